@@ -1,0 +1,1 @@
+"""All the logic, free of Prefect and DuckDB."""

@@ -1,0 +1,1 @@
+"""Driving a coding agent until the frozen tests pass."""

@@ -1,0 +1,1 @@
+"""Spec drift and test lag, read from git."""

@@ -1,0 +1,1 @@
+"""Asking models, within a budget."""

@@ -1,0 +1,26 @@
+"""The base of every record, and content hashing."""
+
+import hashlib
+import json
+from typing import Any
+
+from pydantic import BaseModel, ConfigDict
+
+
+class Record(BaseModel):
+    # Schemas are built on first use, so that commands pay only for the records they touch.
+    model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
+
+
+def digest(*parts: object) -> str:
+    """SHA-256 of the parts as canonical JSON: the same in every process."""
+    text = json.dumps(parts, sort_keys=True, separators=(",", ":"), default=_plain)
+    return hashlib.sha256(text.encode()).hexdigest()
+
+
+def _plain(value: object) -> Any:
+    if isinstance(value, BaseModel):
+        return value.model_dump(mode="json")
+    if isinstance(value, bytes):
+        return hashlib.sha256(value).hexdigest()
+    raise TypeError(f"{type(value).__name__} has no stable hash")

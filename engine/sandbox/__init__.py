@@ -1,0 +1,1 @@
+"""Running untrusted code away from the host."""

@@ -1,0 +1,89 @@
+"""What every sandbox back end offers."""
+
+from pathlib import Path
+from typing import Protocol
+
+from ..errors import InfrastructureError
+from ..records import Record
+
+
+class SandboxError(InfrastructureError):
+    """The sandbox itself failed. A command that fails inside it is a result, not an error."""
+
+
+class InstallError(InfrastructureError):
+    """The project's dependencies could not be installed."""
+
+
+class Tree(Record):
+    """An unchanging copy of a project's files, outside the project."""
+
+    folder: Path
+    digest: str
+
+
+class Environment(Record):
+    """An interpreter with pytest, Hypothesis and the project's dependencies, but not the project's code."""
+
+    digest: str
+    """Covers the back end, the interpreter and every installed package."""
+    location: str
+    """Where its back end finds it: an interpreter's path, or an image."""
+    python_version: str
+    packages: dict[str, str]
+    source_roots: list[str]
+    """Folders of the tree that are on PYTHONPATH in every job, such as "src" and "."."""
+
+
+class Limits(Record):
+    seconds: float = 120
+    memory_mb: int = 2048
+    processes: int = 256
+    output_bytes: int = 1_000_000
+
+
+class Job(Record):
+    """One command, run in a writable copy of the tree, which is its working directory.
+
+    $SPECLOOP_EXCHANGE names a writable folder outside the copy, which starts with `inputs`.
+    """
+
+    argv: list[str]
+    """`python` on PATH is the environment's interpreter."""
+    overlay: dict[str, bytes | None] = {}
+    """Files laid over the copy first; None removes one."""
+    inputs: dict[str, bytes] = {}
+    outputs: list[str] = []
+    """Files to bring back from the exchange folder, after a time-out too."""
+    return_changes: bool = False
+    env: dict[str, str] = {}
+    limits: Limits = Limits()
+
+
+class Completed(Record):
+    exit_code: int
+    timed_out: bool
+    output: str
+    """Stdout and stderr together; the middle is cut past the limit."""
+    outputs: dict[str, bytes] = {}
+    changes: dict[str, bytes | None] = {}
+    """With `return_changes`: regular files that the command wrote, and None for those it removed."""
+    seconds: float
+
+
+class Sandbox(Protocol):
+    name: str
+    caveat: str | None
+    """What this back end does not guard on this machine, to be told to the user."""
+
+    def prepare(self, tree: Tree, python: str | None = None) -> Environment:
+        """Install the tree's dependencies once per lock hash, or take them from the named interpreter."""
+        ...
+
+    def run(self, environment: Environment, tree: Tree, job: Job) -> Completed:
+        """Safe to call from several threads."""
+        ...
+
+    def close(self) -> None:
+        """End all that is still running. Later calls to `run` raise SandboxError."""
+        ...

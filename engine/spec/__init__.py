@@ -1,0 +1,1 @@
+"""Finding specs and splitting them into requirements, with no model."""

@@ -1,0 +1,1 @@
+"""Writing tests from a spec without seeing the code."""

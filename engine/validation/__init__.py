@@ -1,0 +1,1 @@
+"""Deciding which tests to trust, and what they show."""

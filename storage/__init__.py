@@ -1,0 +1,1 @@
+"""The DuckDB record and the journal that feeds it."""

@@ -1,0 +1,1 @@
+"""Prefect tasks: a cache key and one call into the engine."""
