@@ -1,10 +1,9 @@
 """The `specloop` command. Each command's module is imported only when it is asked for."""
 
-import sys
-
 from cyclopts import App, CycloptsError
 
 from ..engine.errors import ExitStatus, SpecloopError
+from .output import warn
 
 INTERRUPTED = 130
 
@@ -43,8 +42,8 @@ def main(arguments: list[str] | None = None) -> int:
     except CycloptsError:
         return ExitStatus.BAD_INPUT
     except SpecloopError as error:
-        print(f"specloop: {error}", file=sys.stderr)
+        warn(error)
         return error.exit_status
     except KeyboardInterrupt:
-        print("specloop: interrupted", file=sys.stderr)
+        warn("interrupted")
         return INTERRUPTED

@@ -1,0 +1,70 @@
+"""specloop sql"""
+
+import csv
+import math
+import sys
+from datetime import date, time
+from decimal import Decimal
+from typing import Literal
+
+from ..engine.errors import ExitStatus, InputError
+from ..engine.files import specloop_home
+from ..storage import database
+from .output import console, print_json, printable, table
+
+_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+
+
+def sql(
+    query: str, /, *, format: Literal["table", "json", "csv"] = "table", json: bool = False
+) -> ExitStatus:
+    """Query the record, read-only.
+
+    Parameters
+    ----------
+    query
+        DuckDB SQL. `SHOW TABLES` lists what there is.
+    format
+        How to print the rows.
+    json
+        The same as --format json.
+    """
+    if not query.strip(" \t\n;"):
+        raise InputError("The query is empty. Try: specloop sql 'SHOW TABLES'")
+    result = database.query(specloop_home(), query)
+    if json or format == "json":
+        print_json(_jsonable(result.as_dicts()))
+    elif format == "csv":
+        writer = csv.writer(sys.stdout, lineterminator="\n")
+        writer.writerows([_inert(cell) for cell in row] for row in [result.columns, *result.rows])
+    else:
+        print_rows(result)
+    return ExitStatus.OK
+
+
+def print_rows(result: database.Result) -> None:
+    rows = table(*result.columns)
+    for row in result.rows:
+        rows.add_row(*("" if cell is None else printable(cell) for cell in row))
+    console().print(rows)
+
+
+def _inert(cell: object) -> object:
+    """Keeps a spreadsheet from running text as a formula."""
+    return f"'{cell}" if isinstance(cell, str) and cell.lstrip(" ").startswith(_FORMULA_STARTS) else cell
+
+
+def _jsonable(value: object) -> object:
+    match value:
+        case dict():
+            return {key: _jsonable(each) for key, each in value.items()}
+        case list() | tuple():
+            return [_jsonable(each) for each in value]
+        case Decimal():
+            return int(value) if value == value.to_integral_value() else float(value)
+        case float() if not math.isfinite(value):
+            return None
+        case date() | time():
+            return value.isoformat()
+        case _:
+            return value
