@@ -9,6 +9,9 @@ from ..records import Record
 Role = Literal["splitter", "tester", "critic", "alternative", "mutator", "judge", "agent"]
 ROLES: tuple[Role, ...] = get_args(Role)
 
+Ending = Literal["ok", "cut_off", "refused", "too_long"]
+"""How a reply ended. `too_long`: it cannot fit, so more room would not help."""
+
 
 class ModelError(InfrastructureError):
     """The model cannot be reached or used at all: the run stops."""
@@ -48,6 +51,48 @@ class Budget(Record):
     tokens: int = 2_000_000
 
 
+class Spend(Record):
+    dollars: float = 0.0
+    """At known prices."""
+    assumed_dollars: float = 0.0
+    """What hosted models of unknown price are charged against the cap."""
+    tokens: int = 0
+
+    def __add__(self, other: "Spend") -> "Spend":
+        return Spend(
+            dollars=self.dollars + other.dollars,
+            assumed_dollars=self.assumed_dollars + other.assumed_dollars,
+            tokens=self.tokens + other.tokens,
+        )
+
+
+class Usage(Record):
+    calls: int = 0
+    """Sent to a model, or replayed."""
+    cached_calls: int = 0
+    tokens: int = 0
+    dollars: float = 0.0
+    price_unknown: bool = False
+    """Some call's cost is missing from `dollars`."""
+
+
+class Tokens(Record):
+    input: int = 0
+    """Those read from and written to the vendor's prompt cache included."""
+    output: int = 0
+    cache_read: int = 0
+    cache_write: int = 0
+
+
+class Answer(Record):
+    """What a model sent back, before anyone has read it."""
+
+    model: str
+    ending: Ending
+    tokens: Tokens
+    reply: str
+
+
 class ModelCall(Record):
     """One request and its reply, usable or not."""
 
@@ -55,7 +100,7 @@ class ModelCall(Record):
     prompt: Prompt
     model: str
     reply: str
-    outcome: Literal["ok", "malformed", "cut_off", "refused"]
+    outcome: Ending | Literal["malformed"]
     cached: bool
     """Answered from specloop's own cache: nothing was sent or paid."""
     input_tokens: int

@@ -1,0 +1,86 @@
+"""What every way of reaching a model is given, and what it may raise."""
+
+import json
+import os
+import re
+from dataclasses import dataclass
+from typing import Protocol
+
+from pydantic import BaseModel
+
+from .records import Answer, Message, Prompt, Tokens
+from .schema import outline
+
+TYPICAL_BYTES_PER_TOKEN = 4
+DENSE_BYTES_PER_TOKEN = 2  # code and text outside ASCII; used where too low a guess would break the cap
+DETAIL_LENGTH = 400
+
+
+@dataclass(frozen=True)
+class Request:
+    prompt: Prompt
+    reply: type[BaseModel]
+    more_room: bool = False
+    """An earlier reply was cut off, so `prompt.max_tokens` has been raised."""
+
+    def messages_with_format(self, *, with_schema: bool) -> list[Message]:
+        """The messages, ending with the reply's form. It stays out of `system`, which many forms share."""
+        schema = self.reply.model_json_schema()
+        note = f"Reply with one JSON object and nothing else. Its fields:\n{outline(schema)}"
+        if with_schema:
+            note += f"\n\nThe object must be valid under this JSON schema:\n{json.dumps(schema)}"
+        *earlier, last = self.prompt.messages
+        return [*earlier, Message(role=last.role, text=f"{last.text}\n\n{note}")]
+
+    def worst_case(self) -> Tokens:
+        sent = self._size() // DENSE_BYTES_PER_TOKEN
+        return Tokens(input=sent, cache_write=sent, output=self.prompt.max_tokens)
+
+    def guess_tokens(self, reply: str) -> Tokens:
+        """For models that report no usage, so that the token cap binds them too."""
+        return Tokens(
+            input=self._size() // TYPICAL_BYTES_PER_TOKEN,
+            output=len(reply.encode()) // TYPICAL_BYTES_PER_TOKEN,
+        )
+
+    def _size(self) -> int:
+        texts = [self.prompt.system, *(m.text for m in self.messages_with_format(with_schema=True))]
+        return sum(len(text.encode()) for text in texts)
+
+
+class Backend(Protocol):
+    def send(self, request: Request) -> Answer:
+        """One attempt. Raises Transient if another could succeed, else ModelError."""
+        ...
+
+    def close(self) -> None: ...
+
+
+class Transient(Exception):
+    """Its message is shown if every attempt fails."""
+
+    def __init__(self, message: str, retry_after: float | None = None) -> None:
+        super().__init__(message)
+        self.retry_after = retry_after
+
+
+class Unreachable(Transient):
+    """No connection was made."""
+
+
+def encodable(text: str) -> str:
+    """Joins surrogate pairs that a stream split and replaces lone ones, which UTF-8 cannot hold."""
+    return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+
+
+def quotable(text: str, *secrets: str) -> str:
+    """Someone else's error text as one short line, without keys or control characters."""
+    in_environment = [
+        value.strip()
+        for name, value in os.environ.items()
+        if re.search("KEY|TOKEN|SECRET|PASSWORD", name) and len(value.strip()) >= 8
+    ]
+    for secret in sorted(filter(None, [*secrets, *in_environment]), key=len, reverse=True):
+        text = text.replace(secret, "[hidden]")
+    line = " ".join("".join(char if char.isprintable() else " " for char in text).split())
+    return line if len(line) <= DETAIL_LENGTH else f"{line[:DETAIL_LENGTH]}..."

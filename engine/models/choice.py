@@ -1,0 +1,153 @@
+"""The forms of `--model`, and where each one's requests go."""
+
+import ipaddress
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from urllib.parse import SplitResult, urlsplit
+
+from ..errors import InputError
+from ..records import digest
+
+FORMS = "anthropic:NAME, openai:NAME, openai-chat:NAME, ollama:NAME, command:CMD, replay:DIR or none"
+OLLAMA_PORT = 11434
+
+
+@dataclass(frozen=True)
+class Service:
+    default_url: str
+    url_variable: str
+    key_variables: tuple[str, ...] = ()
+
+
+_OPENAI = Service("https://api.openai.com/v1", "OPENAI_BASE_URL", ("OPENAI_API_KEY",))
+SERVICES = {
+    "anthropic": Service(
+        "https://api.anthropic.com", "ANTHROPIC_BASE_URL", ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN")
+    ),
+    "openai": _OPENAI,
+    "openai-chat": _OPENAI,
+    "ollama": Service(f"http://127.0.0.1:{OLLAMA_PORT}/v1", "OLLAMA_HOST"),
+}
+
+# Each vendor's newest mid-priced model whose price is known, so that a first run reports its cost.
+DEFAULT_MODELS = {"anthropic": "claude-sonnet-5-5", "openai": "gpt-6.2-sol"}
+
+
+@dataclass(frozen=True)
+class Choice:
+    form: str
+    name: str = field(default="", repr=False)
+    url: str = field(default="", repr=False)
+    key: str = field(default="", repr=False)
+
+    @property
+    def label(self) -> str:
+        """For messages and records. A command's arguments may hold a key, so only its program shows."""
+        if self.form == "command":
+            return f"command:{next((word for word in self.name.split() if '=' not in word), '')}"
+        return f"{self.form}:{self.name}" if self.name else self.form
+
+    @property
+    def endpoint(self) -> str:
+        """The address without credentials."""
+        parts = urlsplit(self.url)
+        return parts._replace(netloc=parts.netloc.rpartition("@")[2]).geturl()
+
+    @property
+    def identity(self) -> str:
+        if self.form == "command":
+            return f"{self.label}#{digest(self.name)[:16]}"
+        return f"{self.label}@{self.endpoint}" if self.url else self.label
+
+    @property
+    def at_vendor(self) -> bool:
+        return self.form in SERVICES and self.form != "ollama" and self.url == SERVICES[self.form].default_url
+
+    @property
+    def hosted(self) -> bool:
+        """Someone probably bills for it: a server on the internet, or a vendor's model behind a proxy."""
+        if self.form not in SERVICES or self.form == "ollama":
+            return False
+        return bool(re.search(r"claude-|gpt-\d", self.name)) or not _is_local(
+            urlsplit(self.url).hostname or ""
+        )
+
+
+def default_model(environ: Mapping[str, str]) -> str:
+    for form, name in DEFAULT_MODELS.items():
+        if _key(SERVICES[form], environ):
+            return f"{form}:{name}"
+    return "none"
+
+
+def may_come_from_repository(choice: str) -> bool:
+    """A repository under verification may neither run a command on the host nor supply its own answers."""
+    return _split(choice)[0] not in ("command", "replay")
+
+
+def parse_choice(text: str, base_url: str | None, environ: Mapping[str, str]) -> Choice:
+    form, name = _split(text)
+    if form == "none" and not name:
+        return Choice(form)
+    if form not in (*SERVICES, "command", "replay") or not name:
+        raise InputError(f"{text!r} is not a model: use {FORMS}")
+    service = SERVICES.get(form)
+    if service is None:
+        return Choice(form, name)
+    if base_url:
+        url = _api_root(form, base_url, "--base-url")
+    elif address := environ.get(service.url_variable, "").strip():
+        url = _api_root(form, address, service.url_variable)
+    else:
+        url = service.default_url
+    return Choice(form, name, url, _key(service, environ))
+
+
+def _split(text: str) -> tuple[str, str]:
+    form, _, name = text.partition(":")
+    return form.strip().lower(), name.strip()
+
+
+def _key(service: Service, environ: Mapping[str, str]) -> str:
+    return next(filter(None, (environ.get(name, "").strip() for name in service.key_variables)), "")
+
+
+def _api_root(form: str, address: str, source: str) -> str:
+    """The address as the form's SDK wants it, whether it was given with `/v1`, without, or in full."""
+    try:
+        parts = _parse_address(form, address.strip())
+    except ValueError:
+        # The value is not shown, since it may hold a password.
+        raise InputError(
+            f"{source} must be an address such as http://localhost:8000, with no query"
+        ) from None
+    path = parts.path.rstrip("/")
+    root = re.sub(r"/(chat/completions|responses|messages)$", "", path)
+    if form == "anthropic":
+        root = root.removesuffix("/v1")
+    elif root == path and not re.search(r"/v\d", root):
+        root += "/v1"
+    return parts._replace(path=root).geturl()
+
+
+def _parse_address(form: str, address: str) -> SplitResult:
+    if "://" in address:
+        parts = urlsplit(address)
+    else:
+        parts = urlsplit(f"http://{'127.0.0.1' if address.startswith(':') else ''}{address}")
+        if form == "ollama" and parts.port is None:
+            parts = parts._replace(netloc=f"{parts.netloc}:{OLLAMA_PORT}")
+        elif form != "ollama" and not _is_local(parts.hostname or ""):
+            parts = parts._replace(scheme="https")
+    plain = address.isprintable() and not re.search(r"[ ?#]", address)
+    if not plain or parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0:
+        raise ValueError
+    return parts
+
+
+def _is_local(host: str) -> bool:
+    try:
+        return not ipaddress.ip_address(host).is_global
+    except ValueError:
+        return "." not in host or host.endswith((".local", ".localhost", ".internal", ".lan"))

@@ -1,0 +1,107 @@
+"""A model behind a shell command: the prompt on stdin, the reply on stdout."""
+
+import contextlib
+import os
+import signal
+import subprocess
+import tempfile
+import threading
+import time
+from typing import IO
+
+from .backend import Request, quotable
+from .choice import Choice
+from .records import Answer, ModelError
+
+MAX_SECONDS = 60 * 60
+MAX_OUTPUT_BYTES = 4 * 1024 * 1024  # many times any model's longest reply
+POLL_SECONDS = 0.05
+NOT_FOUND = 127
+
+
+class CommandModel:
+    def __init__(self, choice: Choice) -> None:
+        self._choice = choice
+        self._lock = threading.Lock()
+        self._running: set[subprocess.Popen[bytes]] = set()
+        self._closed = False
+
+    def send(self, request: Request) -> Answer:
+        label = self._choice.label
+        with (
+            tempfile.TemporaryDirectory(prefix="specloop-model-", ignore_cleanup_errors=True) as folder,
+            tempfile.TemporaryFile() as stdin,
+            tempfile.TemporaryFile() as stdout,
+            tempfile.TemporaryFile() as stderr,
+        ):
+            stdin.write(_render(request).encode())
+            stdin.seek(0)
+            status = self._run(folder, stdin, stdout, stderr)
+            if _overflowed(stdout, stderr):
+                reason = f"the command wrote more than {MAX_OUTPUT_BYTES:,} bytes"
+                return Answer(model=label, ending="too_long", tokens=request.guess_tokens(""), reply=reason)
+            reply = _read(stdout)
+            if status != 0:
+                said = quotable("\n".join((_read(stderr) or reply).strip().splitlines()[-3:])) or "no output"
+                cure = "give its full path" if status == NOT_FOUND else "check that it works there"
+                raise ModelError(
+                    f"{label} ended with status {status} ({said}): it runs in an empty folder; {cure}"
+                )
+            return Answer(model=label, ending="ok", tokens=request.guess_tokens(reply), reply=reply)
+
+    def close(self) -> None:
+        with self._lock:
+            self._closed = True
+            for process in self._running:
+                _kill_group(process)
+
+    def _run(self, folder: str, stdin: IO[bytes], stdout: IO[bytes], stderr: IO[bytes]) -> int:
+        with self._lock:
+            if self._closed:
+                raise ModelError("the run was stopped")
+            process = subprocess.Popen(
+                self._choice.name,
+                shell=True,
+                cwd=folder,
+                env={**os.environ, "PWD": folder, "OLDPWD": folder},
+                stdin=stdin,
+                stdout=stdout,
+                stderr=stderr,
+                start_new_session=True,
+            )
+            self._running.add(process)
+        deadline = time.monotonic() + MAX_SECONDS
+        try:
+            while process.poll() is None and not _overflowed(stdout, stderr):
+                if time.monotonic() > deadline:
+                    raise ModelError(
+                        f"{self._choice.label} gave no reply in {MAX_SECONDS:,} seconds:"
+                        " it must read the prompt from stdin, print the reply and end"
+                    )
+                time.sleep(POLL_SECONDS)
+        finally:
+            with self._lock:
+                self._running.remove(process)
+                _kill_group(process)
+            process.wait()
+        return process.returncode
+
+
+def _render(request: Request) -> str:
+    messages = request.messages_with_format(with_schema=True)
+    turns = [f"<{m.role}>\n{m.text}\n</{m.role}>" if len(messages) > 1 else m.text for m in messages]
+    return "\n\n".join(filter(None, [request.prompt.system, *turns])) + "\n"
+
+
+def _overflowed(*files: IO[bytes]) -> bool:
+    return any(os.fstat(file.fileno()).st_size > MAX_OUTPUT_BYTES for file in files)
+
+
+def _read(file: IO[bytes]) -> str:
+    file.seek(0)
+    return file.read(MAX_OUTPUT_BYTES).decode(errors="replace")
+
+
+def _kill_group(process: subprocess.Popen[bytes]) -> None:
+    with contextlib.suppress(ProcessLookupError, PermissionError):
+        os.killpg(process.pid, signal.SIGKILL)

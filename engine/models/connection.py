@@ -1,0 +1,108 @@
+"""One model for the length of a run: opened on first use, retried, and given up on once for all threads."""
+
+import random
+import threading
+from concurrent.futures import FIRST_COMPLETED, Future, wait
+
+from .backend import Backend, Request, Transient, Unreachable
+from .choice import Choice
+from .records import Answer, ModelError
+
+ATTEMPTS = 7  # about a minute of waiting in all
+ATTEMPTS_IF_NEVER_REACHED = 2  # a wrong address should be reported in seconds
+FIRST_WAIT_SECONDS = 1.0
+LONGEST_WAIT_SECONDS = 300  # a server that asks for more has run out of quota
+STOPPED = "the run was stopped"
+
+# The SDKs import their parts lazily and in cycles, which can deadlock when threads race.
+_OPENING = threading.Lock()
+
+
+class Connection:
+    def __init__(self, choice: Choice) -> None:
+        self._choice = choice
+        self._backend: Backend | None = None
+        self._reached = False
+        self._failure: str | None = None
+        self._failed = threading.Event()
+        self._closed: Future[Answer] = Future()
+        self._lock = threading.Lock()
+
+    def open(self) -> Backend:
+        """Raises ModelError if the model lacks its key or has failed before."""
+        with _OPENING:
+            if self._backend is None and self._failure is None:
+                self._backend = _open(self._choice)
+        if self._backend is None or self._failure is not None:
+            raise ModelError(self._failure)
+        return self._backend
+
+    def send(self, request: Request) -> Answer:
+        attempt = 0
+        while True:
+            attempt += 1
+            try:
+                answer = self._send_unless_closed(self.open(), request)
+            except Transient as failure:
+                self._back_off(failure, attempt)
+            except ModelError as error:
+                raise self._fail(str(error)) from None
+            else:
+                self._reached = True
+                return answer
+
+    def close(self) -> None:
+        self._fail(STOPPED)
+        with self._lock:
+            if not self._closed.done():
+                self._closed.set_exception(ModelError(STOPPED))
+        if self._backend is not None:
+            self._backend.close()
+
+    def _send_unless_closed(self, backend: Backend, request: Request) -> Answer:
+        """A read from a socket cannot be interrupted, so it gets a thread that can be left behind."""
+        sent: Future[Answer] = Future()
+
+        def send() -> None:
+            try:
+                sent.set_result(backend.send(request))
+            except BaseException as error:
+                sent.set_exception(error)
+
+        threading.Thread(target=send, name="specloop-model", daemon=True).start()
+        wait([sent, self._closed], return_when=FIRST_COMPLETED)
+        if self._closed.done() and (not sent.done() or sent.exception()):
+            raise ModelError(STOPPED)
+        return sent.result()
+
+    def _back_off(self, failure: Transient, attempt: int) -> None:
+        if not isinstance(failure, Unreachable):
+            self._reached = True
+        if attempt >= (ATTEMPTS if self._reached else ATTEMPTS_IF_NEVER_REACHED):
+            raise self._fail(str(failure)) from None
+        asked = failure.retry_after or 0
+        if asked > LONGEST_WAIT_SECONDS:
+            raise self._fail(f"{failure} (it asks for a wait of {asked:,.0f} seconds)") from None
+        # Spread out, so that threads turned away together do not come back together.
+        own = FIRST_WAIT_SECONDS * 2 ** (attempt - 1) * random.uniform(0.75, 1.25)
+        self._failed.wait(max(asked, own))
+
+    def _fail(self, message: str) -> ModelError:
+        with self._lock:
+            self._failure = self._failure or message
+        self._failed.set()
+        return ModelError(self._failure)
+
+
+def _open(choice: Choice) -> Backend:
+    if choice.form == "command":
+        from .command import CommandModel
+
+        return CommandModel(choice)
+    if choice.form == "anthropic":
+        from .anthropic_messages import AnthropicMessages
+
+        return AnthropicMessages(choice)
+    from .openai_apis import OpenAIChat, OpenAIResponses
+
+    return OpenAIResponses(choice) if choice.form == "openai" else OpenAIChat(choice)

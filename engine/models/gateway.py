@@ -1,0 +1,212 @@
+"""The one way to ask a model: cached, within the budget, and checked."""
+
+import os
+import threading
+import time
+from collections.abc import Callable, Mapping
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import TypeVar
+from weakref import WeakValueDictionary
+
+from pydantic import BaseModel
+
+from ..cache import Cache
+from ..records import digest
+from . import prices
+from .backend import Request, encodable, quotable
+from .choice import parse_choice
+from .connection import STOPPED, Connection
+from .ledger import Ledger
+from .recording import Recording, record
+from .records import (
+    ROLES,
+    Answer,
+    Budget,
+    Message,
+    ModelCall,
+    ModelError,
+    NoAnswer,
+    Prompt,
+    Role,
+    Spend,
+    Tokens,
+    Usage,
+)
+from .replies import Malformed, read_reply
+
+T = TypeVar("T", bound=BaseModel)
+
+MAX_MALFORMED = 3
+MORE_ROOM = 2  # times `max_tokens`, after a reply was cut off
+
+
+class Models:
+    """Safe to share between threads. `check` and `on_call` run in the thread that asked."""
+
+    def __init__(
+        self,
+        choices: Mapping[Role, str],
+        *,
+        budget: Budget,
+        cache: Cache,
+        base_url: str | None = None,
+        record_to: Path | None = None,
+        on_call: Callable[[ModelCall], None] = lambda call: None,
+    ) -> None:
+        self._choices = {
+            role: parse_choice(choices.get(role, "none"), base_url, os.environ) for role in ROLES
+        }
+        distinct = set(self._choices.values())
+        self._recordings = {c: Recording(Path(c.name).expanduser()) for c in distinct if c.form == "replay"}
+        self._connections = {c: Connection(c) for c in distinct if c.form not in ("replay", "none")}
+        self._ledger = Ledger(budget)
+        self._cache = cache
+        self._record_to = record_to
+        self._on_call = on_call
+        self._lock = threading.Lock()
+        self._turns: WeakValueDictionary[str, threading.Lock] = WeakValueDictionary()
+        self._usage = Usage()
+        self._closed = False
+
+    def has(self, role: Role) -> bool:
+        return self._choices[role].form != "none"
+
+    def identity(self, role: Role) -> str:
+        """Changes whenever the role's answers could. Holds no credentials."""
+        choice = self._choices[role]
+        return self._recordings[choice].identity(role) if choice.form == "replay" else choice.identity
+
+    def estimate(self, role: Role, input_tokens: int, output_tokens: int) -> Spend:
+        return prices.spend(self._choices[role], Tokens(input=input_tokens, output=output_tokens))
+
+    def can_afford(self, spend: Spend) -> bool:
+        """On top of the calls that have finished."""
+        return self._ledger.can_afford(spend)
+
+    @property
+    def usage(self) -> Usage:
+        return self._usage
+
+    def close(self) -> None:
+        self._closed = True
+        for connection in self._connections.values():
+            connection.close()
+
+    def ask(self, prompt: Prompt, reply: type[T], check: Callable[[T], str | None] | None = None) -> T:
+        """`check` returns a complaint about a well-formed reply, or None to accept it."""
+        if not self.has(prompt.role):
+            raise ModelError(f"the {prompt.role} has no model: choose one with --model")
+        prompt, more_room, malformed = _sendable(prompt), False, 0
+        while True:
+            call = self._call(Request(prompt, reply, more_room))
+            try:
+                if call.outcome == "ok":
+                    return _accept(call.reply, reply, check)
+                if call.outcome != "cut_off" or more_room:
+                    raise NoAnswer(_why_unanswered(call))
+                prompt = prompt.model_copy(update={"max_tokens": prompt.max_tokens * MORE_ROOM})
+                more_room = True
+            except Malformed as complaint:
+                call = call.model_copy(update={"outcome": "malformed"})
+                malformed += 1
+                if malformed == MAX_MALFORMED:
+                    last = quotable(str(complaint))
+                    raise NoAnswer(f"{call.model} gave {malformed} unusable replies. {last}") from None
+                prompt = _with_complaint(prompt, call.reply, str(complaint))
+            finally:
+                self._on_call(call)
+
+    def _call(self, request: Request) -> ModelCall:
+        if self._closed:
+            raise ModelError(STOPPED)
+        prompt, choice = request.prompt, self._choices[request.prompt.role]
+        content = prompt.model_dump(exclude={"step", "subject"})
+        key = digest("model call", self.identity(prompt.role), content, request.reply.model_json_schema())
+        started_at, start = datetime.now(UTC), time.monotonic()
+        with self._turn(key):
+            answer = self._cache.get(key, Answer)
+            cached = answer is not None
+            if answer is None:
+                answer = self._fetch(request)
+                # The context of one's own server is a setting: once it is raised, the request should be sent.
+                if answer.ending != "too_long" or choice.hosted:
+                    self._cache.put(key, answer)
+        if self._record_to is not None:
+            record(self._record_to, request, answer)
+        tokens = Tokens() if cached else answer.tokens
+        call = ModelCall(
+            key=key,
+            prompt=prompt,
+            model=f"replay:{answer.model}" if choice.form == "replay" else answer.model,
+            reply=answer.reply,
+            outcome=answer.ending,
+            cached=cached,
+            input_tokens=tokens.input,
+            output_tokens=tokens.output,
+            cache_read_tokens=tokens.cache_read,
+            cache_write_tokens=tokens.cache_write,
+            cost_usd=0.0 if cached else prices.cost(choice, tokens),
+            started_at=started_at,
+            seconds=time.monotonic() - start,
+        )
+        self._count(call)
+        return call
+
+    def _turn(self, key: str) -> threading.Lock:
+        """Equal requests take turns, so that all but the first find the answer in the cache."""
+        with self._lock:
+            return self._turns.setdefault(key, threading.Lock())
+
+    def _fetch(self, request: Request) -> Answer:
+        choice = self._choices[request.prompt.role]
+        if choice.form == "replay":
+            return self._recordings[choice].answer(request)
+        connection = self._connections[choice]
+        connection.open()  # a model that cannot be used says so before any wait for the budget
+        with self._ledger.reserve(prices.spend(choice, request.worst_case())):
+            answer = connection.send(request)
+            self._ledger.charge(prices.spend(choice, answer.tokens))
+        return answer
+
+    def _count(self, call: ModelCall) -> None:
+        with self._lock:
+            usage = self._usage
+            self._usage = Usage(
+                calls=usage.calls + (not call.cached),
+                cached_calls=usage.cached_calls + call.cached,
+                tokens=usage.tokens + call.input_tokens + call.output_tokens,
+                dollars=usage.dollars + (call.cost_usd or 0.0),
+                price_unknown=usage.price_unknown or call.cost_usd is None,
+            )
+
+
+def _accept(text: str, reply: type[T], check: Callable[[T], str | None] | None) -> T:
+    value = read_reply(text, reply)
+    if check and (complaint := check(value)):
+        raise Malformed(complaint)
+    return value
+
+
+def _sendable(prompt: Prompt) -> Prompt:
+    messages = [Message(role=message.role, text=encodable(message.text)) for message in prompt.messages]
+    return prompt.model_copy(update={"system": encodable(prompt.system), "messages": messages})
+
+
+def _with_complaint(prompt: Prompt, reply: str, complaint: str) -> Prompt:
+    again = f"That reply cannot be used:\n{complaint}\n\nSend the whole reply again, corrected."
+    messages = [
+        *prompt.messages,
+        Message(role="assistant", text=reply.strip() or "(nothing)"),  # vendors reject an empty message
+        Message(role="user", text=encodable(again)),
+    ]
+    return prompt.model_copy(update={"messages": messages})
+
+
+def _why_unanswered(call: ModelCall) -> str:
+    if call.outcome == "cut_off":
+        return f"the reply of {call.model} was cut off even at {call.prompt.max_tokens:,} tokens"
+    problem = (
+        "refused the request" if call.outcome == "refused" else "has no room for the request and its reply"
+    )
+    return f"{call.model} {problem}: {quotable(call.reply) or 'no reason given'}"

@@ -1,0 +1,233 @@
+"""What the three HTTP protocols share: keys, time limits, optional parameters and the meaning of errors."""
+
+import re
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from email.utils import parsedate_to_datetime
+from typing import Any, Protocol, TypeVar
+from urllib.parse import unquote, urlsplit
+
+import httpx2
+
+from .backend import Request, Transient, Unreachable, encodable, quotable
+from .choice import SERVICES, Choice
+from .records import Answer, Ending, ModelError, Tokens
+
+E = TypeVar("E", covariant=True)
+
+CONNECT_SECONDS = 4
+VENDOR_SILENCE_SECONDS = 15 * 60  # a reasoning model may send nothing while it thinks
+SERVER_SILENCE_SECONDS = 2 * 60 * 60  # a local server sends nothing while a request waits in its queue
+
+_TOO_LONG = re.compile(
+    r"context[ _](length|window|size|limit)|(prompt|input) is too long|too many (input )?tokens"
+    r"|max_\w*tokens.{0,40}(too large|exceed|greater than|less than| > )",
+    re.IGNORECASE,
+)
+_FILTERED = re.compile(r"content[ _](filter|policy|management)|invalid_prompt", re.IGNORECASE)
+_UNPAID = re.compile(r"insufficient_quota|credit balance|billing_error", re.IGNORECASE)
+_NO_SUCH_MODEL = re.compile(r"model_not_found|(invalid|unknown) model|not a valid model", re.IGNORECASE)
+_ABOUT_FORMAT = re.compile(r"schema|format|grammar|structured", re.IGNORECASE)
+
+
+class EventStream(Iterable[E], Protocol):
+    response: httpx2.Response
+
+    def close(self) -> None: ...
+
+
+@dataclass
+class Received:
+    """Filled in as a reply streams. No ending means that the stream broke off."""
+
+    text: str = ""
+    ending: Ending | None = None
+    tokens: Tokens | None = None
+
+
+class Rejected(Exception):
+    """The server's own error, sent as a status or inside a stream."""
+
+    def __init__(self, status: int, body: object, retry_after: float | None = None) -> None:
+        self.status, self.body, self.retry_after = status, body, retry_after
+
+    @property
+    def message(self) -> str:
+        body = self.body
+        while isinstance(body, dict) and (inner := body.get("error") or body.get("message")):
+            body = inner
+        return str(body or "no reason given")
+
+
+class HttpModel(ABC):
+    format_parameter: str
+    """The optional parameter that carries the schema."""
+    sdk_error: type[Exception]
+
+    def __init__(self, choice: Choice) -> None:
+        self.choice = choice
+        self._unsupported: frozenset[str] = frozenset()
+
+    @abstractmethod
+    def optional_parameters(self, request: Request) -> dict[str, Any]:
+        """Those that a compatible server may reject, and that a request can do without."""
+
+    @abstractmethod
+    def stream(self, request: Request, messages: list[Any], optional: dict[str, Any]) -> Received: ...
+
+    def client_options(self) -> dict[str, Any]:
+        choice = self.choice
+        if choice.at_vendor and not choice.key:
+            raise ModelError(
+                f"{choice.label} needs a key: set {self._key_variable}, or choose another --model"
+                " (--model none needs no key)"
+            )
+        if not (choice.key.isascii() and choice.key.isprintable()):
+            raise ModelError(f"{self._key_variable} holds characters that no key has: copy the key again")
+        silence = VENDOR_SILENCE_SECONDS if choice.at_vendor else SERVER_SILENCE_SECONDS
+        return {
+            # Never empty, or the SDK would look for other credentials and send them to this server.
+            "api_key": choice.key or "none",
+            "base_url": choice.url,
+            "max_retries": 0,
+            "timeout": httpx2.Timeout(silence, connect=CONNECT_SECONDS),
+        }
+
+    def send(self, request: Request) -> Answer:
+        optional = self.optional_parameters(request)
+        unsupported = self._unsupported
+        while True:
+            offered = {name: value for name, value in optional.items() if name not in unsupported}
+            try:
+                received = self._attempt(request, offered)
+            except Rejected as rejection:
+                if ending := _ending_of(rejection):
+                    reason = self._quote(rejection.message)
+                    return Answer(model=self.choice.label, ending=ending, tokens=Tokens(), reply=reason)
+                if not (blamed := self._blamed(rejection, set(offered))):
+                    raise self._failure(rejection) from None
+                unsupported |= blamed
+            else:
+                self._unsupported |= unsupported
+                return self._answer(request, received)
+
+    def events(self, stream: EventStream[E]) -> Iterator[E]:
+        empty = True
+        try:
+            for event in stream:
+                empty = False
+                yield event
+        finally:
+            stream.close()
+        if empty and "event-stream" not in stream.response.headers.get("content-type", ""):
+            raise ModelError(
+                f"{self.choice.endpoint} did not answer {self.choice.label} with a stream of events:"
+                f" check {self._address_setting} and the form of --model"
+            )
+
+    def _attempt(self, request: Request, optional: dict[str, Any]) -> Received:
+        enforced = self.format_parameter in optional
+        if enforced and self.choice.at_vendor:
+            messages = request.prompt.messages
+        else:
+            messages = request.messages_with_format(with_schema=not enforced)
+        try:
+            return self.stream(request, [{"role": m.role, "content": m.text} for m in messages], optional)
+        except (self.sdk_error, httpx2.HTTPError, ValueError) as error:
+            raise self._translate(error) from None
+
+    def _translate(self, error: Exception) -> Exception:
+        body = getattr(error, "body", None)
+        response = getattr(error, "response", None)
+        if response is not None and not response.is_success:
+            return Rejected(response.status_code, body, _retry_after(response.headers))
+        if body is not None:
+            return Rejected(500, body)
+        cause = error.__cause__ or error
+        detail = self._quote(str(cause) or type(cause).__name__)
+        if isinstance(cause, httpx2.ConnectError | httpx2.ConnectTimeout | httpx2.ProxyError):
+            cure = "start `ollama serve`" if self.choice.form == "ollama" else "check that it is up"
+            return Unreachable(
+                f"cannot reach {self.choice.label} at {self.choice.endpoint} ({detail}):"
+                f" {cure}, or correct {self._address_setting}"
+            )
+        return Transient(f"the connection to {self.choice.label} broke ({detail}): try again later")
+
+    def _answer(self, request: Request, received: Received) -> Answer:
+        if received.ending is None:
+            raise Transient(f"the reply of {self.choice.label} broke off: try again later")
+        reply, tokens = encodable(received.text), received.tokens
+        if tokens is None or not tokens.input + tokens.output:
+            tokens = request.guess_tokens(reply)
+        return Answer(model=self.choice.label, ending=received.ending, tokens=tokens, reply=reply)
+
+    def _blamed(self, rejection: Rejected, offered: set[str]) -> set[str]:
+        """The optional parameters to try without: those that the error names, else all."""
+        text = str(rejection.body)
+        named = {name for name in offered if re.search(rf"\b{name}\b", text)}
+        if rejection.status in (400, 422) and not (_UNPAID.search(text) or _NO_SUCH_MODEL.search(text)):
+            about_format = offered & {self.format_parameter} if _ABOUT_FORMAT.search(text) else set()
+            return named or about_format or offered
+        return named & {"response_format"} if rejection.status in (500, 501) else set()
+
+    def _failure(self, rejection: Rejected) -> Exception:
+        choice, status, text = self.choice, rejection.status, str(rejection.body)
+        said = f"{status}: {self._quote(rejection.message)}"
+        if status == 401:
+            # Servers echo part of a bad key, so their words are left out.
+            problem = "rejected the key" if choice.key else "needs a key"
+            return ModelError(f"{choice.endpoint} {problem} for {choice.label}: set {self._key_variable}")
+        if status == 402 or _UNPAID.search(text):
+            return ModelError(f"the account behind {choice.label} is out of credit ({said}): add some")
+        if status == 403:
+            return ModelError(
+                f"{choice.label} is forbidden ({said}): check what {self._key_variable} may use"
+            )
+        if status in (404, 405) or _NO_SUCH_MODEL.search(text):
+            cure = f"check the name in --model, and {self._address_setting}"
+            if choice.form == "ollama":
+                cure = f"run `ollama pull {choice.name}`, or {cure}"
+            elif choice.form == "openai" and not choice.at_vendor:
+                cure += f"; most compatible servers need openai-chat:{choice.name}"
+            return ModelError(f"{choice.endpoint} does not serve {choice.label} ({said}): {cure}")
+        if status in (408, 409, 429) or (status >= 500 and status != 501):
+            return Transient(
+                f"{choice.label} is busy or failing ({said}): try again later", rejection.retry_after
+            )
+        return ModelError(f"{choice.label} rejected the request ({said}): choose another --model")
+
+    def _quote(self, text: str) -> str:
+        return quotable(text, self.choice.key, unquote(urlsplit(self.choice.url).password or ""))
+
+    @property
+    def _key_variable(self) -> str:
+        variables = SERVICES[self.choice.form].key_variables
+        return variables[0] if variables else "OPENAI_API_KEY (with the form openai-chat:NAME)"
+
+    @property
+    def _address_setting(self) -> str:
+        return f"--base-url or {SERVICES[self.choice.form].url_variable}"
+
+
+def _ending_of(rejection: Rejected) -> Ending | None:
+    """For errors that are about this one request, and say nothing of the next."""
+    if rejection.status == 413:
+        return "too_long"
+    if rejection.status in (400, 422, 500):
+        if _TOO_LONG.search(str(rejection.body)):
+            return "too_long"
+        if _FILTERED.search(str(rejection.body)):
+            return "refused"
+    return None
+
+
+def _retry_after(headers: httpx2.Headers) -> float | None:
+    value = headers.get("retry-after", "")
+    if re.fullmatch(r"[0-9]+(\.[0-9]+)?", value):
+        return float(value)
+    try:
+        return max(0.0, (parsedate_to_datetime(value) - datetime.now(UTC)).total_seconds())
+    except (ValueError, TypeError):
+        return None

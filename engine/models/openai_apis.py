@@ -1,0 +1,145 @@
+"""OpenAI's Responses API, and chat completions as OpenAI and compatible servers offer them."""
+
+import re
+from typing import Any
+
+import openai
+from openai.types import CompletionUsage
+from openai.types.responses import Response
+
+from ..records import digest
+from .backend import Request
+from .choice import Choice
+from .http_model import HttpModel, Received, Rejected
+from .records import Ending, Tokens
+
+_CHAT_ENDINGS: dict[str, Ending] = {"length": "cut_off", "content_filter": "refused"}
+
+
+class _OpenAIModel(HttpModel):
+    sdk_error = openai.APIError
+
+    def __init__(self, choice: Choice) -> None:
+        super().__init__(choice)
+        self._client = openai.OpenAI(**self.client_options())
+
+    def close(self) -> None:
+        self._client.close()
+
+
+class OpenAIResponses(_OpenAIModel):
+    format_parameter = "text"
+
+    def __init__(self, choice: Choice) -> None:
+        super().__init__(choice)
+        self._responses = self._client.responses
+
+    def optional_parameters(self, request: Request) -> dict[str, Any]:
+        return {
+            "text": {"format": {"type": "json_schema", **_strict_schema(request)}},
+            "prompt_cache_key": _prompt_cache_key(request),
+        }
+
+    def stream(self, request: Request, messages: list[Any], optional: dict[str, Any]) -> Received:
+        stream = self._responses.create(
+            model=self.choice.name,
+            instructions=request.prompt.system or openai.omit,
+            input=messages,
+            max_output_tokens=request.prompt.max_tokens,
+            store=False,
+            stream=True,
+            **optional,
+        )
+        received = Received()
+        for event in self.events(stream):
+            if event.type == "response.completed" or event.type == "response.incomplete":
+                received = _read_response(event.response)
+            elif event.type == "response.failed":
+                raise Rejected(500, event.response.error and event.response.error.to_dict(warnings=False))
+            elif event.type == "error":
+                raise Rejected(500, event.to_dict(warnings=False))
+        return received
+
+
+class OpenAIChat(_OpenAIModel):
+    format_parameter = "response_format"
+
+    def __init__(self, choice: Choice) -> None:
+        super().__init__(choice)
+        self._completions = self._client.chat.completions
+        # Compatible servers may silently ignore the newer name; OpenAI's models reject the older one.
+        self._limit_parameter = "max_completion_tokens" if choice.at_vendor else "max_tokens"
+
+    def optional_parameters(self, request: Request) -> dict[str, Any]:
+        return {
+            "response_format": {"type": "json_schema", "json_schema": _strict_schema(request)},
+            "stream_options": {"include_usage": True},
+            "prompt_cache_key": _prompt_cache_key(request),
+            "store": False,
+        }
+
+    def stream(self, request: Request, messages: list[Any], optional: dict[str, Any]) -> Received:
+        prompt, limit_parameter = request.prompt, self._limit_parameter
+        system: list[Any] = [{"role": "system", "content": prompt.system}] if prompt.system else []
+        parameters: dict[str, Any] = {limit_parameter: prompt.max_tokens, **optional}
+        try:
+            stream = self._completions.create(
+                model=self.choice.name, messages=system + messages, stream=True, **parameters
+            )
+        except openai.BadRequestError as error:
+            if limit_parameter != "max_tokens" or not re.search(
+                "[Uu]se .?max_completion_tokens", error.message
+            ):
+                raise
+            self._limit_parameter = "max_completion_tokens"
+            return self.stream(request, messages, optional)
+        received, refused = Received(), False
+        for chunk in self.events(stream):
+            if chunk.usage:
+                received.tokens = _chat_tokens(chunk.usage)
+            for choice in chunk.choices or []:
+                if delta := choice.delta:
+                    received.text += delta.content or delta.refusal or ""
+                    refused = refused or bool(delta.refusal)
+                if choice.finish_reason:
+                    received.ending = "refused" if refused else _CHAT_ENDINGS.get(choice.finish_reason, "ok")
+        return received
+
+
+def _strict_schema(request: Request) -> dict[str, Any]:
+    # The SDK's only public way to a strict schema.
+    schema = openai.pydantic_function_tool(request.reply)["function"].get("parameters")
+    return {"name": "reply", "strict": True, "schema": schema}
+
+
+def _prompt_cache_key(request: Request) -> str:
+    return digest(request.prompt.system)[:32]
+
+
+def _read_response(response: Response) -> Received:
+    received = Received(ending="ok")
+    if response.status == "incomplete":
+        reason = response.incomplete_details and response.incomplete_details.reason
+        received.ending = "refused" if reason == "content_filter" else "cut_off"
+    messages = [item for item in response.output or [] if item.type == "message"]
+    for part in (part for message in messages for part in message.content):
+        if part.type == "refusal":
+            received.text, received.ending = part.refusal, "refused"
+        else:
+            received.text += part.text
+    if usage := response.usage:
+        received.tokens = _tokens(usage.input_tokens, usage.output_tokens, usage.input_tokens_details)
+    return received
+
+
+def _chat_tokens(usage: CompletionUsage) -> Tokens:
+    return _tokens(usage.prompt_tokens, usage.completion_tokens, usage.prompt_tokens_details)
+
+
+def _tokens(sent: int | None, received: int | None, details: object) -> Tokens:
+    return Tokens(
+        input=sent or 0,
+        output=received or 0,
+        cache_read=getattr(details, "cached_tokens", None) or 0,
+        cache_write=getattr(details, "cache_write_tokens", None) or 0,
+    )
