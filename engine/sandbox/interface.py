@@ -20,6 +20,8 @@ class Tree(Record):
 
     folder: Path
     digest: str
+    release: str | None = None
+    """The nearest git tag, for projects that take their version from git."""
 
 
 class Environment(Record):
@@ -33,6 +35,12 @@ class Environment(Record):
     packages: dict[str, str]
     source_roots: list[str]
     """Folders of the tree that are on PYTHONPATH in every job, such as "src" and "."."""
+    install_files: dict[str, str] = {}
+    """What installing the project would add besides its code: package metadata and console scripts."""
+    build_files: dict[str, str] = {}
+    """Files that a build would write into the tree, such as a `_version.py`."""
+    notes: list[str] = []
+    """Where this differs from what the project asked for, to be told to the user."""
 
 
 class Limits(Record):
@@ -40,6 +48,9 @@ class Limits(Record):
     memory_mb: int = 2048
     processes: int = 256
     output_bytes: int = 1_000_000
+    disk_mb: int = 1024
+    returned_bytes: int = 64_000_000
+    """For outputs and changes together."""
 
 
 class Job(Record):
@@ -68,6 +79,8 @@ class Completed(Record):
     outputs: dict[str, bytes] = {}
     changes: dict[str, bytes | None] = {}
     """With `return_changes`: regular files that the command wrote, and None for those it removed."""
+    left_behind: list[str] = []
+    """Outputs and changes that were past `returned_bytes`."""
     seconds: float
 
 

@@ -1,0 +1,4 @@
+"""The process that confines one job and outlives all of it.
+
+It starts for every job, so it imports only the quickest parts of the standard library.
+"""

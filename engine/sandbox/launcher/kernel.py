@@ -1,0 +1,80 @@
+"""Linux system calls that Python does not wrap."""
+
+import ctypes
+import os
+import stat
+import struct
+
+_libc = ctypes.CDLL(None, use_errno=True)
+
+PR_SET_PDEATHSIG, PR_SET_SECCOMP, PR_SET_SECUREBITS = 1, 22, 28
+PR_SET_CHILD_SUBREAPER, PR_SET_NO_NEW_PRIVS, PR_CAP_AMBIENT = 36, 38, 47
+MOUNT_SETATTR, LANDLOCK_CREATE_RULESET, LANDLOCK_ADD_RULE, LANDLOCK_RESTRICT_SELF = 442, 444, 445, 446
+
+# Landlock's rights are bits, and each version of its interface knows more of them.
+_RIGHTS_BY_ABI = {1: 13, 2: 14, 3: 15, 4: 15}
+_READ = 0b1101  # execute, read a file, list a folder
+_OF_FILES = 0b1100_0000_0000_0111
+_SCOPE_SIGNALS_AND_ABSTRACT_SOCKETS = 0b11
+
+
+def call(name: str, *arguments: int | str | bytes | None) -> int:
+    values = [
+        ctypes.c_long(value) if isinstance(value, int) else value and os.fsencode(value)
+        for value in arguments
+    ]
+    result = getattr(_libc, name)(*values)
+    if result < 0:
+        number = ctypes.get_errno()
+        shown = ", ".join(str(value) for value in arguments if isinstance(value, int | str))
+        raise OSError(number, f"{name}({shown}): {os.strerror(number)}")
+    return result
+
+
+def prctl(option: int, first: int, second: int | bytes = 0) -> None:
+    call("prctl", option, first, second, 0, 0)
+
+
+def landlock_abi() -> int:
+    try:
+        return call("syscall", LANDLOCK_CREATE_RULESET, None, 0, 1)
+    except OSError:
+        return 0
+
+
+def landlock(readable: list[str], writable: list[str]) -> int:
+    """A rule set that opens these paths and no others."""
+    abi = landlock_abi()
+    everything = (1 << _RIGHTS_BY_ABI.get(abi, 16)) - 1
+    attributes = struct.pack("QQQ", everything, 0, _SCOPE_SIGNALS_AND_ABSTRACT_SOCKETS if abi >= 6 else 0)
+    rules = call("syscall", LANDLOCK_CREATE_RULESET, attributes, len(attributes), 0)
+    for paths, rights in ((readable, _READ), (writable, everything)):
+        for path in filter(os.path.exists, paths):
+            handle = os.open(path, os.O_PATH)
+            allowed = rights if stat.S_ISDIR(os.fstat(handle).st_mode) else rights & _OF_FILES
+            call("syscall", LANDLOCK_ADD_RULE, rules, 1, struct.pack("=Qi", allowed, handle), 0)
+            os.close(handle)
+    return rules
+
+
+def load_seccomp(program: bytes) -> None:
+    buffer = ctypes.create_string_buffer(program)
+    prctl(PR_SET_SECCOMP, 2, struct.pack("HP", len(program) // 8, ctypes.addressof(buffer)))
+
+
+def become(user: int, *, keep_file_access: bool) -> None:
+    """Leave root. With `keep_file_access`, Landlock alone decides which files open."""
+    dac_override, no_setuid_fixup, ambient_raise = 1, 4, 2
+    if keep_file_access:
+        prctl(PR_SET_SECUREBITS, no_setuid_fixup)
+    os.setgroups([])
+    os.setresgid(user, user, user)
+    os.setresuid(user, user, user)
+    if keep_file_access:
+        keep_capabilities(1 << dac_override)
+        prctl(PR_CAP_AMBIENT, ambient_raise, dac_override)
+
+
+def keep_capabilities(mask: int) -> None:
+    version_3 = 0x20080522
+    call("capset", struct.pack("Ii", version_3, 0), struct.pack("6I", mask, mask, mask, 0, 0, 0))

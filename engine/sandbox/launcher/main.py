@@ -1,0 +1,181 @@
+"""Confine a command, wait for it, and end all that it started.
+
+The plan comes on stdin, then one byte once the scratch folder is filled. When stdin closes, be it by
+`close()` or by the death of specloop, the job ends. Reports go to stderr, a line each: `ready FOLDER`,
+then `exit CODE`, `timeout` or `error TEXT`. The job's own output goes to stdout.
+"""
+# ruff: noqa: PTH - pathlib takes longer to import than all of this takes to run
+
+import marshal
+import os
+import resource
+import select
+import sys
+import time
+import warnings  # noqa: F401 - os.execvpe imports it late, when the library may be out of reach
+
+import _signal as signal  # pyright: ignore[reportMissingImports] - `signal` would bring in enum
+
+if sys.platform == "linux":
+    from . import kernel, namespaces
+
+_CANNOT_RUN = 127
+
+
+def main() -> None:
+    plan = marshal.load(sys.stdin.buffer)
+    os.umask(0o022)
+    try:
+        _supervise(plan)
+    except OSError as error:
+        _report(f"error {error}")
+    os._exit(0)
+
+
+def _supervise(plan: dict) -> None:
+    scratch = plan["scratch"]
+    if plan["mode"] == "namespaces":
+        namespaces.enter(spare_user=plan["user"] is not None, network=plan["network"])
+        scratch = f"/proc/{os.getpid()}/fd/{namespaces.build_root(plan, plan['user'])}"
+    elif sys.platform == "linux":
+        kernel.prctl(kernel.PR_SET_CHILD_SUBREAPER, 1)
+    _report(f"ready {scratch}")
+    if not os.read(0, 1):
+        return
+    if plan["user"]:
+        _hand_over(scratch, plan["user"])
+
+    woken, wake = os.pipe()
+    os.set_blocking(wake, False)
+    signal.set_wakeup_fd(wake)
+    signal.signal(signal.SIGCHLD, lambda *_: None)
+    child = _fork(plan, _be_init if plan["mode"] == "namespaces" else _be_command)
+    outcome = _wait(child, woken, time.monotonic() + plan["seconds"])
+    _end_descendants(child, reaped=outcome.startswith("exit"), has_init=plan["mode"] == "namespaces")
+    _report(outcome)
+
+
+def _hand_over(scratch: str, user: int) -> None:
+    os.fchown(1, user, user)  # so that /dev/stdout opens
+    for folder, _, files in os.walk(scratch):
+        os.chown(folder, user, user)
+        for name in files:
+            os.lchown(f"{folder}/{name}", user, user)
+
+
+def _fork(plan: dict, role) -> int:  # noqa: ANN001 - a function of the plan; typing is slow to import
+    child = os.fork()
+    if child == 0:
+        try:
+            signal.set_wakeup_fd(-1)
+            role(plan)
+        except Exception as error:
+            _report(f"error {error}")
+        finally:
+            os._exit(_CANNOT_RUN)
+    return child
+
+
+def _wait(child: int, woken: int, deadline: float) -> str:
+    while True:
+        ended, status = os.waitpid(-1, os.WNOHANG)
+        if ended == child:
+            return f"exit {_exit_code(status)}"
+        if not ended:
+            ready, _, _ = select.select([0, woken], [], [], max(0, deadline - time.monotonic()))
+            if woken not in ready:
+                return "error the job was cancelled" if ready else "timeout"
+            os.read(woken, 4096)
+
+
+def _be_init(plan: dict) -> None:
+    """When the first process of a table ends, the kernel kills the rest."""
+    kernel.prctl(kernel.PR_SET_PDEATHSIG, signal.SIGKILL)
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    namespaces.switch_root()
+    command = _fork(plan, _be_command)
+    while True:
+        ended, status = os.wait()
+        if ended == command:
+            os._exit(_exit_code(status))
+
+
+def _be_command(plan: dict) -> None:
+    os.setsid()
+    os.chdir(f"{plan['scratch']}/project")
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    if plan["mode"] != "none":
+        _confine(plan)
+    for name, value in plan["rlimits"].items():
+        hard = resource.getrlimit(getattr(resource, name))[1]
+        limit = value if hard == resource.RLIM_INFINITY else min(value, hard)
+        resource.setrlimit(getattr(resource, name), (limit, limit))
+    signal.signal(signal.SIGPIPE, signal.SIG_DFL)
+    os.dup2(1, 2)
+    try:
+        os.execvpe(plan["argv"][0], plan["argv"], plan["variables"])
+    except OSError as error:
+        os.write(1, os.fsencode(f"{plan['argv'][0]}: {error.strerror}\n"))
+
+
+def _confine(plan: dict) -> None:
+    has_namespaces = plan["mode"] == "namespaces"
+    with open("/proc/self/oom_score_adj", "wb") as file:
+        file.write(b"1000")
+    rules = None
+    if not has_namespaces:
+        rules = kernel.landlock([*plan["readable"]], [plan["scratch"], *plan["writable"]])
+    elif kernel.landlock_abi() >= 2:  # the first version refuses to move a file between folders
+        rules = kernel.landlock(["/"], [plan["scratch"], "/tmp", "/dev", *plan["writable"]])
+    if plan["user"]:
+        kernel.become(plan["user"], keep_file_access=not has_namespaces)
+    else:
+        kernel.keep_capabilities(0)
+    kernel.prctl(kernel.PR_SET_NO_NEW_PRIVS, 1)
+    if rules is not None:
+        kernel.call("syscall", kernel.LANDLOCK_RESTRICT_SELF, rules, 0)
+    if plan["seccomp"]:
+        kernel.load_seccomp(plan["seccomp"])
+
+
+def _end_descendants(child: int, *, reaped: bool, has_init: bool) -> None:
+    if not reaped:
+        os.kill(child, signal.SIGKILL)
+        os.waitpid(child, 0)
+    if not has_init:
+        _kill(-child)
+        # As subreaper, this process inherits each orphan, even one that left the process group.
+        while orphans := _children():
+            for orphan in orphans:
+                _kill(-orphan)
+                _kill(orphan)
+            for orphan in orphans:
+                os.waitpid(orphan, 0)
+
+
+def _children() -> list[int]:
+    found = []
+    for name in filter(str.isdigit, os.listdir("/proc") if sys.platform == "linux" else []):
+        try:
+            with open(f"/proc/{name}/stat", "rb") as file:
+                if int(file.read().rpartition(b")")[2].split()[1]) == os.getpid():
+                    found.append(int(name))
+        except (OSError, IndexError):
+            continue
+    return found
+
+
+def _kill(target: int) -> None:
+    try:  # noqa: SIM105 - contextlib is slow to import
+        os.kill(target, signal.SIGKILL)
+    except (ProcessLookupError, PermissionError):
+        pass
+
+
+def _exit_code(status: int) -> int:
+    code = os.waitstatus_to_exitcode(status)
+    return code if code >= 0 else 128 - code
+
+
+def _report(line: str) -> None:
+    os.write(2, os.fsencode(line) + b"\n")
