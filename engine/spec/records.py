@@ -7,6 +7,11 @@ from ..records import Record
 Status = Literal["active", "planned", "retired"]
 
 
+class RequirementSettings(Record):
+    status: Status = "retired"
+    superseded_by: str | None = None
+
+
 class SpecSettings(Record):
     """From a spec's front matter, or its table in specloop.toml. Paths start at the project's root."""
 
@@ -18,6 +23,20 @@ class SpecSettings(Record):
     left_open: list[str] = []
     edge_cases: list[str] = []
     status: Status = "active"
+    requirements: dict[str, RequirementSettings] = {}
+    """By id. Authors write this as a table under `status`."""
+
+
+class ProjectSettings(Record):
+    """From specloop.toml, or [tool.specloop] in pyproject.toml."""
+
+    name: str | None = None
+    specs: list[str] = []
+    """Globs that replace the usual places to look."""
+    per_spec: dict[str, SpecSettings] = {}
+    """The [spec."PATH"] tables, by path or glob."""
+    options: dict[str, object] = {}
+    """Every other top-level key, unchecked."""
 
 
 class Example(Record):
@@ -25,6 +44,12 @@ class Example(Record):
     line: int
     text: str
     """Dedented, without its fence."""
+    name: str | None = None
+    """A scenario's name."""
+    feature: str | None = None
+    """The path of a Gherkin scenario's file, in which `line` counts."""
+    tags: list[str] = []
+    """A Gherkin scenario's tags and those of its Rule and Feature, without the @."""
 
 
 class Requirement(Record):
@@ -42,6 +67,14 @@ class Requirement(Record):
     status: Status = "active"
     clarification: str | None = None
     """The author's open question, from a [NEEDS CLARIFICATION] marker."""
+    title: str | None = None
+    id_kind: Literal["label", "position", "slug"] = "label"
+    """Only a label (FR-003, an OpenSpec name) outlasts edits: 2.1 is a position, a slug is the first words."""
+    superseded_by: str | None = None
+    delta: Literal["added", "modified"] | None = None
+    """In an OpenSpec change. A modified one bears the id of the living requirement that it will replace."""
+    test_links: list[str] = []
+    """Tessl's [@test] links as paths from the project's root, with any ::name or #name kept."""
 
 
 class Spec(Record):
@@ -58,3 +91,5 @@ class Spec(Record):
     """The code blocks under the spec's own Interface or API heading."""
     settings: SpecSettings = SpecSettings()
     requirements: list[Requirement]
+    test_links: list[str] = []
+    """The [@test] links that belong to no one requirement."""

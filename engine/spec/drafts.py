@@ -1,0 +1,98 @@
+"""A requirement as a reader finds it, before it has a slug, a status and a fingerprint."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Literal
+
+from .blocks import Block, table_rows
+from .records import Example, Status
+from .wording import plain, straighten, words
+
+_EXAMPLE_INTRO = re.compile(
+    r"(?:for )?(?:examples?|e\.g\.|ejemplos?|exemples?|beispiele?|例)\W*", re.IGNORECASE
+)
+_PROMPT = re.compile(r"^ *>>>(?: |$)", re.MULTILINE)
+
+
+@dataclass(slots=True)
+class Draft:
+    line: int
+    end_line: int
+    text: str = ""
+    id: str = ""
+    """Empty where the author gave none."""
+    id_kind: Literal["label", "position", "slug"] = "slug"
+    title: str = ""
+    examples: list[Example] = field(default_factory=list)
+    status: Status | None = None
+    delta: Literal["added", "modified"] | None = None
+    excerpt: str = ""
+    """The part of its first lines that is a sentence's own, where it shares them with others."""
+
+    def add(self, blocks: Iterable[Block]) -> "Draft":
+        """Takes the blocks' words as wording, and their code and tables as examples."""
+        parts = [self.text]
+        for block in blocks:
+            parts += self._take(block)
+            self.end_line = max(self.end_line, block.end_line)
+        self.text = " ".join(filter(None, parts))
+        return self
+
+    def _take(self, block: Block) -> Iterator[str]:
+        if block.kind in ("code", "table"):
+            self.examples.append(example_of(block))
+        elif block.kind in ("paragraph", "heading"):
+            text = plain(block.text)
+            yield "" if _EXAMPLE_INTRO.fullmatch(text) else text
+        else:
+            inner = " ".join(part for child in block.children for part in self._take(child) if part)
+            yield f"- {inner}" if inner and block.kind == "item" else inner
+
+
+def draft_of(block: Block, lead: str | None = None) -> Draft:
+    """From a paragraph or an item. `lead` replaces its first paragraph, to leave a label out."""
+    draft = Draft(block.line, block.end_line, plain(block.lead if lead is None else lead))
+    return draft.add(block.children[1:] if block.lead else block.children)
+
+
+def example_of(block: Block) -> Example:
+    if block.kind == "table":
+        text = "\n".join(f"| {' | '.join(map(plain, cells))} |" for _, cells in table_rows(block))
+        return Example(kind="block", line=block.line, text=text)
+    is_fenced = block.end_line - block.line > block.text.count("\n")
+    line = block.line + is_fenced
+    if _PROMPT.search(block.text):
+        return Example(kind="doctest", line=line, text=_with_code_quotes(block.text))
+    return Example(kind="block", line=line, text=block.text)
+
+
+def examples_after(blocks: Sequence[Block], index: int) -> list[Block]:
+    """The code that directly follows blocks[index], with any short line that introduces it."""
+    end = index + 1
+    while end < len(blocks):
+        if blocks[end].kind == "code":
+            end += 1
+        elif end + 1 < len(blocks) and blocks[end + 1].kind == "code" and _introduces(blocks[end]):
+            end += 2
+        else:
+            break
+    return list(blocks[index + 1 : end])
+
+
+def descendants(blocks: Iterable[Block]) -> Iterator[Block]:
+    for block in blocks:
+        yield block
+        if block.children:
+            yield from descendants(block.children)
+
+
+def _introduces(block: Block) -> bool:
+    text = plain(block.text) if block.kind == "paragraph" else ""
+    is_caption = text.endswith((":", "：")) and len(words(text)) <= 3 and not re.search(r"\d", text)
+    return is_caption or bool(_EXAMPLE_INTRO.fullmatch(text))
+
+
+def _with_code_quotes(doctest: str) -> str:
+    """Curly quotes are data inside a string, but with no straight ones around they are an editor's doing."""
+    return doctest if re.search("['\"]", doctest) else re.sub("[‘’“”]", lambda q: straighten(q[0]), doctest)

@@ -1,0 +1,85 @@
+"""Gherkin feature files: each scenario is a requirement."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from typing import Any
+
+from gherkin.errors import CompositeParserException, ParserException
+from gherkin.parser import Parser
+
+from ..errors import InputError
+from .drafts import Draft
+from .labels import is_requirement_id
+from .records import Example
+
+Node = dict[str, Any]
+
+
+def read_feature(path: str, text: str) -> tuple[str, list[Draft]]:
+    """The feature's name and its scenarios."""
+    try:
+        document: Any = Parser().parse(text)
+    except (CompositeParserException, ParserException) as error:
+        first = error.errors[0] if isinstance(error, CompositeParserException) else error
+        cause = re.sub(r"^\(\d+:\d+\): |expected: #.*?, (?=got )", "", str(first))
+        raise InputError(f"{path}:{first.location['line']}: not valid Gherkin: {cause}") from None
+    feature = document.get("feature")
+    if not feature:
+        return "", []
+    scenarios = list(_scenarios(feature, []))
+    uses = Counter(tag for _, tags in scenarios for tag in tags)
+    drafts = []
+    for scenario, tags in scenarios:
+        draft = _draft(path, scenario, tags)
+        own_ids = [tag for tag in _tags(scenario) if uses[tag] == 1 and is_requirement_id(tag)]
+        if own_ids:
+            draft.id, draft.id_kind = own_ids[0], "label"
+        drafts.append(draft)
+    return feature["name"], drafts
+
+
+def _scenarios(parent: Node, inherited: list[str]) -> Iterator[tuple[Node, list[str]]]:
+    inherited = inherited + _tags(parent)
+    for child in parent["children"]:
+        if "rule" in child:
+            yield from _scenarios(child["rule"], inherited)
+        elif scenario := child.get("scenario"):
+            of_examples = [tag for examples in scenario["examples"] for tag in _tags(examples)]
+            yield scenario, list(dict.fromkeys(inherited + _tags(scenario) + of_examples))
+
+
+def _tags(node: Node) -> list[str]:
+    return [tag["name"].removeprefix("@") for tag in node["tags"]]
+
+
+def _draft(path: str, scenario: Node, tags: list[str]) -> Draft:
+    line = scenario["location"]["line"]
+    name = " ".join(scenario["name"].split())
+    steps = [f"{step['keyword']}{step['text']}" for step in scenario["steps"]]
+    wording = " ".join([*scenario["description"].split(), *steps])
+    # Written out afresh, so that indentation, comments and the padding of tables count for nothing.
+    written = [f"{scenario['keyword']}: {name}"]
+    end_line = line + len(scenario["description"].splitlines())
+    for step, words in zip(scenario["steps"], steps, strict=True):
+        written.append(f"  {words}")
+        end_line = step["location"]["line"]
+        if doc_string := step.get("docString"):
+            content = doc_string["content"].splitlines()
+            written += [f"    {each}" for each in ['"""', *content, '"""']]
+            end_line = doc_string["location"]["line"] + len(content) + 1
+        for row in step.get("dataTable", {}).get("rows", []):
+            written.append(_row(row))
+            end_line = row["location"]["line"]
+    for examples in scenario["examples"]:
+        written.append(f"  {examples['keyword']}:")
+        for row in filter(None, [examples.get("tableHeader"), *examples["tableBody"]]):
+            written.append(_row(row))
+            end_line = row["location"]["line"]
+    example = Example(kind="scenario", line=line, text="\n".join(written), name=name, feature=path, tags=tags)
+    return Draft(line, end_line, ": ".join(filter(None, [name, wording])), title=name, examples=[example])
+
+
+def _row(row: Node) -> str:
+    cells = (cell["value"].replace("|", "\\|").replace("\n", "\\n") for cell in row["cells"])
+    return f"    | {' | '.join(cells)} |"

@@ -1,0 +1,83 @@
+"""The ids that authors put in front of requirements."""
+
+import re
+from functools import lru_cache
+from typing import NamedTuple
+
+from .wording import CACHED_TEXTS, plain
+
+# FR-001, R3, FR-007a, FR-007-1, REQ_AUTH_12, NFR-P1, AC1.2
+ID = r"[A-Z][A-Z0-9]{0,11}?(?:[-_.][A-Z][A-Za-z0-9]{0,15}?){0,4}[-_.]?\d{1,6}[a-zA-Z]?(?:[-._]\d{1,4}[a-z]?|[-.][a-zA-Z])*"
+_ID = rf"(?P<id>{ID})(?![A-Za-z0-9]|[-_.][A-Za-z0-9])"
+_ASIDE = r"(?:\s*(?P<aside>[(（][^()（）]{1,100}[)）]|\[[^\[\]]{1,40}\])(?=[*_]*\s*[:：]))?"
+_DELIMITER = r"(?:\s*[:：]|[.)](?=\s)|\s+[-–—]+(?=\s)|—)"
+_FORMS = [
+    re.compile(pattern)
+    for pattern in (
+        rf"(?P<mark>\*\*|__|\*|`)\[?{_ID}\]?[.:：]?\s*(?P=mark){_ASIDE}(?P<delimiter>{_DELIMITER})?",
+        rf"(?P<mark>\*\*|__)\[?{_ID}\]?{_DELIMITER}?(?P<title>(?:[^*]|\*(?!\*)){{1,200}}?)(?P=mark)"
+        rf"{_ASIDE}(?P<delimiter>{_DELIMITER})?",
+        rf"(?P<mark>[\[(【]){_ID}[\])】](?!\(){_ASIDE}(?P<delimiter>{_DELIMITER})?",
+        rf"{_ID}{_ASIDE}(?P<delimiter>{_DELIMITER})?",
+    )
+]
+_NOISE = re.compile(r"(?:<a [^<>]*>(?:</a>)?|~~|[\u2600-\u27bf\ufe0f\U0001f300-\U0001faff]|\s)*")
+_MENTION = re.compile(rf"[a-z,/&'’~〜–]|\.\.|-?\s*{ID}\b|[のはをにがとで]")
+_STANDARDS = re.compile(
+    r"(?:UTF|SHA|MD|ISO|RFC|HTTP|TLS|AES|RSA|IEEE|PEP|CVE|CWE|GPT|MP|EC|IPV|BASE|INT|X|V)$"
+)
+# Stories, success criteria, questions, assumptions, tasks, test cases, decisions, risks, goals, priorities.
+_OTHER_THINGS = re.compile(r"(?:US|SC|Q|OQ|ASM|T|TASK|TC|TEST|CHK|ADR|DEC|RISK|NG|OOS|DEP|P|STEP|PHASE)$")
+_REQUIREMENT_PREFIX = re.compile(r"(?:.*[-_.])?(?:N?FR|REQ|R|RF|RNF|AC|BR|SRS?)(?:[-_.].*)?$")
+
+
+class Label(NamedTuple):
+    id: str
+    title: str
+    rest: str
+    """The Markdown after the label."""
+    is_struck: bool
+    is_set_off: bool
+    """By emphasis, brackets or punctuation, as a definition is."""
+
+
+@lru_cache(CACHED_TEXTS)
+def read_label(markdown: str) -> Label | None:
+    """The label with which this text begins, unless the text only mentions an id ("FR-2 is slow")."""
+    noise = _NOISE.match(markdown)
+    start = noise.end() if noise else 0
+    head = markdown[: start + 400].replace("‑", "-")
+    match = next((found for form in _FORMS if (found := form.match(head, start))), None)
+    if match is None or _STANDARDS.match(prefix(match["id"])):
+        return None
+    parts = match.groupdict()
+    rest = markdown[match.end() :].lstrip().removeprefix("~~").lstrip(":").lstrip()
+    title = plain(parts.get("title") or "")
+    is_delimited = bool(parts["delimiter"] or re.search(r"[.:：]\s*[*_`]*$", match[0]))
+    if title and not (rest and (is_delimited or not rest[0].islower())):
+        title, rest = "", f"{title} {rest}".strip()  # the emphasis ran on over the wording
+        is_delimited = is_delimited or bool(re.match(_DELIMITER, head[match.end("id") :]))
+    if not is_delimited and _MENTION.match(rest) and parts.get("mark") != "[":
+        return None
+    title = (title or parts["aside"] or "").strip("()（）[]:：. ")
+    is_struck = "~~" in markdown[:start] or rest.startswith("~~") and rest.endswith("~~")
+    return Label(match["id"], title, rest, is_struck, is_delimited or bool(parts.get("mark")))
+
+
+def prefix(label: str) -> str:
+    """FR of FR-007a."""
+    return re.split(r"[-_.]?\d", label, maxsplit=1)[0]
+
+
+def is_requirement_id(label: str) -> bool:
+    """Whether its letters alone say so, as in FR-1 or AUTH-REQ-2."""
+    return bool(re.fullmatch(ID, label) and _REQUIREMENT_PREFIX.match(prefix(label)))
+
+
+def names_something_else(label: str) -> bool:
+    return bool(_OTHER_THINGS.match(prefix(label)))
+
+
+def comparable(label: str) -> str:
+    """The same for FR-007, fr_7 and FR7."""
+    return ".".join(part.lstrip("0") or "0" for part in re.findall(r"\d+|[^\W\d_]+", label.casefold()))

@@ -1,0 +1,182 @@
+"""One spec file's bytes, as a Spec."""
+
+import posixpath
+import re
+from collections import Counter
+
+from ..errors import InputError
+from .blocks import read_blocks
+from .drafts import Draft, descendants, example_of
+from .front_matter import read_front_matter
+from .marked import read_marked
+from .outline import Section, outline
+from .records import Requirement, Spec, SpecSettings
+from .settings import merged
+from .tables import read_csv
+from .text import decode_file
+from .unmarked import read_unmarked
+from .wording import TOOL_LINK, fingerprint, plain, slug
+
+MAX_SPEC_BYTES = 8 * 2**20
+MAX_LINE_LENGTH = 100_000
+MAX_REQUIREMENTS = 50_000
+SLUG_WORDS = (6, 12, 24)  # tried in turn until a slug is unique
+
+_CLARIFICATION = re.compile(
+    r"(?<!`)\[\s*NEEDS[ _]CLARIFICATION\b[\s:：–—-]*((?:[^\[\]]|\[[^\[\]]*\])*)\]", re.I
+)
+_OPEN_CHANGE = re.compile(r"(?:^|/)openspec/changes/")
+
+
+def parse_spec(path: str, data: bytes, settings: SpecSettings | None = None) -> Spec:
+    """Pure. `path` starts at the project's root; the front matter overrides `settings`, key by key."""
+    text = decode_file(path, data, MAX_SPEC_BYTES)
+    lines = text.split("\n")
+    for number, line in enumerate(lines, 1):
+        if len(line) > MAX_LINE_LENGTH:
+            raise InputError(
+                f"{path}:{number}: longer than the limit of {MAX_LINE_LENGTH:,} characters a line"
+            )
+        if (
+            line.startswith("<<<<<<< ")
+            and "\n>>>>>>> " in text
+            and "```" not in "".join(lines[number - 2 : number])
+        ):
+            raise InputError(f"{path}:{number}: an unresolved merge conflict")
+
+    suffix = posixpath.splitext(path)[1].lower()
+    document, title, own_settings, skipped = outline([]), "", None, 0
+    if suffix == ".feature":
+        from .features import read_feature
+
+        format_name, (title, drafts) = "gherkin", read_feature(path, text)
+    elif suffix in (".csv", ".tsv"):
+        format_name, drafts = "table", read_csv(path, text)
+    else:
+        own_settings, skipped = read_front_matter(path, lines)
+        document = outline(read_blocks(lines[skipped:], skipped + 1))
+        title = next((section.title for section in document.subsections), "")
+        is_tessl = "[@" in text and bool(TOOL_LINK.search(text))
+        format_name, drafts = read_marked(document, lines, is_kiro=".kiro/" in path)
+        if not drafts and format_name != "openspec":
+            format_name, drafts = read_unmarked(document, is_tessl=is_tessl)
+        if is_tessl or path.endswith(".spec.md"):
+            own_settings = _with_tessl_targets(path, text, own_settings)
+    if len(drafts) > MAX_REQUIREMENTS:
+        raise InputError(f"{path}: more than the limit of {MAX_REQUIREMENTS:,} requirements; split the spec")
+
+    settings = merged(settings, own_settings)
+    drafts.sort(key=lambda draft: draft.line)
+    _refuse_duplicates(path, drafts)
+    _give_slugs(drafts)
+    context = _context(lines, skipped, drafts)
+    claimed = {line for draft in drafts for line in range(draft.line, draft.end_line + 1)}
+    loose_code = [b for b in descendants(document.body()) if b.kind == "code" and b.line not in claimed]
+    return Spec(
+        path=path,
+        format=format_name,
+        title=title or posixpath.splitext(posixpath.basename(path))[0],
+        text=text,
+        context=context,
+        context_fingerprint=fingerprint(plain(context)),
+        context_examples=[example for example in map(example_of, loose_code) if example.kind == "doctest"],
+        interface=_interface(document),
+        settings=settings,
+        requirements=[_requirement(path, draft, lines, settings) for draft in drafts],
+        test_links=_links(path, context, "test"),
+    )
+
+
+def _requirement(path: str, draft: Draft, lines: list[str], settings: SpecSettings) -> Requirement:
+    written = lines[draft.line - 1 : draft.end_line]
+    if draft.excerpt:
+        written = [draft.excerpt, *written[draft.excerpt.count("\n") + 1 :]]
+    source = "\n".join(written)
+    own = settings.requirements.get(draft.id)
+    is_proposed = draft.delta is not None or bool(_OPEN_CHANGE.search(path))
+    usual = "planned" if is_proposed and "status" not in settings.model_fields_set else settings.status
+    questions = [
+        " ".join(question.split()) or "needs clarification" for question in _CLARIFICATION.findall(source)
+    ]
+    return Requirement(
+        spec=path,
+        id=draft.id,
+        id_kind=draft.id_kind,
+        line=draft.line,
+        end_line=draft.end_line,
+        title=draft.title or None,
+        text=draft.text,
+        source=source,
+        fingerprint=fingerprint(draft.text, draft.examples),
+        examples=draft.examples,
+        status=own.status if own else draft.status or usual,
+        superseded_by=own.superseded_by if own else None,
+        clarification="; ".join(questions) or None,
+        delta=draft.delta,
+        test_links=_links(path, source, "test"),
+    )
+
+
+def _refuse_duplicates(path: str, drafts: list[Draft]) -> None:
+    first_lines: dict[str, int] = {}
+    for draft in drafts:
+        if draft.id in first_lines:
+            raise InputError(
+                f"{path}:{draft.line}: duplicate id {draft.id}, first used on line {first_lines[draft.id]}"
+            )
+        if draft.id:
+            first_lines[draft.id] = draft.line
+
+
+def _give_slugs(drafts: list[Draft]) -> None:
+    taken = Counter(draft.id for draft in drafts if draft.id)
+    waiting = [draft for draft in drafts if not draft.id]
+    for length in SLUG_WORDS:
+        for draft in waiting:
+            draft.id_kind = "slug"
+            draft.id = (slug(draft.title, SLUG_WORDS[-1]) or slug(draft.text, length)) or "requirement"
+        uses = taken + Counter(draft.id for draft in waiting)
+        taken.update(draft.id for draft in waiting if uses[draft.id] == 1)
+        waiting = [draft for draft in waiting if uses[draft.id] > 1]
+    for draft in waiting:
+        stem = draft.id
+        while taken[draft.id]:
+            taken[stem] += 1
+            draft.id = f"{stem}-{taken[stem]}"
+        taken[draft.id] += 1
+
+
+def _context(lines: list[str], skipped: int, drafts: list[Draft]) -> str:
+    kept: list[str | None] = [None] * skipped + list(lines[skipped:])
+    for draft in drafts:
+        pieces = draft.excerpt.split("\n") if draft.excerpt else []
+        for offset, index in enumerate(range(draft.line - 1, draft.end_line)):
+            rest = (kept[index] or "").replace(pieces[offset], "", 1) if offset < len(pieces) else ""
+            kept[index] = rest.strip() if rest.strip(" >") else None
+    return re.sub(r"\n{3,}", "\n\n", "\n".join(line.rstrip() for line in kept if line is not None)).strip()
+
+
+def _interface(document: Section) -> str | None:
+    blocks = [block for section in document.walk() if section.role == "interface" for block in section.blocks]
+    code = [block.text for block in blocks if block.kind == "code" and example_of(block).kind != "doctest"]
+    return "\n\n".join(code) or None
+
+
+def _links(path: str, text: str, *kinds: str) -> list[str]:
+    links = TOOL_LINK.findall(text) if "[@" in text else []
+    return list(
+        dict.fromkeys(_from_root(path, inline or bare) for kind, inline, bare in links if kind in kinds)
+    )
+
+
+def _with_tessl_targets(path: str, text: str, settings: SpecSettings | None) -> SpecSettings | None:
+    targets = [_from_root(path, target) for target in (settings.targets if settings else [])]
+    targets = targets or _links(path, text, "describe", "generate")
+    return merged(settings, SpecSettings(targets=targets)) if targets else settings
+
+
+def _from_root(spec: str, link: str) -> str:
+    """Tessl's paths start at the spec, and say so with ./ or ../"""
+    if link.startswith(("./", "../")):
+        return posixpath.normpath(posixpath.join(posixpath.dirname(spec), link))
+    return link.removeprefix("/")

@@ -1,0 +1,144 @@
+"""Requirement tables, in Markdown or saved from a spreadsheet."""
+
+import csv
+import io
+import re
+from collections.abc import Sequence
+
+from ..errors import InputError
+from .drafts import Draft
+from .labels import ID
+from .outline import REQUIREMENT_WORD
+from .wording import plain, straighten, words
+
+Row = tuple[int, int, list[str]]
+"""First line, last line and cells."""
+
+HEADER_WITHIN = 30  # rows of titles and notes that may stand above a spreadsheet's header
+
+_ID_HEADER = re.compile(
+    rf"(?:(?:{REQUIREMENT_WORD}|req|rule|fr|nfr)\W*)?(?:id|identifier|#|no|nr|n°|№|number|ref|key|code|番号|编号)\W*|req"
+)
+_WORDING_HEADERS = [
+    re.compile(pattern)
+    for pattern in (
+        rf"(?:(?:{REQUIREMENT_WORD}|req|rule)\W*)?(?:text|statement|wording)|(?:{REQUIREMENT_WORD}) description",
+        rf"(?:[\w-]+ )?(?:{REQUIREMENT_WORD}|rule)|(?:the )?system shall\W*",
+        r"description|descripción|descrição|descrizione|beschreibung|описание|説明|内容|描述|설명|behaviou?r|details?",
+    )
+]
+_DETAIL_HEADER = re.compile(r"acceptance|criteri|example|expected|condition")
+_TRACE_HEADER = re.compile(r"\b(?:tests?|covered|coverage|implement\w+|tasks?|evidence)\b")
+_IS_ID = re.compile(rf"{ID}|\d+(?:\.\d+)*")
+_RETIRED = {"retired", "deprecated", "obsolete", "removed", "deleted", "withdrawn", "rejected", "superseded"}
+
+
+def read_table(rows: Sequence[Row], *, is_whole_file: bool = False) -> list[Draft]:
+    """No drafts unless the header or the ids show it to be a table of requirements."""
+    header = [_name(cell) for cell in rows[0][2]]
+    body = [(line, end, [plain(cell) for cell in cells]) for line, end, cells in rows[1:]]
+    columns = [[cells[at] if at < len(cells) else "" for _, _, cells in body] for at in range(len(header))]
+    ids = _id_column(header, columns)
+    named = [
+        at
+        for pattern in _WORDING_HEADERS
+        for at, name in enumerate(header)
+        if at != ids and pattern.fullmatch(name)
+    ]
+    is_labelled = ids is not None and any(re.fullmatch(ID, _label(cell)) for cell in columns[ids])
+    says_requirement = any(pattern.fullmatch(name) for pattern in _WORDING_HEADERS[:2] for name in header)
+    others = [at for at in range(len(header)) if at != ids and not _TRACE_HEADER.search(header[at])]
+    if not others or not (is_labelled or says_requirement or (is_whole_file and named)):
+        return []
+    wording = list(dict.fromkeys(named)) or [max(others, key=lambda at: sum(map(len, columns[at])))]
+    wording.sort()
+    if not (is_whole_file or (named and is_labelled)) and _mean_words(columns, wording) < 4:
+        return []
+    wording += [at for at in others if at not in wording and _DETAIL_HEADER.search(header[at])]
+    drafts = []
+    for index, (line, end_line, cells) in enumerate(body):
+        parts = [columns[at][index] for at in wording if columns[at][index]]
+        if not parts or [_name(cell) for cell in cells] == header:
+            continue
+        text = " ".join(f"{part}{'' if part[-1] in '.:。' else ':'}" for part in parts[:-1])
+        draft = Draft(line, end_line, f"{text} {parts[-1]}".strip())
+        if ids is not None and (label := _label(columns[ids][index])):
+            draft.id, draft.id_kind = label, "position" if label[0].isdigit() else "label"
+        status = columns[header.index("status")][index].casefold() if "status" in header else ""
+        if status in _RETIRED or (ids is not None and columns[ids][index].startswith("~~")):
+            draft.status = "retired"
+        elif status == "planned":
+            draft.status = "planned"
+        drafts.append(draft)
+    return drafts
+
+
+def read_csv(path: str, text: str) -> list[Draft]:
+    """Tries each delimiter, and each of the first rows as the header."""
+    tables = [_rows(path, text, delimiter) for delimiter in ",;\t|"]
+    for finds_header in (_is_header, _begins_labelled_rows):
+        for rows in sorted(tables, key=lambda rows: -sum(len(cells) > 1 for _, _, cells in rows)):
+            for at in range(min(len(rows), HEADER_WITHIN)):
+                if finds_header(rows[at][2]):
+                    header = [] if finds_header is _is_header else [(0, 0, [""] * len(rows[at][2]))]
+                    return read_table(_checked(path, header + rows[at:]), is_whole_file=True)
+    return []
+
+
+def _rows(path: str, text: str, delimiter: str) -> list[Row]:
+    reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
+    rows: list[Row] = []
+    line = 1
+    try:
+        for cells in reader:
+            if any(cell.strip() for cell in cells):
+                rows.append((line, reader.line_num, cells))
+            line = reader.line_num + 1
+    except csv.Error as error:
+        raise InputError(f"{path}:{line}: {error}") from None
+    return rows
+
+
+def _checked(path: str, rows: list[Row]) -> list[Row]:
+    width = len(rows[0][2])
+    for line, _, cells in rows:
+        if any(cell.strip() for cell in cells[width:]):
+            raise InputError(
+                f"{path}:{line}: more cells than the header has; quote text that holds the delimiter"
+            )
+    return rows
+
+
+def _is_header(cells: list[str]) -> bool:
+    names = [_name(cell) for cell in cells if cell.strip()]
+    has_wording = any(pattern.fullmatch(name) for pattern in _WORDING_HEADERS for name in names)
+    return len(names) > 1 and (has_wording or any(_ID_HEADER.fullmatch(name) for name in names))
+
+
+def _begins_labelled_rows(cells: list[str]) -> bool:
+    return len(cells) > 1 and bool(re.fullmatch(ID, _label(cells[0])))
+
+
+def _id_column(header: list[str], columns: list[list[str]]) -> int | None:
+    for at, cells in enumerate(columns):
+        labels = [_label(cell) for cell in cells if cell]
+        if labels and _ID_HEADER.fullmatch(header[at]) and all(len(label.split()) == 1 for label in labels):
+            return at
+    for at, cells in enumerate(columns[:2]):
+        labels = [_label(cell) for cell in cells if cell]
+        shape = _IS_ID if _ID_HEADER.fullmatch(header[at]) else re.compile(ID)
+        if sum(bool(shape.fullmatch(label)) for label in labels) > len(labels) / 2:
+            return at
+    return None
+
+
+def _mean_words(columns: list[list[str]], wording: list[int]) -> float:
+    return sum(len(words(cell)) for at in wording for cell in columns[at]) / max(len(columns[0]), 1)
+
+
+def _name(cell: str) -> str:
+    return plain(cell).casefold().replace("_", " ").strip(" :*")
+
+
+def _label(cell: str) -> str:
+    return straighten(cell).strip("`[]~:. ")

@@ -1,0 +1,124 @@
+"""A requirement's words without their formatting, and the fingerprint and slug made from them."""
+
+import hashlib
+import re
+import unicodedata
+from collections.abc import Iterable
+from functools import lru_cache
+
+from .records import Example
+
+FINGERPRINT_DIGITS = 16
+CACHED_TEXTS = 50_000  # history reads the same wording in one revision after another
+
+UNSPACED = "\u0e00-\u0e7f\u3001-\u30ff\u3400-\u9fff\uff00-\uffef"  # scripts with no spaces between words
+CODE_SPAN = re.compile(r"(?<![`\\])(`{1,4})(?!`)(.+?)(?<!`)\1(?!`)", re.DOTALL)
+TOOL_LINK = re.compile(
+    r"`?\[@(test|use|describe|generate)\](?:\(([^()\s]+)\)|`?:?[ \t]+`?([^\s`]*[/.][^\s`]*\w))`?"
+)
+
+_HELD = re.compile("\0(\\d+)\0")
+_ESCAPE = re.compile(r"\\([*_|<>#\[\]`])")
+_COMMENT = re.compile(r"<!--(?:(?!<!--).)*?-->", re.DOTALL)
+_IMAGE = re.compile(r"!\[[^\[\]]*\]\([^()]*\)")
+_LINK = re.compile(r"(?<![A-Za-z0-9_\]])\[([^\[\]]*)\]\((?:[^()\s]|\([^()\s]*\))*(?: \"[^\"]*\")?\)")
+_ANCHOR = re.compile(r"<a (?:id|name)=[^<>]*>(?:</a>)?|(?<=\S) ?<br ?/?>(?=[ A-Z-]|$)")
+_TAG_PAIR = re.compile(r"(?<![\"'])<(b|i|em|strong|u)>([^<>]+)</\1>")
+_EMPHASES = [
+    re.compile(pattern)
+    for pattern in (
+        r"(?<![A-Za-z0-9*/])\*\*\*(?![\s*])([^*]+)(?<!\s)\*\*\*(?![A-Za-z0-9*/])",
+        r"(?<![A-Za-z0-9/])\*\*(?![\s*])((?:[^*]|\*(?!\*))+?)(?:(?<![\s/])\*\*(?![A-Za-z0-9])|(?<=[:：])\*\*)",
+        r"(?<![\w*/.)\]])(?<![\"'])\*(?![\s*.,)\"'])([^*]+)(?<![\s/(])\*(?![A-Za-z0-9*])",
+        r"(?<!\w)__(?![\s_]|[a-z0-9_]+__)((?:[^_]|_(?!_))+?)(?<!\s)__(?!\w)",
+        r"(?<![\w/.])_(?![\s_])((?:[^_]|(?<=[^\W_])_(?=[^\W_]))+?)(?<!\s)_(?!\w)",
+    )
+]
+_BREAK_IN_UNSPACED = re.compile(rf"(?<=[{UNSPACED}])[ \t]*\n[ \t]*(?=[{UNSPACED}])")
+_SPACE_BY_UNSPACED = re.compile(rf" (?=[{UNSPACED}])|(?<=[{UNSPACED}]) ")
+_TYPOGRAPHY = str.maketrans(
+    dict.fromkeys("‘’‚‛", "'")
+    | dict.fromkeys("“”„‟", '"')
+    | dict.fromkeys("‐‑–—−", "-")
+    | dict.fromkeys("\u00a0\u202f", " ")
+    | dict.fromkeys("\u00ad\u200b", "")
+    | {"…": "..."}
+)
+# Capitals on these words are emphasis. Anywhere else they may be a literal's.
+_LITERAL_OR_KEYWORD = re.compile(
+    r"`[^`]*`|\"[^\"]*\"|(?<!\w)'[^']*'|\b__([a-z]+)__\b"
+    r"|\b((?i:(?:must|shall|should|may)(?: not)?|not|given|when|then|while|where|if|and|the))\b"
+)
+_DUNDERS = {
+    name.strip("_") for kind in (type, int, dict, property) for name in dir(kind) if name.startswith("__")
+} | {"main", "all", "file", "path", "version", "slots", "enter", "exit", "next", "future", "pycache"}
+_LIST_MARK = re.compile(r"^[ \t]*(?:[-*+]|\d+[.)]|#+)[ \t]+", re.MULTILINE)
+_WORD = re.compile(rf"[{UNSPACED}]|[^\s\x00-/:-@\[-`{{-\x7f\u2010-\u206f{UNSPACED}]+")
+
+
+@lru_cache(CACHED_TEXTS)
+def plain(markdown: str) -> str:
+    """On one line, without emphasis, link targets or comments. Code spans stay as they are."""
+    held: list[str] = []
+
+    def hold(literal: str) -> str:
+        held.append(literal)
+        return f"\0{len(held) - 1}\0"
+
+    text = TOOL_LINK.sub("", markdown) if "[@" in markdown else markdown
+    text = CODE_SPAN.sub(lambda span: hold(re.sub(r"[ \t]*\n[ \t]*", " ", span[0])), text)
+    text = _ESCAPE.sub(lambda escape: hold(escape[1]), text)
+    text = " ".join(_BREAK_IN_UNSPACED.sub("", text).replace("\\\n", "\n").split())
+    if "<" in text:
+        text = _TAG_PAIR.sub(r"\2", _ANCHOR.sub(" ", _COMMENT.sub("", text)))
+    if "](" in text:
+        text = _LINK.sub(r"\1", _IMAGE.sub("", text))
+    if "*" in text or "_" in text:
+        for emphasis in (*_EMPHASES, _EMPHASES[1]):
+            text = emphasis.sub(r"\1", text)
+    return _HELD.sub(lambda mark: held[int(mark[1])], " ".join(text.split()))
+
+
+def words(text: str) -> list[str]:
+    """In lower case. Where a script has no spaces, each character counts as one."""
+    return _WORD.findall(text.casefold())
+
+
+def slug(text: str, length: int) -> str:
+    """The first `length` words, joined by hyphens."""
+    spaced = "".join(
+        character if unicodedata.category(character)[0] in "LMN" else " "
+        for character in re.sub("['’]", "", text[: length * 40].casefold())
+    )
+    width = length * (3 if re.search(f"[{UNSPACED}]", spaced) else 12)
+    return "-".join(spaced.split()[:length])[:width].rstrip("-")
+
+
+def straighten(text: str) -> str:
+    """Undoes what a word processor does to quotes, dashes and spaces."""
+    return text if text.isascii() else text.translate(_TYPOGRAPHY)
+
+
+def fingerprint(text: str, examples: Iterable[Example] = ()) -> str:
+    """Of plain wording and its examples, in any order."""
+    parts = [_canonical(text), *sorted(map(_canonical_example, examples))]
+    return hashlib.sha256("\0".join(parts).encode()).hexdigest()[:FINGERPRINT_DIGITS]
+
+
+@lru_cache(CACHED_TEXTS)
+def _canonical(text: str) -> str:
+    text = _LITERAL_OR_KEYWORD.sub(_without_emphasis, straighten(text)).replace("`", "")
+    return _SPACE_BY_UNSPACED.sub("", text).removesuffix(".").removesuffix("。")
+
+
+def _without_emphasis(match: re.Match[str]) -> str:
+    underscored, keyword = match.groups()
+    if underscored and underscored not in _DUNDERS:
+        return underscored
+    return keyword.lower() if keyword else match[0]
+
+
+def _canonical_example(example: Example) -> str:
+    if example.kind == "scenario" and not example.feature:
+        return _canonical(plain(_LIST_MARK.sub("", example.text)))
+    return "\n".join(line.rstrip() for line in straighten(example.text).split("\n") if line.strip())
