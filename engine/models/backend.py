@@ -26,7 +26,7 @@ class Request:
     def messages_with_format(self, *, with_schema: bool) -> list[Message]:
         """The messages, ending with the reply's form. It stays out of `system`, which many forms share."""
         schema = self.reply.model_json_schema()
-        note = f"Reply with one JSON object and nothing else. Its fields:\n{outline(schema)}"
+        note = f"Reply with one JSON object and nothing else, in this form:\n{outline(schema)}"
         if with_schema:
             note += f"\n\nThe object must be valid under this JSON schema:\n{json.dumps(schema)}"
         *earlier, last = self.prompt.messages

@@ -103,6 +103,6 @@ def _open(choice: Choice) -> Backend:
         from .anthropic_messages import AnthropicMessages
 
         return AnthropicMessages(choice)
-    from .openai_apis import OpenAIChat, OpenAIResponses
+    from .openai_apis import Ollama, OpenAIChat, OpenAIResponses
 
-    return OpenAIResponses(choice) if choice.form == "openai" else OpenAIChat(choice)
+    return {"openai": OpenAIResponses, "openai-chat": OpenAIChat, "ollama": Ollama}[choice.form](choice)

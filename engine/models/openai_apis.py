@@ -13,6 +13,8 @@ from .choice import Choice
 from .http_model import HttpModel, Received, Rejected
 from .records import Ending, Tokens
 
+SMALLEST_CONTEXT = 2048  # that Ollama uses by default
+
 _CHAT_ENDINGS: dict[str, Ending] = {"length": "cut_off", "content_filter": "refused"}
 
 
@@ -103,6 +105,22 @@ class OpenAIChat(_OpenAIModel):
                     refused = refused or bool(delta.refusal)
                 if choice.finish_reason:
                     received.ending = "refused" if refused else _CHAT_ENDINGS.get(choice.finish_reason, "ok")
+        return received
+
+
+class Ollama(OpenAIChat):
+    """Ollama cuts a prompt down to its context without saying so, and the model answers what is left."""
+
+    def stream(self, request: Request, messages: list[Any], optional: dict[str, Any]) -> Received:
+        received = super().stream(request, messages, optional)
+        read = received.tokens.input if received.tokens else 0
+        texts = [request.prompt.system, *(message["content"] for message in messages)]
+        # A word takes at least one token, and a context is nearly always a power of two.
+        words = sum(len(re.findall("[A-Za-z]+", text)) for text in texts)
+        filled = read >= SMALLEST_CONTEXT and read.bit_count() == 1
+        if filled or (words > SMALLEST_CONTEXT and 0 < read < words):
+            received.ending = "too_long"
+            received.text = f"Ollama read only {read:,} tokens; raise num_ctx or OLLAMA_CONTEXT_LENGTH"
         return received
 
 
