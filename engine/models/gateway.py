@@ -130,7 +130,7 @@ class Models:
             if answer is None:
                 answer = self._fetch(request)
                 # The context of one's own server is a setting: once it is raised, the request should be sent.
-                if answer.ending != "too_long" or choice.hosted:
+                if not (answer.ending == "too_long" and choice.url and not choice.hosted):
                     self._cache.put(key, answer)
         if self._record_to is not None:
             record(self._record_to, request, answer)
