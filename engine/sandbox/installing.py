@@ -8,6 +8,7 @@ from functools import cache
 from pathlib import Path
 from typing import Literal
 
+from packaging.specifiers import SpecifierSet
 from pydantic import ValidationError
 
 from ..errors import InputError
@@ -36,7 +37,7 @@ class Installed(Record):
     python_version: str
     packages: dict[str, str]
     origins: dict[str, str] = {}
-    """File lists, with hashes, of packages from a path or a URL, whose version does not identify them."""
+    """Content hashes of packages from a path or a URL, whose version does not identify them."""
     editable: list[str] = []
     tier: int = 0
     folders: list[str] = []
@@ -104,12 +105,17 @@ def environment(
 ) -> Environment:
     contents = installed.model_dump(include={"python_version", "packages", "origins"})
     notes = _borrowing_notes(installed, project) if borrowed else _install_notes(installed, project)
+    if not SpecifierSet(project.requires_python).contains(installed.python_version, prereleases=True):
+        notes.append(
+            f"The project asks for Python {project.requires_python}, not {installed.python_version}."
+        )
     return Environment(
         digest=digest(back_end, contents, project.source_roots, project.install_files, project.build_files),
         location=location,
         python_version=installed.python_version,
         packages=installed.packages,
         source_roots=project.source_roots,
+        renamed_packages=project.renamed_packages,
         install_files=project.install_files,
         build_files=project.build_files,
         notes=[printable(note) for note in notes],

@@ -35,6 +35,8 @@ class Environment(Record):
     packages: dict[str, str]
     source_roots: list[str]
     """Folders of the tree that are on PYTHONPATH in every job, such as "src" and "."."""
+    renamed_packages: dict[str, str] = {}
+    """Folders by import name, for packages that no source root leads to."""
     install_files: dict[str, str] = {}
     """What installing the project would add besides its code: package metadata and console scripts."""
     build_files: dict[str, str] = {}

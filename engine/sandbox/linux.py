@@ -10,6 +10,7 @@ from typing import Any
 from .interface import Job, SandboxError
 from .local import Access, LocalSandbox
 from .seccomp import seccomp_program
+from .workspace import rlimits
 
 # Not all of /usr or /etc: people keep projects in /usr/src and secrets in /etc.
 _PROGRAM_FOLDERS = ("bin", "sbin", "lib", "lib32", "lib64", "libexec", "include", "share")
@@ -70,12 +71,7 @@ class _LinuxSandbox(LocalSandbox):
             "seccomp": seccomp_program(
                 namespaces=namespaces, network=access.network, landlock_abi=self._landlock_abi
             ),
-            "rlimits": {
-                "RLIMIT_CORE": 0,
-                "RLIMIT_DATA": job.limits.memory_mb << 20,
-                "RLIMIT_FSIZE": job.limits.disk_mb << 20,
-                "RLIMIT_NPROC": job.limits.processes + others,
-            },
+            "rlimits": rlimits(job.limits) | {"RLIMIT_NPROC": job.limits.processes + others},
         }
 
 

@@ -14,7 +14,7 @@ from ..records import Record, digest
 from . import installing, interpreters, workspace
 from .installing import NOTHING_INSTALLED, Installed
 from .interface import Completed, Environment, Job, SandboxError, Tree
-from .process import KILLED, Launches
+from .process import Launches
 from .project.read import read_project
 from .project.records import Needs
 from .shelf import Shelf, temporary_folder
@@ -131,21 +131,13 @@ class LocalSandbox:
             workspace.fill(folder, environment, tree, job)
             exit_code = launch.run(output, job.limits.seconds)
             returned = workspace.collect(folder, environment, tree, job)
-        return Completed(
-            exit_code=KILLED if exit_code is None else exit_code,
-            timed_out=exit_code is None,
-            output=output.text(),
-            outputs=returned.outputs,
-            changes=returned.changes,
-            left_behind=returned.left_behind,
-            seconds=time.monotonic() - started,
-        )
+        return returned.completed(exit_code, output, time.monotonic() - started)
 
 
 class NoSandbox(LocalSandbox):
     name = "none"
     mode = "none"
-    caveat = "No sandbox: the project's and the model's code can reach your files, processes and network."
+    caveat: str | None = "No sandbox: the code under test can reach your files, processes and network."
 
     def _confinement(self, job: Job, access: Access) -> dict[str, Any]:
         return {"user": None, "rlimits": {"RLIMIT_CORE": 0, "RLIMIT_FSIZE": job.limits.disk_mb << 20}}

@@ -17,7 +17,6 @@ from .workspace import Output
 
 _START = "import sys; sys.path.append(sys.argv[1]); from launcher.main import main; main()"
 _GRACE_SECONDS = 30
-KILLED = 137
 
 
 class Launch:

@@ -29,7 +29,7 @@ def seccomp_program(*, namespaces: bool, network: bool, landlock_abi: int) -> by
 
     rules = seccomp.SyscallFilter(seccomp.ALLOW)
 
-    def deny(name: str, *conditions: object, error: int = errno.EPERM) -> None:
+    def deny(name: str, *conditions: seccomp.Arg, error: int = errno.EPERM) -> None:
         if seccomp.resolve_syscall(seccomp.Arch.NATIVE, name) != -1:
             rules.add_rule(seccomp.ERRNO(error), name, *conditions)
 

@@ -36,18 +36,15 @@ class Shelf:
         with FileLock(self.folder / f"{key}.lock"):
             if installed := self.peek(key):
                 return installed
-            self.discard(key)
+            _remove(self.folder / key)
             (self.folder / key).mkdir()
             try:
                 installed = make(self.folder / key)
             except BaseException:
-                self.discard(key)
+                _remove(self.folder / key)
                 raise
             write_atomically(self.folder / key / "installed.json", installed.model_dump_json())
             return installed
-
-    def discard(self, key: str) -> None:
-        _remove(self.folder / key)
 
 
 @contextmanager

@@ -7,6 +7,7 @@ import stat
 import subprocess
 import tempfile
 import time
+import unicodedata
 from collections.abc import Collection, Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -73,8 +74,9 @@ def _choose_files(root: Path, excluded: set[Path]) -> list[str]:
             total += status.st_size
         if len(sizes) > MAX_FILES or total > MAX_BYTES:
             raise InputError(
-                f"{root} is past the limit of {MAX_FILES:,} files or {MAX_BYTES // 10**6:,} MB (largest so far: "
-                f"{max(sizes, key=sizes.__getitem__)}). Name a sub-folder, or have git ignore what tests do not need."
+                f"{root} is past the limit of {MAX_FILES:,} files or {MAX_BYTES // 10**6:,} MB (the largest "
+                f"file so far is {max(sizes, key=sizes.__getitem__)!r}). "
+                "Name a sub-folder, or have git ignore what the tests do not need."
             )
     return sorted(sizes)
 
@@ -87,7 +89,7 @@ def _files_under(folder: Path, excluded: set[Path]) -> Iterator[Path]:
 
     def visit(current: Path, prefix: str) -> Iterator[Path]:
         for entry in list(os.scandir(current)):
-            path, name = current / entry.name, prefix + entry.name
+            path, name = current / entry.name, _composed(prefix + entry.name)
             if (known and name not in known and name not in parents) or is_tool_litter(entry.name):
                 continue
             if path in excluded or (_holds_secrets(entry.name) and name not in tracked):
@@ -119,7 +121,12 @@ def _git(folder: Path, *arguments: str) -> list[str]:
         done = subprocess.run(command, env=variables, stdin=subprocess.DEVNULL, capture_output=True)
     except FileNotFoundError:
         return []
-    return [os.fsdecode(item) for item in done.stdout.split(b"\0") if item and done.returncode == 0]
+    return [] if done.returncode else [*filter(None, _composed(os.fsdecode(done.stdout)).split("\0"))]
+
+
+def _composed(path: str) -> str:
+    """On macOS, git and the file system spell an accented name differently."""
+    return unicodedata.normalize("NFC", path)
 
 
 def _link_target(root: Path, link: Path) -> str | None:

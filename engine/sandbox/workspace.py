@@ -1,13 +1,14 @@
 """A job's scratch folder: what goes in, and what may come out. The same in every back end."""
 
 import os
+import re
 import shutil
 import stat
 from collections.abc import Callable, Iterator
 from pathlib import Path, PurePosixPath
 
 from ..errors import InputError
-from .interface import Environment, Job, Tree
+from .interface import Completed, Environment, Job, Limits, Tree
 from .tree import MAX_FILES, is_tool_litter, walk
 
 SCRATCH = "/sandbox"
@@ -15,6 +16,7 @@ SCRATCH = "/sandbox"
 VENV = "/opt/environment"
 SYSTEM_PATH = "/usr/local/bin:/usr/bin:/bin"
 FOLDERS = ("project", "exchange", "home", "tmp", "installed")
+_KILLED = 137
 
 
 def variables(environment: Environment, job: Job, scratch: str, venv: str, tmp: str) -> dict[str, str]:
@@ -31,6 +33,11 @@ def variables(environment: Environment, job: Job, scratch: str, venv: str, tmp: 
         "USER": "sandbox",
         "LANG": "C.UTF-8",
     } | job.env
+
+
+def rlimits(limits: Limits) -> dict[str, int]:
+    # Not RLIMIT_AS, which counts the address space that threads reserve and never use.
+    return {"RLIMIT_CORE": 0, "RLIMIT_DATA": limits.memory_mb << 20, "RLIMIT_FSIZE": limits.disk_mb << 20}
 
 
 def check(job: Job) -> None:
@@ -60,7 +67,7 @@ def fill(scratch: Path, environment: Environment, tree: Tree, job: Job) -> None:
 
 
 def _copy(source: str, target: str) -> None:
-    # Three times as quick as shutil.copytree, which also copies times and extended attributes.
+    # Not shutil.copytree, which also copies times and extended attributes.
     for entry in list(os.scandir(source)):
         path = f"{target}/{entry.name}"
         if entry.is_symlink():
@@ -78,6 +85,8 @@ def _put(folder: Path, path: str, content: bytes | None) -> None:
     try:
         if content is not None:
             file.parent.mkdir(parents=True, exist_ok=True)
+            if file.is_symlink():
+                file.unlink()
             file.write_bytes(content)
         elif file.is_dir() and not file.is_symlink():
             shutil.rmtree(file)
@@ -126,7 +135,7 @@ class Returned:
             self.outputs[path] = read()
 
     def add_project_file(self, path: str, size: int, read: Callable[[], bytes]) -> None:
-        if any(map(is_tool_litter, path.split("/"))) or not path.isprintable():
+        if not _worth_returning(path):
             return
         self._seen.add(path)
         before = self._before(path)
@@ -137,10 +146,22 @@ class Returned:
         elif self._fits(path, size):
             self.changes[path] = read()
 
+    def completed(self, exit_code: int | None, output: Output, seconds: float) -> Completed:
+        """No exit code means a time-out."""
+        return Completed(
+            exit_code=_KILLED if exit_code is None else exit_code,
+            timed_out=exit_code is None,
+            output=output.text(),
+            outputs=self.outputs,
+            changes=self.changes,
+            left_behind=self.left_behind,
+            seconds=seconds,
+        )
+
     def add_removals(self) -> None:
         for path in {*walk(self._tree.folder), *self._overlay} - self._seen:
-            ordinary = path.isprintable() and not any(map(is_tool_litter, path.split("/")))
-            if ordinary and not (self._tree.folder / path).is_symlink() and self._before(path) is not None:
+            was_link = path not in self._overlay and (self._tree.folder / path).is_symlink()
+            if _worth_returning(path) and not was_link and self._before(path) is not None:
                 self.changes[path] = None
 
     def _before(self, path: str) -> bytes | None:
@@ -159,6 +180,13 @@ class Returned:
             return False
         self._room -= size
         return True
+
+
+def _worth_returning(path: str) -> bool:
+    """Not caches, nor names that hold control characters or are not text."""
+    return not re.search("[\x00-\x1f\x7f-\x9f\udc80-\udcff]", path) and not any(
+        map(is_tool_litter, path.split("/"))
+    )
 
 
 def collect(scratch: Path, environment: Environment, tree: Tree, job: Job) -> Returned:

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import json
 import os
-import shutil
 import subprocess
 import sys
 from pathlib import Path
+from urllib.parse import unquote
 
 EXCHANGE = Path(__file__).parent
 UV_COULD_NOT_WORK = 2  # as when the index cannot be reached; 1 means that these packages do not install
@@ -15,10 +15,7 @@ UV_COULD_NOT_WORK = 2  # as when the index cannot be reached; 1 means that these
 
 def find_uv(offered: str | None) -> str:
     if offered:
-        Path(offered).stat().st_mode & 0o100 or Path(offered).chmod(0o755)
         return offered
-    if found := shutil.which("uv"):
-        return found
     subprocess.run(
         [sys.executable, "-m", "pip", "install", "-q", "--target", EXCHANGE / "uv", "uv"], check=True
     )
@@ -45,10 +42,16 @@ def install(plan: dict, uv: str, requirements: list[str]) -> int:
     status = status or run(*resolve, *options)
     if status:
         return status
-    itself = (".", f"@ {Path.cwd().as_uri()}", "@ .")
-    lines = [line for line in resolved.read_text().splitlines() if not line.strip().endswith(itself)]
-    resolved.write_text("\n".join(lines))
+    resolved.write_text(
+        "\n".join(line for line in resolved.read_text().splitlines() if not in_the_copy(line))
+    )
     return run(uv, "pip", "sync", resolved, *options)
+
+
+def in_the_copy(requirement: str) -> bool:
+    """The project's own packages are resolved, to learn what they need, but never installed."""
+    place = requirement.partition(" ;")[0].rpartition(" @ ")[2].removeprefix("-e ").removeprefix("file://")
+    return place.startswith((".", "/")) and Path(unquote(place.strip())).is_dir()
 
 
 def run(*command: str | Path) -> int:
@@ -71,7 +74,7 @@ def finish(venv: str, tier: int) -> None:
     ]
     folders = sorted(library.iterdir())
     workers = min(os.cpu_count() or 1, 8)
-    shares = [[each for each in folders[index::workers]] for index in range(workers)]
+    shares = [folders[index::workers] for index in range(workers)]
     for worker in [subprocess.Popen([*compile_all, *share]) for share in shares if share]:
         worker.wait()
     report = subprocess.check_output([python, "-I", EXCHANGE / "interpreter.py", "report"]).splitlines()[-1]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import hashlib
 import json
 import platform
 import re
@@ -60,13 +61,19 @@ def is_editable(distribution: metadata.Distribution) -> bool:
     return origin(distribution).get("dir_info", {}).get("editable", False)
 
 
+def content_hash(distribution: metadata.Distribution) -> str:
+    lines = (distribution.read_text("RECORD") or "").splitlines()
+    code = sorted(line for line in lines if ".dist-info/" not in line and not line.startswith(".."))
+    return hashlib.sha256("\n".join(code).encode()).hexdigest()
+
+
 def packages() -> dict:
     found = distributions()
     kept = {name: each for name, each in found.items() if not is_editable(each)}
     return {
         "python_version": platform.python_version(),
         "packages": {name: each.version for name, each in kept.items()},
-        "origins": {name: each.read_text("RECORD") or "" for name, each in kept.items() if origin(each)},
+        "origins": {name: content_hash(each) for name, each in kept.items() if origin(each)},
         "editable": sorted(found.keys() - kept.keys()),
     }
 

@@ -4,8 +4,10 @@ The plan comes on stdin, then one byte once the scratch folder is filled. When s
 `close()` or by the death of specloop, the job ends. Reports go to stderr, a line each: `ready FOLDER`,
 then `exit CODE`, `timeout` or `error TEXT`. The job's own output goes to stdout.
 """
-# ruff: noqa: PTH - pathlib takes longer to import than all of this takes to run
+# pathlib takes longer to import than all of this takes to run.
+# ruff: noqa: PTH123, PTH208
 
+import _signal as signal  # pyright: ignore[reportMissingImports] - `signal` would bring in enum
 import marshal
 import os
 import resource
@@ -13,8 +15,6 @@ import select
 import sys
 import time
 import warnings  # noqa: F401 - os.execvpe imports it late, when the library may be out of reach
-
-import _signal as signal  # pyright: ignore[reportMissingImports] - `signal` would bring in enum
 
 if sys.platform == "linux":
     from . import kernel, namespaces

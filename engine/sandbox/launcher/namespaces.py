@@ -1,5 +1,6 @@
 """A private file system, network and process table."""
-# ruff: noqa: PTH - pathlib takes longer to import than all of this takes to run
+# pathlib takes longer to import than all of this takes to run.
+# ruff: noqa: PTH102, PTH103, PTH110, PTH116, PTH120, PTH123, PTH211
 
 import _socket
 import fcntl

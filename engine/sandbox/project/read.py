@@ -1,19 +1,113 @@
-import tomllib
+"""From a tree to what must be installed for it."""
 
+import re
+
+from packaging.specifiers import InvalidSpecifier, SpecifierSet
+from packaging.utils import canonicalize_name
+
+from ...errors import InputError
+from ...records import digest
 from ..interface import Tree
+from ..tree import walk
+from . import layout, testing
+from .files import Folder
+from .locks import read_lock
+from .packages import Packages
 from .records import Needs, Project, Tier
+from .requirements import read_requirements
+
+_ALWAYS = ["hypothesis", "pytest"]
+_PIN = re.compile(r"([\w.-]+)(\[[^]]*\])?\s*==\s*([\w.+!-]+)\s*(;.*)?")
+_BUILD_INPUTS = re.compile(
+    r"(^|/)(setup\.(py|cfg)|pyproject\.toml|hatch_build\.py)$|(?i:require).*\.(txt|in|pip)$"
+)
 
 
 def read_project(tree: Tree) -> Project:
-    file = tree.folder / "pyproject.toml"
-    table = tomllib.loads(file.read_text()).get("project", {}) if file.exists() else {}
-    requirements = [*table.get("dependencies", []), "hypothesis", "pytest"]
+    try:
+        return _read(tree)
+    except (AttributeError, IndexError, KeyError, TypeError, ValueError) as error:
+        # Any value in these files may have any type, and there are too many of them to check one by one.
+        raise InputError(
+            f"the project's pyproject.toml, setup files or lock hold a value of the wrong kind ({error!r})"
+        ) from error
+
+
+def _read(tree: Tree) -> Project:
+    root = Folder(tree.folder)
+    pins, commits = read_lock(root)
+    packages = Packages(root, commits)
+    needs = _needs(packages, pins)
+    found = list(packages.by_path.values())
+    renamed = {name: path for package in found for name, path in layout.renamed_packages(package).items()}
+    install_files, build_files = layout.finder_files(renamed), {}
+    for package in found:
+        version = layout.version_of(package, tree.release)
+        install_files |= layout.install_files(package, version)
+        build_files |= layout.build_files(package, version)
+    roots = dict.fromkeys(path for package in found for path in layout.source_roots(package))
     return Project(
-        names=[],
-        requires_python=table.get("requires-python", ""),
-        needs=Needs(tiers=[Tier(name="runtime", requirements=requirements)]),
-        source_roots=["src", "."] if (tree.folder / "src").is_dir() else ["."],
-        install_files={},
-        build_files={},
-        notes=[],
+        names=[canonicalize_name(package.manifest.name) for package in found],
+        requires_python=_valid_specifier(packages.root.manifest.requires_python),
+        needs=needs,
+        source_roots=sorted(roots, key=lambda path: path == "."),
+        renamed_packages=renamed,
+        install_files=install_files,
+        build_files=build_files,
+        notes=sorted(packages.notes),
     )
+
+
+def _needs(packages: Packages, pins: list[str]) -> Needs:
+    folder, manifest = packages.root.folder, packages.root.manifest
+    runtime, development = list(_ALWAYS), testing.for_development(folder, manifest)
+    for path in ("requirements.txt", "requirements/base.txt"):
+        listed = read_requirements(folder, path, manifest)
+        if not manifest.runtime:
+            runtime += listed
+        elif not pins:
+            # Beside declared dependencies it is an export of them, and like any lock it may be out of date.
+            exact = [match for line in listed if (match := _PIN.fullmatch(line))]
+            pins = sorted(f"{canonicalize_name(match[1])}=={match[3]}" for match in exact)
+            development += [m[1] + (m[4] or "") if (m := _PIN.fullmatch(line)) else line for line in listed]
+    tests = testing.for_tests(folder, manifest) + [line for line in development if testing.is_pytest(line)]
+    if manifest.needs_build:
+        tests.append(f".[{','.join(testing.TEST_NAMES)}]")
+        development.append(f".[{','.join(testing.DEV_NAMES)}]")
+
+    tiers: list[Tier] = []
+    for name, wanted in (("runtime", []), ("test", tests), ("development", tests + development)):
+        requirements = packages.expand(runtime + wanted)
+        if not tiers or requirements != tiers[0].requirements:
+            tiers.insert(0, Tier(name=name, requirements=requirements))
+    options = list(dict.fromkeys(manifest.index_options))
+    return Needs(
+        tiers=tiers,
+        pins=pins,
+        constraints=sorted(set(manifest.constraints)),
+        overrides=manifest.overrides,
+        # As pip does, look past an extra index that has a package but not the version wanted.
+        index_options=[*options, "--index-strategy=unsafe-first-match"] if options else [],
+        local_files=_local_files(packages, options),
+    )
+
+
+def _local_files(packages: Packages, options: list[str]) -> str | None:
+    root = packages.root.folder
+    paths = set(packages.archives)
+    for option in options:
+        if option.startswith("--find-links="):
+            paths.update(root.glob(option.partition("=")[2] + "/*"))
+    if any(package.manifest.needs_build for package in packages.by_path.values()):
+        paths.update(filter(_BUILD_INPUTS.search, walk(root.tree)))
+    contents = {path: (root.tree / path).read_bytes() for path in paths if root.is_file(path)}
+    return digest(contents) if contents else None
+
+
+def _valid_specifier(text: str) -> str:
+    # Old setup files have ">=3.6.*", or a bare version.
+    text = re.sub(r"([<>]=?\s*[\d.]*\d)\.\*", r"\1", text.strip())
+    try:
+        return str(SpecifierSet(f">={text}" if text[:1].isdigit() else text))
+    except InvalidSpecifier as error:
+        raise InputError(f"the project's requires-python is not valid: {text!r}") from error

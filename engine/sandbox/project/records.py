@@ -1,6 +1,36 @@
 """A project as the installer sees it."""
 
+from dataclasses import dataclass, field
+
 from ...records import Record
+
+
+@dataclass
+class Manifest:
+    """What one package's files declare, whichever tool they are for. Paths are from the package's folder."""
+
+    name: str = ""
+    version: str = ""
+    requires_python: str = ""
+    runtime: list[str] = field(default_factory=list)
+    extras: dict[str, list[str]] = field(default_factory=dict)
+    groups: dict[str, list[str]] = field(default_factory=dict)
+    needs_build: bool = False
+    """Only running its build code tells what it requires."""
+    sources: dict[str, str] = field(default_factory=dict)
+    """A path or URL for each requirement that does not come from an index."""
+    members: list[str] = field(default_factory=list)
+    """The folders of its workspace."""
+    constraints: list[str] = field(default_factory=list)
+    overrides: list[str] = field(default_factory=list)
+    index_options: list[str] = field(default_factory=list)
+    entry_points: dict[str, dict[str, str]] = field(default_factory=dict)
+    package_folders: list[tuple[str, str]] = field(default_factory=list)
+    """Import name and folder. The name is empty for a folder of packages."""
+    version_sources: list[str] = field(default_factory=list)
+    """Files that may state the version."""
+    version_files: list[str] = field(default_factory=list)
+    """Files that a build writes the version to."""
 
 
 class Tier(Record):
@@ -34,6 +64,7 @@ class Project(Record):
     requires_python: str
     needs: Needs
     source_roots: list[str]
+    renamed_packages: dict[str, str]
     install_files: dict[str, str]
     build_files: dict[str, str]
     notes: list[str]

@@ -1,0 +1,240 @@
+"""One job in one container. Files travel as archives, so the engine may be on another machine."""
+
+import io
+import json
+import os
+import socket
+import tarfile
+import tempfile
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager, suppress
+from pathlib import Path
+from typing import IO, Any
+
+import docker
+from docker.errors import APIError, DockerException
+from docker.types import LogConfig, Mount
+from docker.utils.socket import STDOUT, frames_iter
+
+from . import workspace
+from .installing import GUEST, printable
+from .interface import Completed, Environment, Job, SandboxError, Tree
+from .shelf import temporary_folder
+from .tree import MAX_BYTES
+from .workspace import SCRATCH, VENV
+
+OWNER, EXPIRES = "specloop.owner", "specloop.expires"
+_USER = 65534
+_GRACE_SECONDS = 30
+_TRANSFER_SECONDS = 900
+
+
+@contextmanager
+def engine_errors(doing: str) -> Iterator[None]:
+    try:
+        yield
+    except (DockerException, OSError, tarfile.TarError) as error:
+        reason = error.explanation if isinstance(error, APIError) else error
+        raise SandboxError(printable(f"Docker could not {doing}: {reason}")) from error
+
+
+class Engine:
+    def __init__(self) -> None:
+        try:
+            self.api: Any = docker.from_env(timeout=10, max_pool_size=64).api
+        except DockerException as error:
+            place = os.environ.get("DOCKER_HOST") or "its usual socket"
+            denied = " (permission denied)" if "Permission denied" in str(error) else ""
+            raise SandboxError(f"no Docker engine answers at {place}{denied}") from error
+        self.api.timeout = _TRANSFER_SECONDS
+        self._lock = threading.Lock()
+        self._containers: set[str] = set()
+        self._closed = False
+        with engine_errors("list containers"):
+            self._reap()
+
+    @contextmanager
+    def container(self, image: str, python: str, job: Job, *, network: str | None = None) -> Iterator[str]:
+        """Only a container that installs is given a `network`, if only "none", and may write to its image."""
+        limits = job.limits
+        host = self.api.create_host_config(
+            network_mode=network or "none",
+            read_only=network is None,
+            mounts=[Mount(SCRATCH, None)],
+            tmpfs={"/tmp": f"exec,mode=1777,size={limits.disk_mb}m"},
+            cap_drop=["ALL"],
+            security_opt=["no-new-privileges"],
+            mem_limit=f"{limits.memory_mb}m",
+            memswap_limit=f"{limits.memory_mb}m",
+            pids_limit=limits.processes + 1,
+            log_config=LogConfig(type="none"),
+            init=False,
+        )
+        expires = time.time() + limits.seconds + 4 * _TRANSFER_SECONDS
+        self._refuse_if_closed()
+        container = self.api.create_container(
+            image,
+            entrypoint=[python, "-I", "-S", f"{SCRATCH}/supervisor.py"],
+            command=[],
+            user=f"{_USER}:{_USER}",
+            working_dir=f"{SCRATCH}/project",
+            hostname=None if network else "sandbox",
+            stdin_open=True,
+            healthcheck={"test": ["NONE"]},
+            labels={OWNER: f"{_machine()} {os.getpid()}", EXPIRES: f"{expires:.0f}"},
+            host_config=host,
+            use_config_proxy=False,
+        )["Id"]
+        try:
+            with self._lock:
+                self._refuse_if_closed()
+                self._containers.add(container)
+            yield container
+        finally:
+            self._remove(container)
+            self._refuse_if_closed()
+
+    def add_empty_environment(self, container: str, uv: Path | None) -> None:
+        with tempfile.TemporaryDirectory() as empty:
+            self._upload(container, "/", {VENV.lstrip("/"): Path(empty)})
+        if uv:
+            self._upload(container, SCRATCH, {"uv": uv})
+
+    def run(self, container: str, environment: Environment, tree: Tree, job: Job) -> Completed:
+        started = time.monotonic()
+        plan = {
+            "argv": job.argv,
+            "variables": workspace.variables(environment, job, SCRATCH, VENV, "/tmp"),
+            "seconds": job.limits.seconds,
+            "rlimits": workspace.rlimits(job.limits),
+        }
+        with temporary_folder(Path(tempfile.gettempdir())) as scratch:
+            workspace.fill(scratch, environment, tree, job)
+            (scratch / "plan.json").write_text(json.dumps(plan))
+            files = {path.name: path for path in [*scratch.iterdir(), GUEST / "supervisor.py"]}
+            self._upload(container, SCRATCH, files)
+        output = workspace.Output(job.limits.output_bytes)
+        exit_code = self._start_and_wait(container, output, job.limits.seconds)
+        returned = workspace.Returned(environment, tree, job)
+        most = MAX_BYTES + (job.limits.disk_mb << 20)
+        if job.outputs:
+            for path, size, read in self._files(container, f"{SCRATCH}/exchange", most):
+                if path in job.outputs:
+                    returned.add_output(path, size, read)
+        if job.return_changes:
+            for path, size, read in self._files(container, f"{SCRATCH}/project", most):
+                returned.add_project_file(path, size, read)
+            returned.add_removals()
+        return returned.completed(exit_code, output, time.monotonic() - started)
+
+    def close(self) -> None:
+        with self._lock:
+            self._closed = True
+            containers = list(self._containers)
+        for container in containers:
+            self._kill(container)
+            self._remove(container)
+        self.api.close()
+
+    def _start_and_wait(self, container: str, output: workspace.Output, seconds: float) -> int | None:
+        # The engine closes the container's stdin when this connection ends, however specloop itself ends.
+        stream = self.api.attach_socket(container, {"stdin": 1, "stdout": 1, "stderr": 1, "stream": 1})
+        backstop = threading.Timer(seconds + _GRACE_SECONDS, self._kill, [container])
+        backstop.daemon = True
+        said = workspace.Output(4000)
+        try:
+            self.api.start(container)
+            backstop.start()
+            for channel, chunk in frames_iter(stream, tty=False):
+                (output if channel == STDOUT else said).add(chunk or b"")
+            exit_code = self.api.wait(container, timeout=_TRANSFER_SECONDS)["StatusCode"]
+        finally:
+            backstop.cancel()
+            getattr(stream, "_response", stream).close()
+        if said.text() not in ("", "timeout\n"):
+            raise SandboxError(printable(f"the image's Python cannot supervise a job: {said.text()}"))
+        return None if said.text() else exit_code
+
+    def _upload(self, container: str, folder: str, files: dict[str, Path]) -> None:
+        def hand_over(member: tarfile.TarInfo) -> tarfile.TarInfo:
+            member.uid = member.gid = _USER
+            member.mode = 0o755 if member.mode & 0o100 else 0o644
+            return member
+
+        with tempfile.TemporaryFile() as file:
+            with tarfile.open(fileobj=file, mode="w") as archive:
+                for name, path in files.items():
+                    archive.add(path, name, filter=hand_over)
+            file.seek(0)
+            self.api.put_archive(container, folder, file)
+
+    def _files(self, container: str, place: str, most: int) -> Iterator[tuple[str, int, Callable[[], bytes]]]:
+        """Regular files, by their path below `place`. Nothing is unpacked on the host."""
+        chunks, _ = self.api.get_archive(container, place)
+        with closing(chunks), tarfile.open(fileobj=io.BufferedReader(_Chunks(chunks)), mode="r|") as archive:
+            for member in archive:
+                path = member.name.partition("/")[2]
+                if member.offset_data + member.size > most:
+                    raise SandboxError(f"the job left more than {most >> 20} MB in {place}")
+                if member.isreg():
+                    yield path, member.size, _reader(archive.extractfile(member))
+                elif member.islnk():  # a second name for a file that has gone by
+                    for _, size, read in self._files(container, f"{place}/{path}", most):
+                        yield path, size, read
+
+    def _reap(self) -> None:
+        for container in self.api.containers(all=True, filters={"label": OWNER}):
+            machine, _, process = container["Labels"][OWNER].rpartition(" ")
+            expired = float(container["Labels"].get(EXPIRES, "inf")) < time.time()
+            if expired or (machine == _machine() and not _is_running(int(process))):
+                self._remove(container["Id"])
+
+    def _kill(self, container: str) -> None:
+        with suppress(DockerException, OSError):  # it has ended already
+            self.api.kill(container)
+
+    def _remove(self, container: str) -> None:
+        with suppress(DockerException, OSError):  # another thread has, or the next run will
+            self.api.remove_container(container, v=True, force=True)
+        with self._lock:
+            self._containers.discard(container)
+
+    def _refuse_if_closed(self) -> None:
+        if self._closed:
+            raise SandboxError("the sandbox is closed")
+
+
+class _Chunks(io.RawIOBase):
+    def __init__(self, chunks: Iterator[bytes]) -> None:
+        self._chunks = chunks
+        self._current = io.BytesIO()
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        if count := self._current.readinto(buffer):
+            return count
+        self._current = io.BytesIO(next(self._chunks, b""))
+        return self._current.readinto(buffer)
+
+
+def _reader(file: IO[bytes] | None) -> Callable[[], bytes]:
+    assert file
+    return file.read
+
+
+def _machine() -> str:
+    """Names the place where a process id means what it means here."""
+    table = Path("/proc/self/ns/pid")
+    return f"{socket.gethostname()}:{table.stat().st_ino if table.exists() else 0}"
+
+
+def _is_running(process: int) -> bool:
+    try:
+        os.kill(process, 0)
+    except OSError as error:
+        return not isinstance(error, ProcessLookupError)
+    return True

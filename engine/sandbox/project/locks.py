@@ -1,0 +1,27 @@
+"""The versions and commits in a lock file."""
+
+from urllib.parse import parse_qsl, urlsplit
+
+from packaging.utils import canonicalize_name
+
+from .files import Folder, dig
+from .pyproject import git_url
+
+_LOCKS = ("uv.lock", "poetry.lock", "pdm.lock")
+
+
+def read_lock(folder: Folder) -> tuple[list[str], dict[str, str]]:
+    """Pins as `name==version`, and the URLs of git commits by package."""
+    pins, commits = [], {}
+    lock = next((folder.toml(name) for name in _LOCKS if folder.is_file(name)), {})
+    for package in dig(lock, "package", []):
+        name, source = canonicalize_name(package["name"]), dig(package, "source", {})
+        if "git" in source:
+            url = urlsplit(source["git"])
+            bare = url._replace(query="", fragment="").geturl()
+            commits[name] = git_url({**dict(parse_qsl(url.query)), "git": bare, "rev": url.fragment})
+        elif source.get("type") == "git":
+            commits[name] = git_url({**source, "git": source["url"], "rev": source["resolved_reference"]})
+        elif not source or "registry" in source or source.get("type") == "legacy":
+            pins.append(f"{name}=={package['version']}")
+    return sorted(pins), commits

@@ -1,0 +1,77 @@
+"""Which of a project's optional requirements its tests need."""
+
+import re
+from typing import Any
+
+from .files import Folder, dig, lines
+from .records import Manifest
+from .requirements import parse_requirements, read_requirements
+
+TEST_NAMES = ("test", "tests", "testing")
+DEV_NAMES = ("dev", "develop", "development")
+
+# Settings that pytest rejects without a plugin, which projects often forget to declare.
+_PLUGINS = {
+    r"--cov\b|--no-cov\b": "pytest-cov",
+    r"(?<!\S)(-n\s*(auto|logical|\d)|--numprocesses|--dist\b)": "pytest-xdist",
+    r"asyncio[-_](mode|default)": "pytest-asyncio",
+    r"--timeout|^timeout =": "pytest-timeout",
+    r"--benchmark-": "pytest-benchmark",
+    r"(?i)django_settings_module|--reuse-db": "pytest-django",
+    r"^env =": "pytest-env",
+}
+
+
+def for_tests(folder: Folder, manifest: Manifest) -> list[str]:
+    found = _named(TEST_NAMES, folder, manifest)
+    found += read_requirements(folder, "tests/requirements.txt", manifest)
+    if not any(map(is_pytest, found + for_development(folder, manifest))):
+        others = [*manifest.groups.values(), *manifest.extras.values(), _tox(folder, manifest)]
+        found += min((each for each in others if any(map(is_pytest, each))), key=len, default=[])
+    settings = pytest_settings(folder)
+    text = "\n".join(f"{key} = {' '.join(words(value))}" for key, value in settings.items())
+    found += [plugin for sign, plugin in _PLUGINS.items() if re.search(sign, text, re.MULTILINE)]
+    return found + words(settings.get("required_plugins", []))
+
+
+def for_development(folder: Folder, manifest: Manifest) -> list[str]:
+    return _named(DEV_NAMES, folder, manifest)
+
+
+def is_pytest(requirement: str) -> bool:
+    return requirement.lower().startswith("pytest")
+
+
+def pytest_settings(folder: Folder) -> dict[str, Any]:
+    table = dig(folder.toml("pyproject.toml"), "tool.pytest", {})
+    return (
+        dig(folder.toml("pytest.toml"), "pytest", {})
+        or folder.ini("pytest.ini").get("pytest")
+        or table.get("ini_options", table)
+        or folder.ini("tox.ini").get("pytest")
+        or folder.ini("setup.cfg").get("tool:pytest", {})
+    )
+
+
+def words(value: Any) -> list[str]:
+    return [str(each) for each in value] if isinstance(value, list) else str(value).split()
+
+
+def _named(names: tuple[str, ...], folder: Folder, manifest: Manifest) -> list[str]:
+    found = []
+    for name in names:
+        found += manifest.extras.get(name, []) + manifest.groups.get(name, [])
+        for pattern in (
+            f"requirements[-_.]{name}.txt",
+            f"{name}[-_]requirements.txt",
+            f"requirements/{name}.txt",
+        ):
+            for path in folder.glob(pattern):
+                found += read_requirements(folder, path, manifest)
+    return found
+
+
+def _tox(folder: Folder, manifest: Manifest) -> list[str]:
+    text = dig(folder.ini("tox.ini"), "testenv.deps", "").replace("{toxinidir}/", "")
+    unconditional = [line for line in lines(text) if not re.search(r"^[\w!,-]+:\s|[{}]", line)]
+    return parse_requirements("\n".join(unconditional), folder, manifest, ("tox.ini",))
