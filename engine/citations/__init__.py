@@ -1,0 +1,1 @@
+"""Which requirements the project's own tests name. Test files are parsed, never imported."""

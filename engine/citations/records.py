@@ -1,0 +1,52 @@
+"""What a test file says about requirements. Tuples, since a history holds very many."""
+
+from typing import Literal, NamedTuple
+
+Form = Literal[
+    "marker",  # @pytest.mark.requirement("FR-3")
+    "case",  # the same on one pytest.param
+    "text",  # an id in a docstring, comment or tag
+    "name",  # test_fr003_...; the label may run on into other words
+    "loose",  # the inside of a range, or a title: it need not exist
+    "link",  # a spec's [@test] link; the label is the lineage
+    "scenario",  # a test that runs the requirement's own scenario; the label is the lineage
+    "generated",  # the header of a file that specloop wrote
+]
+
+
+class Citation(NamedTuple):
+    label: str
+    form: Form
+    distance: int = 0
+    """0 on the function, 1 on its class, and so on outwards."""
+    spec: str = ""
+    """The spec, where the citation itself names one."""
+
+
+class TestFunction(NamedTuple):
+    name: str
+    """Its node id after the path. Empty for the file as a whole."""
+    line: int
+    digest: str
+    citations: tuple[Citation, ...] = ()
+    hints: tuple[str, ...] = ()
+    """Words beside it that may name a spec."""
+
+
+class ScenarioBinding(NamedTuple):
+    """pytest-bdd's @scenario(path, title) on `function`, or its scenarios(path) with neither."""
+
+    path: str
+    line: int
+    title: str = ""
+    function: str = ""
+
+
+class TestFile(NamedTuple):
+    functions: tuple[TestFunction, ...] = ()
+    citations: tuple[Citation, ...] = ()
+    """In the module's docstring, and in comments that belong to no test."""
+    hints: tuple[str, ...] = ()
+    scenarios: tuple[ScenarioBinding, ...] = ()
+    problem: str = ""
+    """Why the file could not be parsed."""

@@ -1,0 +1,48 @@
+"""Ids restart in every spec: which specs do the words beside a citation name?"""
+
+import re
+from collections.abc import Iterable
+from functools import lru_cache
+
+_GENERIC_NAMES = frozenset({"spec", "specs", "specification", "requirements", "readme", "index"})
+_SERIAL = re.compile(r"(?<![^/])\d+-")
+
+
+@lru_cache(maxsize=1 << 12)
+def stem_of(spec: str) -> str:
+    """specs/cart for specs/cart/spec.md, specs/cart.md and specs/cart.spec.md."""
+    folder, _, name = spec.rpartition("/")
+    name = name.partition(".")[0]
+    return folder if folder and name.lower() in _GENERIC_NAMES else f"{folder}/{name}".lstrip("/")
+
+
+@lru_cache(maxsize=1 << 12)
+def named_by(hints: tuple[str, ...], specs: frozenset[str]) -> frozenset[str]:
+    """Folders such as 008-leader get renumbered, so a name that fits none is tried without its number."""
+    found: set[str] = set()
+    for hint in map(str.lower, hints):
+        exact = {spec for spec in specs if _names(hint, spec.lower())}
+        found |= exact or {
+            spec for spec in specs if _names(_SERIAL.sub("", hint), _SERIAL.sub("", spec.lower()))
+        }
+    return frozenset(found)
+
+
+def likeliest(test_path: str, specs: Iterable[str]) -> str:
+    """A suggestion for a person to check, never a decision."""
+    words = set(re.findall(r"[a-z]{3,}", test_path.lower())) - {"test", "tests"}
+    return max(specs, key=lambda spec: len(words & set(re.findall(r"[a-z]{3,}", stem_of(spec).lower()))))
+
+
+def _names(hint: str, spec: str) -> bool:
+    stem = stem_of(spec)
+    if "/" not in hint:
+        name = stem.rpartition("/")[2]
+        return name not in _GENERIC_NAMES and name in (hint.replace("_", "-"), hint.partition(".")[0])
+    tail = "/".join(stem.split("/")[-2:])
+    within = f"/{hint}/"
+    return (
+        f"/{spec}".endswith(f"/{hint}")
+        or within.endswith(f"/{spec}/")
+        or ("/" in tail and f"/{tail}/" in within)
+    )

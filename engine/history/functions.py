@@ -1,0 +1,82 @@
+"""A test file's functions, with the citations that other files give them: [@test] links and scenarios."""
+
+import posixpath
+from collections.abc import Iterator
+
+from ..citations.gherkin import Scenario, features_at, function_name
+from ..citations.records import Citation, TestFile, TestFunction
+from ..citations.syntax import short_hash
+from .sources import Sources
+from .state import Requirements, State
+
+WHOLE_FILE = ""
+
+
+def functions_of(
+    path: str,
+    file: TestFile,
+    links: list[tuple[str, str]],
+    state: State,
+    sources: Sources,
+) -> list[TestFunction]:
+    """`links` are (function or WHOLE_FILE, lineage). The file as a whole comes last, if anything cites it."""
+    functions = {each.name: each for each in file.functions}
+    for scenario in _scenario_tests(path, file, state.tree, state.requirements, sources):
+        own = functions.get(scenario.name, TestFunction(scenario.name, scenario.line, ""))
+        functions[own.name] = own._replace(
+            digest=short_hash(own.digest + scenario.digest),
+            citations=scenario.citations + own.citations,
+            hints=own.hints + scenario.hints,
+        )
+    whole = list(file.citations)
+    for target, lineage in links:
+        if target == WHOLE_FILE:
+            whole.append(Citation(lineage, "link"))
+        for name, function in functions.items():
+            if f"::{target}::" in f"::{name}::":
+                functions[name] = function._replace(
+                    citations=(*function.citations, Citation(lineage, "link"))
+                )
+    found = list(functions.values())
+    if whole and found:
+        digest = short_hash("".join(sorted(each.digest for each in found)))
+        found.append(TestFunction(WHOLE_FILE, 1, digest, tuple(whole)))
+    return found
+
+
+def _scenario_tests(
+    path: str, file: TestFile, tree: dict[str, str], requirements: Requirements, sources: Sources
+) -> Iterator[TestFunction]:
+    taken = {each.name for each in file.functions}
+    bound = set()
+    features = [each for each in tree if each.endswith(".feature")] if file.scenarios else []
+    # scenarios() leaves out what an @scenario has taken.
+    for binding in sorted(file.scenarios, key=lambda each: not each.function):
+        for feature in features_at(binding.path, path, features):
+            for scenario in sources.scenarios(tree[feature]):
+                is_free = not binding.function and (feature, scenario.title) not in bound
+                if is_free or (binding.function and binding.title == scenario.title):
+                    name = binding.function or function_name(scenario.title, taken)
+                    taken.add(name)
+                    bound.add((feature, scenario.title))
+                    own = _own_requirement(feature, scenario, requirements, sources)
+                    hints = (
+                        feature,
+                        posixpath.basename(feature),
+                        *(each.label for each in scenario.citations),
+                    )
+                    yield TestFunction(name, binding.line, scenario.digest, own or scenario.citations, hints)
+
+
+def _own_requirement(
+    feature: str, scenario: Scenario, requirements: Requirements, sources: Sources
+) -> tuple[Citation, ...]:
+    state = requirements.specs.get(feature)
+    spec = state and sources.spec(feature, state.blob)
+    if not state or not spec:
+        return ()
+    return tuple(
+        Citation(lineage, "scenario")
+        for lineage, (first, last) in zip(state.lineages, spec.lines, strict=True)
+        if first <= scenario.line <= last
+    )

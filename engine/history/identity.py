@@ -1,0 +1,41 @@
+"""What a project is called in the record, and which commit it is at."""
+
+import re
+from pathlib import Path
+
+from .git import NoRepository, Repository
+
+
+def project_name(root: Path, configured: str | None) -> str:
+    """The configured name, else the remote plus the sub-folder, else the path."""
+    if configured:
+        return configured
+    try:
+        repository = Repository(root)
+    except NoRepository:
+        return root.resolve().as_posix()
+    remote = repository.remote()
+    if not remote:
+        return root.resolve().as_posix()
+    top = root.resolve().joinpath(*[".."] * len(Path(repository.prefix).parts))
+    return "/".join(filter(None, [_address(remote, top), repository.prefix]))
+
+
+def head_commit(root: Path) -> str | None:
+    try:
+        return Repository(root).head
+    except NoRepository:
+        return None
+
+
+def _address(url: str, top: Path) -> str:
+    """Host and path alone: the same over ssh and https, and free of credentials."""
+    url = url.removeprefix("file://")
+    if "://" in url:
+        host, _, path = url.partition("://")[2].rpartition("@")[2].partition("/")
+        address = f"{re.sub(r':[0-9]*$', '', host).lower()}/{re.split('[?#]', path)[0]}"
+    elif scp := re.fullmatch(r"(?:[^/]*@)?([^/:]{2,}):/?(.*)", url):
+        address = f"{scp[1].lower()}/{scp[2]}"
+    else:
+        address = (top / url).resolve().as_posix()
+    return address.rstrip("/").removesuffix(".git").rstrip("/")

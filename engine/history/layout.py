@@ -1,0 +1,88 @@
+"""Which paths are specs and which are tests. Today's settings decide, for the whole of history."""
+
+import os
+import posixpath
+from collections.abc import Iterable, Iterator
+from functools import cache
+from pathlib import Path
+
+from ..citations.python import is_test_path
+from ..lock import LOCK_FILE
+from ..records import digest
+from ..spec.discovery import PROJECT_MARKERS, spec_paths
+from ..spec.globs import matches
+from ..spec.project import Project
+
+# pytest does not look in these either.
+_NOT_COLLECTED = frozenset({"node_modules", "site-packages", "venv", "build", "dist", "__pycache__"})
+
+
+class Layout:
+    def __init__(self, project: Project, files: list[str]) -> None:
+        self.settings = project.settings
+        self.is_usual = cache(self._is_usual)
+        self.is_test = cache(self._is_test)
+        today = [spec.path for spec in project.specs]
+        self.named_specs = frozenset(today) - set(spec_paths([*files, *today], self.settings))
+        """Those that would not be found, had the user not pointed at them."""
+        self.ignored_specs = frozenset(today) - set(files)
+        self.former_names: set[str] = set()
+        """Of files that will later be renamed into specs."""
+        self._other_projects = tuple(sorted(_projects_with_specs(files)))
+        self._test_globs = sorted({glob for each in self.settings.per_spec.values() for glob in each.tests})
+        self._specs: tuple[frozenset[str], list[str]] = (frozenset(), [])
+
+    @property
+    def rules(self) -> str:
+        """Differs whenever the same commits would be read differently."""
+        settings = self.settings.model_dump(mode="json", include={"specs", "per_spec"}, exclude_unset=True)
+        return digest(settings, sorted(self.named_specs), sorted(self.ignored_specs), self._other_projects)
+
+    def is_document(self, path: str) -> bool:
+        """Whether it may be a spec, or bears on them."""
+        return self.is_usual(path) or path in self.named_specs or path in self.former_names
+
+    def specs_among(self, documents: Iterable[str]) -> list[str]:
+        paths = frozenset(documents)
+        if paths != self._specs[0]:
+            unusual = {path for path in paths if not self.is_usual(path) or path in self.named_specs}
+            self._specs = (paths, sorted({*spec_paths(paths - unusual, self.settings), *unusual}))
+        return self._specs[1]
+
+    def _is_usual(self, path: str) -> bool:
+        bears_on_specs = path == LOCK_FILE or path.endswith(".feature") or _is_nested_marker(path)
+        return bears_on_specs or (not path.endswith(".py") and bool(spec_paths([path], self.settings)))
+
+    def _is_test(self, path: str) -> bool:
+        if not path.endswith(".py"):
+            return False
+        if any(matches(glob, path) for glob in self._test_globs):
+            return True
+        is_hidden = any(_is_skipped(folder) for folder in path.split("/")[:-1])
+        return is_test_path(path) and not is_hidden and not path.startswith(self._other_projects)
+
+
+def files_outside_git(root: Path) -> Iterator[str]:
+    for folder, subfolders, names in os.walk(root):
+        subfolders[:] = [name for name in subfolders if name == ".kiro" or not _is_skipped(name)]
+        if "pyvenv.cfg" in names:
+            subfolders.clear()
+        inside = Path(folder).relative_to(root)
+        yield from ((inside / name).as_posix() for name in names)
+
+
+def _is_skipped(folder: str) -> bool:
+    return folder in _NOT_COLLECTED or folder.startswith(".")
+
+
+def _is_nested_marker(path: str) -> bool:
+    folder, _, name = path.rpartition("/")
+    return bool(folder) and name in PROJECT_MARKERS
+
+
+def _projects_with_specs(files: list[str]) -> Iterator[str]:
+    """Their tests cite their own specs. A package with none shares those of the project around it."""
+    for folder in {f"{posixpath.dirname(path)}/" for path in files if _is_nested_marker(path)}:
+        inside = [path.removeprefix(folder) for path in files if path.startswith(folder)]
+        if "specloop.toml" in inside or any(not each.endswith(".feature") for each in spec_paths(inside)):
+            yield folder

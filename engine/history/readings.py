@@ -1,0 +1,131 @@
+"""What each citation of a test meant when it was written, and which wording the test has seen since."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from ..citations.labels import key
+from ..citations.records import Citation, TestFunction
+from .state import Memory, Reading, Requirements, Stamp, Thread
+
+
+class Moment(NamedTuple):
+    requirements: Requirements
+    stamp: Stamp
+    specs_worked_on: frozenset[str]
+    specs_without_past: frozenset[str]
+
+
+def remember(function: TestFunction, earlier: Sequence[Memory], moment: Moment) -> Memory:
+    """`earlier` is what each parent revision knew of this function."""
+    unchanged = [each for each in earlier if each.digest == function.digest]
+    old = {label: found for each in reversed(unchanged or earlier) for label, found in each.readings.items()}
+    citations = {key(each.label): each for each in function.citations}
+    if not unchanged and function.citations[0].form == "generated":
+        return Memory(
+            function.digest, dict.fromkeys(citations, _generated_for(function, moment.requirements))
+        )
+    before = {each.lineage: each for found in old.values() for each in found}
+    written = {label: read(each, moment) for label, each in citations.items() if label not in old}
+    # Whoever brings one id up to date after a renumbering has checked the others too.
+    is_renumbered = any(each.lineage in before for found in written.values() for each in found)
+    readings = {}
+    for label, citation in citations.items():
+        if label in written:
+            found = written[label]
+        elif is_renumbered and citation.form != "generated":
+            found = read(citation, moment) or old[label]
+        elif not old[label] or citation.form == "scenario":
+            found = read(citation, moment)
+        else:
+            found = old[label] if unchanged else _after_edit(old[label], citation, moment)
+        if found is not old.get(label) and citation.form != "scenario":
+            found = _carried_over(found, before, keep_wording=bool(unchanged))
+        readings[label] = found
+    return Memory(function.digest, readings)
+
+
+def read(citation: Citation, moment: Moment) -> tuple[Reading, ...]:
+    """All that bear the cited id at this moment, in any spec."""
+    requirements = moment.requirements
+    if citation.form in ("link", "scenario"):
+        reading = _reading(requirements.threads[citation.label], moment)
+        return (reading._replace(is_known=True) if citation.form == "scenario" else reading,)
+    for label in _labels_to_try(citation):
+        found = tuple(
+            _reading(requirements.threads[lineage], moment, is_in_group=label.endswith("."))
+            for spec in requirements.specs.values()
+            for lineage in spec.bearers.get(label, ())
+        )
+        if found:
+            return found
+    return ()
+
+
+def _labels_to_try(citation: Citation) -> Iterator[str]:
+    label = key(citation.label)
+    yield label
+    if citation.form == "name":  # test_fr001_2_items
+        while (label := label.rpartition(".")[0])[-1:].isdigit() and ("." in label):
+            yield label
+    elif citation.form in ("text", "marker"):
+        yield f"{label}."  # "Requirement 3" for 3.1, 3.2 and so on
+        if label[-2:-1] == "." and label[-1].isalpha():  # FR-7a for a part of FR-7
+            yield label[:-2]
+
+
+def _reading(thread: Thread, moment: Moment, *, is_in_group: bool = False) -> Reading:
+    is_known = not moment.stamp.is_blind and thread.spec not in moment.specs_without_past
+    came_with_test = is_known and thread.spec in moment.specs_worked_on
+    return Reading(
+        thread.lineage, thread.spec, thread.entry.fingerprint, is_known, is_in_group, came_with_test
+    )
+
+
+def _after_edit(old: tuple[Reading, ...], citation: Citation, moment: Moment) -> tuple[Reading, ...]:
+    """An edited test has seen today's wording. If its requirement is gone, it means the id's new bearer."""
+    found = []
+    for reading in old:
+        thread = moment.requirements.find(reading.lineage)
+        if thread and thread.lineage in moment.requirements.threads:
+            found.append(reading._replace(fingerprint=thread.entry.fingerprint, is_known=True))
+            continue
+        heirs = [] if reading.is_in_group else read(citation, moment)
+        heirs = [each for each in heirs if thread and each.spec == thread.spec]
+        found += [each._replace(came_with_test=reading.came_with_test) for each in heirs] or [reading]
+    return tuple(found)
+
+
+def _carried_over(
+    found: tuple[Reading, ...], before: dict[str, Reading], *, keep_wording: bool
+) -> tuple[Reading, ...]:
+    """Citing a requirement by its new id neither refreshes the test nor changes which spec it means."""
+    if not any(each.lineage in before for each in found):
+        return found
+    carried = []
+    for each in found:
+        old = before.get(each.lineage)
+        if old and keep_wording:
+            each = each._replace(fingerprint=old.fingerprint, is_known=old.is_known)
+        carried.append(each._replace(came_with_test=bool(old and old.came_with_test)))
+    return tuple(carried)
+
+
+def _generated_for(function: TestFunction, requirements: Requirements) -> tuple[Reading, ...]:
+    """A generated file's header gives spec, id and fingerprint; the last stands in for its digest."""
+    citation, fingerprint = function.citations[0], function.digest
+    name = (citation.spec, citation.label)
+    living = requirements.threads.values()
+    spec = requirements.specs.get(citation.spec)
+    nearby = [requirements.threads[each] for each in spec.lineages] if spec else []
+    for threads, fits in (
+        (nearby, lambda each: (each.entry.id, each.entry.fingerprint) == (citation.label, fingerprint)),
+        (
+            (each for group in (living, requirements.removed.values()) for each in group),
+            lambda each: each.has_borne(*name) and any(v.fingerprint == fingerprint for v in each.versions),
+        ),
+        (nearby or living, lambda each: each.entry.fingerprint == fingerprint),
+        (nearby, lambda each: each.entry.id == citation.label),
+    ):
+        if thread := next(filter(fits, threads), None):
+            return (Reading(thread.lineage, thread.spec, fingerprint),)
+    return ()

@@ -1,0 +1,186 @@
+"""Files as git holds them, parsed once each. A blob is named by its content, so no entry goes out of date."""
+
+import re
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from functools import cache
+from typing import NamedTuple
+
+from ..citations.gherkin import Scenario, read_scenarios
+from ..citations.python import read_tests
+from ..citations.records import Citation, TestFile, TestFunction
+from ..errors import InputError
+from ..lock import parse_lock
+from ..records import digest
+from ..spec.combine import combine
+from ..spec.lineage import match
+from ..spec.reader import parse_spec
+from ..spec.records import ProjectSettings, Requirement, Spec
+from ..spec.settings import settings_for
+from ..spec.text import decode
+from ..testgen.header import MARK, subject_of
+from .git import Repository
+from .memo import Memo, T
+from .state import Acknowledged, Entry
+
+Name = tuple[str, str]  # (spec, id)
+REVISIONS_AT_HAND = 4  # of each spec: its parents', its own and today's
+
+
+class SpecFile(NamedTuple):
+    blob: str
+    """With a suffix where scenarios of other files have joined its requirements, or have left it."""
+    entries: tuple[Entry, ...]
+    lines: tuple[tuple[int, int], ...]
+    tests: tuple[str, ...]
+    targets: tuple[str, ...]
+
+
+class Sources:
+    def __init__(self, repository: Repository | None, memo: Memo, settings: ProjectSettings) -> None:
+        self.repository, self.memo = repository, memo
+        self.on_disk: dict[str, bytes] = {}
+        self.already_read: dict[tuple[str, str], Spec] = {}
+        self.is_incomplete = False
+        """Some blob is not in this clone."""
+        self._settings = cache(lambda path: settings_for(path, settings))
+        self._salt = digest(settings.model_dump(mode="json", include={"per_spec"}, exclude_unset=True))[:12]
+        self._at_hand: dict[str, dict[str, tuple[Spec | None, SpecFile | None]]] = {}
+        self.tests = cache(self._tests)
+        self.scenarios = cache(self._scenarios)
+        self.acknowledged = cache(self._acknowledged)
+
+    def spec(self, path: str, blob: str) -> SpecFile | None:
+        """None for a revision that cannot be read."""
+        if blob in self._at_hand.get(path, ()):
+            return self._at_hand[path][blob][1]
+        if found := self.memo.get(f"spec {self._salt} {blob} {path}", SpecFile):
+            self._keep(path, blob, None, found)
+            return found
+        self._parsed(path, blob)
+        return self._at_hand[path][blob][1]
+
+    def combined(self, blobs: dict[str, str]) -> dict[str, str]:
+        """The same specs, once each tagged scenario has become an example of its requirement."""
+        plain = {path: blob.partition("+")[0] for path, blob in blobs.items()}
+        if len({path.endswith(".feature") for path in plain}) < 2:
+            return plain
+        return plain | self._remembered(["combined", plain], dict[str, str], lambda: self._combine(plain))
+
+    def pairs(self, old: dict[str, str], new: dict[str, str]) -> list[tuple[Name, Name]]:
+        """Which requirement of the old specs became which of the new."""
+        if not old or not new:
+            return []
+
+        def paired() -> list[tuple[Name, Name]]:
+            links = match(self._requirements(old), self._requirements(new))
+            return [((a.spec, a.id), (b.spec, b.id)) for a, b, _ in links if a and b]
+
+        return self._remembered(["pairs", old, new], list[tuple[Name, Name]], paired)
+
+    def _remembered(self, subject: object, kind: type[T], work: Callable[[], T]) -> T:
+        key = digest(self._salt, subject)
+        found = self.memo.get(key, kind)
+        if found is None:
+            found = work()
+            if not self.is_incomplete:
+                self.memo.put(key, found)
+        return found
+
+    def _requirements(self, blobs: dict[str, str]) -> list[Requirement]:
+        specs = (self._parsed(path, blob) for path, blob in sorted(blobs.items()))
+        return [each for spec in specs if spec for each in spec.requirements]
+
+    def _parsed(self, path: str, blob: str) -> Spec | None:
+        spec, file = self._at_hand.get(path, {}).get(blob, (None, True))
+        if spec or not file:
+            return spec
+        if "+" in blob:
+            spec = next(
+                (each for each in self._together(self.memo.get(blob, dict)) if each.path == path), None
+            )
+        elif not (spec := self.already_read.get((path, blob))) and (data := self._read(blob)) is not None:
+            with suppress(InputError):
+                spec = parse_spec(path, data, self._settings(path))
+        self._keep(path, blob, spec, spec and _spec_file(blob, spec))
+        return spec
+
+    def _keep(self, path: str, blob: str, spec: Spec | None, file: SpecFile | None) -> None:
+        at_hand = self._at_hand.setdefault(path, {})
+        at_hand[blob] = (spec, file)
+        if len(at_hand) > REVISIONS_AT_HAND:
+            del at_hand[next(iter(at_hand))]
+        if spec:
+            self.memo.put(f"spec {self._salt} {blob} {path}", file)
+
+    def _together(self, blobs: dict[str, str] | None) -> list[Spec]:
+        return combine(
+            [spec for path, blob in sorted((blobs or {}).items()) if (spec := self._parsed(path, blob))]
+        )
+
+    def _combine(self, plain: dict[str, str]) -> dict[str, str]:
+        altered = {}
+        for spec in self._together(plain):
+            alone = self.spec(spec.path, plain[spec.path])
+            wordings = [(each.id, each.fingerprint) for each in spec.requirements]
+            if alone and wordings != [(each.id, each.fingerprint) for each in alone.entries]:
+                altered[spec.path] = blob = f"{alone.blob}+{digest(spec.path, wordings)[:20]}"
+                self.memo.put(blob, plain)
+                self._keep(spec.path, blob, spec, _spec_file(blob, spec))
+        return altered
+
+    def _tests(self, blob: str) -> TestFile:
+        def read() -> TestFile:
+            data = self._read(blob)
+            if data is None:
+                return TestFile(problem="this clone lacks it")
+            if not data.removeprefix(b"\xef\xbb\xbf").startswith(MARK.encode()):
+                return read_tests(data)
+            if not (subject := subject_of(decode(data))):
+                return TestFile()
+            spec, label, fingerprint = map(str, subject)
+            return TestFile((TestFunction("", 1, fingerprint, (Citation(label, "generated", spec=spec),)),))
+
+        return self._remembered(["tests", blob], TestFile, read)
+
+    def _scenarios(self, blob: str) -> tuple[Scenario, ...]:
+        def read() -> tuple[Scenario, ...]:
+            return read_scenarios(decode(self._read(blob) or b"")) or ()
+
+        return self._remembered(["scenarios", blob], tuple[Scenario, ...], read)
+
+    def _acknowledged(self, blob: str | None) -> Acknowledged:
+        def read() -> list[tuple[str, str, str]]:
+            with suppress(InputError):
+                found = parse_lock(self._read(blob or "") or b"").acknowledgements
+                return [(each.spec, each.requirement_id, each.fingerprint) for each in found]
+            return []
+
+        return frozenset(self._remembered(["lock", blob], list[tuple[str, str, str]], read) if blob else ())
+
+    def _read(self, blob: str) -> bytes | None:
+        data = self.on_disk.get(blob)
+        if data is None and self.repository:
+            data = self.repository.blob(blob)
+        self.is_incomplete |= data is None
+        return data
+
+
+def _spec_file(blob: str, spec: Spec) -> SpecFile:
+    entries = tuple(
+        Entry(
+            each.id,
+            each.fingerprint,
+            each.text,
+            each.status,
+            bool(each.examples) and any(example.kind == "doctest" for example in each.examples),
+            _node_ids(each.test_links) if each.test_links else (),
+        )
+        for each in spec.requirements
+    )
+    lines = tuple((each.line, each.end_line) for each in spec.requirements)
+    return SpecFile(blob, entries, lines, tuple(spec.settings.tests), tuple(spec.settings.targets))
+
+
+def _node_ids(links: Iterable[str]) -> tuple[str, ...]:
+    return tuple(re.sub(r"#L\d+(-L?\d+)?$", "", link).replace("#", "::") for link in links)

@@ -1,0 +1,197 @@
+"""A project's history, from its first commit to the edits that are not yet committed."""
+
+import sys
+from collections import Counter, deque
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager, suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from ..citations.python import LARGEST_TEST_FILE
+from ..lock import LOCK_FILE, read_lock
+from ..records import digest
+from ..spec.discovery import SPEC_SUFFIXES
+from ..spec.project import Project
+from ..spec.reader import MAX_SPEC_BYTES
+from .git import Commit, NoRepository, Repository, blob_name
+from .layout import Layout, files_outside_git
+from .ledger import Ledger, Revision
+from .memo import Memo
+from .sources import Sources
+from .standing import Standing
+from .state import Change, Stamp, State
+from .step import advance
+
+_LARGEST_FILE = max(MAX_SPEC_BYTES, LARGEST_TEST_FILE) + 1  # enough for a reader to refuse it
+
+
+class Checkpoint(NamedTuple):
+    head: str | None = None
+    time: int = 0
+    commits: int = 0
+    state: State = State()
+    segments: tuple[str, ...] = ()
+    """The memo's keys for the revisions so far."""
+
+
+class Timeline:
+    """Get one from `open_timeline`."""
+
+    def __init__(self, project: Project, memo: Memo, git: Repository | NoRepository) -> None:
+        self.project, self.memo = project, memo
+        self.repository = git if isinstance(git, Repository) else None
+        self.why_no_git = None if self.repository else str(git)
+        self.files = self.repository.files() if self.repository else list(files_outside_git(project.root))
+        self.head = self.repository and self.repository.head
+        self.boundary = self.repository.boundary if self.repository else frozenset()
+        self.lock = read_lock(project.root)
+        self.layout = Layout(project, self.files)
+        self.sources = Sources(self.repository, memo, project.settings)
+        self.rules = digest(self.layout.rules, sorted(self.boundary), memo.path.name)
+        self.commits_read = 0
+        self.ledger = Ledger()
+        on_disk = self._read_work_tree()
+        self.checkpoint = self._catch_up(memo.get(self.rules, Checkpoint) or Checkpoint())
+        self.uncommitted = self._add_work_tree(on_disk)
+
+    @property
+    def state(self) -> State:
+        """Today's."""
+        return self.ledger.state
+
+    def revisions(self) -> list[Revision]:
+        """Each that changed a spec or a standing, oldest first. The last is today's."""
+        segments = (self.memo.get(key, list[Revision]) or [] for key in self.checkpoint.segments)
+        found = [each for segment in segments for each in segment]
+        return [*found, self.uncommitted] if self.uncommitted else found
+
+    def state_at(self, commit: str) -> State:
+        if commit == self.checkpoint.head:
+            return self.checkpoint.state
+        assert self.repository
+        return deque(self._walk(self.repository.commits(commit), Checkpoint()), maxlen=1)[0][1]
+
+    def _catch_up(self, checkpoint: Checkpoint) -> Checkpoint:
+        if not self.repository or not self.head:
+            return Checkpoint()
+        if checkpoint.head == self.head:
+            return checkpoint
+        commits = self.repository.continuation(checkpoint.head) if checkpoint.head else None
+        if commits is None or self._former_names(commits):  # All is replayed, from files already parsed.
+            checkpoint, commits = Checkpoint(), self.repository.commits(self.head)
+        self._move_ledger(checkpoint.state)
+        revisions = []
+        for position, (commit, state, changes) in enumerate(
+            self._walk(commits, checkpoint), checkpoint.commits
+        ):
+            is_respelt = any(path in state.requirements.specs for path in commit.changes)
+            standings, dropped = self._move_ledger(state)
+            if changes or standings or dropped or is_respelt:
+                revisions.append(Revision(commit.sha, commit.time, position, changes, standings, dropped))
+        self.commits_read = len(commits)
+        segment = f"{self.rules} {checkpoint.commits}"
+        self.memo.put(segment, revisions)
+        checkpoint = Checkpoint(
+            self.head,
+            commits[-1].time,
+            checkpoint.commits + len(commits),
+            self.state,
+            (*checkpoint.segments, segment),
+        )
+        self.memo.put(self.rules, Checkpoint() if self.sources.is_incomplete else checkpoint)
+        return checkpoint
+
+    def _walk(self, commits: list[Commit], start: Checkpoint) -> Iterator[tuple[Commit, State, list[Change]]]:
+        renamed_in = self._former_names(commits)
+        states = {start.head: start.state}
+        children = Counter(parent for each in commits for parent in each.parents)
+        for commit in commits:
+            parents = [states[each] for each in commit.parents] or [State()]
+            stamp = Stamp(commit.sha, commit.time, commit.sha in self.boundary or self.sources.is_incomplete)
+            states[commit.sha], changes = advance(parents, commit.changes, stamp, self.layout, self.sources)
+            self.layout.former_names -= renamed_in.get(commit.sha, set())
+            for parent in commit.parents:
+                children[parent] -= 1
+                if not children[parent]:
+                    del states[parent]
+            yield commit, states[commit.sha], changes
+
+    def _former_names(self, commits: list[Commit]) -> dict[str, set[str]]:
+        """By commit, the files that it renamed into specs from places where specs are not looked for."""
+        assert self.repository
+        layout, found = self.layout, {}
+        layout.former_names = set()
+        for commit in reversed(commits):
+            gone = [
+                path for path, blob in commit.changes.items() if not blob and path.endswith(SPEC_SUFFIXES)
+            ]
+            gone = [path for path in gone if not layout.is_usual(path)]
+            come = [
+                path for path, blob in commit.changes.items() if gone and blob and layout.is_document(path)
+            ]
+            if come and (names := set(self.repository.renames(commit, gone + come).values())):
+                found[commit.sha] = names
+                layout.former_names |= names
+        return found
+
+    def _move_ledger(self, state: State) -> tuple[list[Standing], list[str]]:
+        return self.ledger.move_to(state, self.sources.acknowledged(state.tree.get(LOCK_FILE)))
+
+    def _read_work_tree(self) -> dict[str, str]:
+        """The blob that each file would be. git is not asked: it would run the repository's filters."""
+        root, blobs = self.project.root, {}
+        object_format = self.repository.object_format if self.repository else "sha1"
+        for path in {*self.files, *self.layout.ignored_specs, LOCK_FILE}:
+            if (self.layout.is_test(path) or self.layout.is_document(path)) and (root / path).is_file():
+                if (root / path).is_symlink() and all(spec.path != path for spec in self.project.specs):
+                    continue
+                with suppress(OSError), (root / path).open("rb") as file:
+                    data = file.read() if path == LOCK_FILE else file.read(_LARGEST_FILE)
+                    blobs[path] = blob_name(data, object_format)
+                    self.sources.on_disk[blobs[path]] = data
+        if not any(path.endswith(".feature") for path in blobs):  # else the project's specs are combined
+            specs = (spec for spec in self.project.specs if spec.path in blobs)
+            self.sources.already_read = {(spec.path, blobs[spec.path]): spec for spec in specs}
+        return blobs
+
+    def _add_work_tree(self, on_disk: dict[str, str]) -> Revision | None:
+        base = self.checkpoint.state
+        committed = base.tree | {path: file.blob for path, file in base.files.items()}
+        edits = {
+            path: on_disk.get(path)
+            for path in sorted(committed | on_disk)
+            if on_disk.get(path) != committed.get(path)
+        }
+        times = [(self.project.root / path).stat().st_mtime for path, blob in edits.items() if blob]
+        time = int(max(times, default=self.project.root.stat().st_mtime))
+        stamp = Stamp(None, time, is_blind=not self.repository)
+        self._move_ledger(base)
+        state, changes = advance([base], edits, stamp, self.layout, self.sources)
+        standings, dropped = self._move_ledger(state)
+        if not (changes or standings or dropped):
+            return None
+        return Revision(None, time, self.checkpoint.commits, changes, standings, dropped)
+
+
+@contextmanager
+def open_timeline(project: Project, home: Path) -> Iterator[Timeline]:
+    with ExitStack() as opened:
+        memo = opened.enter_context(closing(Memo(_memo_path(project.root, home))))
+        try:
+            repository = opened.enter_context(closing(Repository(project.root)))
+        except NoRepository as cause:
+            repository = cause
+        yield Timeline(project, memo, repository)
+
+
+def _memo_path(root: Path, home: Path) -> Path:
+    """Named after the code that fills it, so that an upgrade never reads an older reader's results."""
+    engine = Path(__file__).parent.parent
+    modules = [each for name in ("spec", "citations", "history") for each in (engine / name).glob("*.py")]
+    code = [(each.name, each.stat().st_size, each.stat().st_mtime_ns) for each in sorted(modules)]
+    folder = home.absolute() / "cache" / "history" / digest(str(root))[:16]
+    path = folder / f"{digest(code, sys.version)[:16]}.sqlite"
+    with suppress(OSError):
+        for outdated in set(folder.glob("*.sqlite")) - {path}:
+            outdated.unlink()
+    return path

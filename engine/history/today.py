@@ -1,0 +1,63 @@
+"""Today's requirements and tests, as the history explains them."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from ..records import Record
+from ..spec.project import Project
+from . import notes
+from .functions import WHOLE_FILE, functions_of
+from .records import CitedTest
+from .standing import TestLag
+from .timeline import Timeline, open_timeline
+
+
+class Survey(Record):
+    cited: list[CitedTest]
+    """Those that may decide a verdict."""
+    lineages: dict[tuple[str, str], str]
+    """By spec and id."""
+    notes: list[str]
+
+
+def survey(project: Project, home: Path) -> Survey:
+    with open_timeline(project, home) as timeline:
+        wanted = {spec.path for spec in project.specs}
+        threads = timeline.state.requirements.threads.values()
+        lineages = {(each.spec, each.entry.id): each.lineage for each in threads if each.spec in wanted}
+        return Survey(
+            cited=list(_cited(timeline, lineages)),
+            lineages=lineages,
+            notes=[*notes.gaps(timeline), *notes.about_citations(timeline)],
+        )
+
+
+def _cited(timeline: Timeline, lineages: dict[tuple[str, str], str]) -> Iterator[CitedTest]:
+    digests: dict[str, dict[str, str]] = {}
+    for (spec, requirement_id), lineage in sorted(lineages.items()):
+        found: dict[str, CitedTest] = {}
+        for test in timeline.ledger.tests(lineage):
+            if test.only_traces or test.link.form == "generated" or test.state == "orphaned":
+                continue
+            if test.path not in digests:
+                file = timeline.sources.tests(timeline.state.files[test.path].blob)
+                functions = functions_of(test.path, file, [], timeline.state, timeline.sources)
+                digests[test.path] = {each.name: each.digest for each in functions if each.name != WHOLE_FILE}
+            for name in _functions(test, digests[test.path], timeline):
+                node_id = f"{test.path}::{name}"
+                found[node_id] = CitedTest(
+                    node_id=node_id,
+                    spec=spec,
+                    requirement_id=requirement_id,
+                    digest=digests[test.path][name],
+                    stale=test.state == "stale",
+                )
+        yield from found.values()
+
+
+def _functions(test: TestLag, present: dict[str, str], timeline: Timeline) -> list[str]:
+    """A link to a whole file stands for those of its tests that cite nothing themselves."""
+    if test.link.function != WHOLE_FILE:
+        return [test.link.function] if test.link.function in present else []
+    citing = {link.function for link in timeline.state.files[test.path].links}
+    return [name for name in present if name not in citing]
