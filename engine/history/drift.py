@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from ..errors import InputError
-from .state import Change, Requirements, Stamp
+from .state import Change, Requirements, Stamp, change_between
 from .threads import follow
 from .timeline import Timeline
 
@@ -52,12 +52,12 @@ def _difference(before: Requirements, after: Requirements, commit: str | None) -
                     latest.commit, latest.time, Change(*name, "added", None, new.entry.text, None, None)
                 )
                 continue
-            rest = (old.entry.text, new.entry.text, old.spec, old.entry.id)
+            change = change_between(old, new.spec, new.entry)._replace(lineage=new.lineage)
             if old.entry.fingerprint != new.entry.fingerprint:
                 when = (commit, None) if latest in old.versions else (latest.commit, latest.time)
-                yield Drift(*when, Change(*name, "changed", *rest))
+                yield Drift(*when, change)
             elif (old.spec, old.entry.id) != (new.spec, new.entry.id):
-                yield Drift(commit, None, Change(*name, "moved", *rest))
+                yield Drift(commit, None, change)
     for lineage, old in unmatched.items():
         end = after.removed[lineage].versions[-1] if lineage in after.removed else None
         name = (old.spec, old.entry.id)

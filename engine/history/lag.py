@@ -1,6 +1,5 @@
 """Today's lag of each requirement, with its tests, and acknowledging it."""
 
-from collections.abc import Iterable
 from datetime import UTC, datetime
 from typing import NamedTuple
 
@@ -10,7 +9,7 @@ from ..errors import InputError
 from ..lock import write_lock
 from .notes import listing
 from .records import Acknowledgement
-from .standing import Standing, TestLag
+from .standing import LagState, Standing, TestLag
 from .state import Thread
 from .timeline import Timeline
 
@@ -23,6 +22,19 @@ class Lag(NamedTuple):
     """None for a cited id that no spec ever had."""
     line: int | None
     tests: list[TestLag]
+
+    @property
+    def state(self) -> LagState:
+        return self.standing.state
+
+    @property
+    def is_wanted(self) -> bool:
+        """It is in today's spec, and not retired."""
+        return self.state != "orphaned"
+
+    @property
+    def is_linked(self) -> bool:
+        return self.state not in ("orphaned", "untested")
 
     @property
     def days_behind(self) -> int:
@@ -50,29 +62,47 @@ def lags(timeline: Timeline) -> list[Lag]:
     )
 
 
-def select(timeline: Timeline, names: Iterable[str], spec: str | None) -> list[Lag]:
-    """The requirement that each name means: an id, or `spec#id`."""
+def wording_missed(timeline: Timeline, stale: list[Lag]) -> dict[str, tuple[str, str]]:
+    """By lineage: the words that its oldest test was written for, and today's."""
+    first_missed = {(each.standing.since_commit, each.standing.lineage) for each in stale}
+    old, new = {}, {}
+    for revision in timeline.revisions() if stale else ():
+        for change in (each for each in revision.changes if each.change == "changed"):
+            new[change.lineage] = change.new_text or ""
+            if (revision.commit, change.lineage) in first_missed:
+                old[change.lineage] = change.old_text or ""
+    return {lineage: (text, new[lineage]) for lineage, text in old.items()}
+
+
+def select(timeline: Timeline, names: list[str], spec: str | None) -> list[Lag]:
+    """The requirement that each name means: an id, or `spec#id`. With no names, all that are stale."""
     living = [each for each in lags(timeline) if each.line]
-    chosen = []
+    if not names:
+        return [each for each in _in_spec(living, spec) if each.state == "stale"]
+    chosen = {}
     for name in names:
         hint, _, label = name.replace("::", "#").rpartition("#")
-        fitting = [each for each in living if each.standing.requirement_id == label]
-        fitting = fitting or [each for each in living if key(each.standing.requirement_id) == key(label)]
-        if hint := hint or spec:
-            specs = named_by(
-                (hint.removeprefix("./"),), frozenset(each.path for each in timeline.project.specs)
-            )
-            fitting = [each for each in fitting if each.standing.spec in specs]
+        among = _in_spec(living, hint or spec)
+        fitting = [each for each in among if key(each.standing.requirement_id) == key(label)]
+        fitting = [each for each in fitting if each.standing.requirement_id == label] or fitting
         if not fitting:
-            raise InputError(f"No requirement has the id {label}{f' in {hint}' if hint else ''}.")
+            raise InputError(f"No requirement has the id {label}, and no file or folder has that name.")
+        fitting = [each for each in fitting if each.state == "stale"] or fitting
         if len(fitting) > 1:
-            behind = [each for each in fitting if each.standing.state == "stale"]
-            if len(behind) != 1:
-                choices = listing([f"{each.standing.spec}#{label}" for each in behind or fitting])
-                raise InputError(f"Several specs have {label}. Say which: {choices}")
-            fitting = behind
-        chosen += fitting
-    return chosen
+            choices = listing([f"{each.standing.spec}#{label}" for each in fitting])
+            raise InputError(f"Several specs have {label}. Say which: {choices}")
+        chosen[fitting[0].standing.lineage] = fitting[0]
+    return list(chosen.values())
+
+
+def _in_spec(found: list[Lag], hint: str | None) -> list[Lag]:
+    if not hint:
+        return found
+    specs = frozenset(each.standing.spec or "" for each in found)
+    named = {hint} & specs or named_by((hint.removeprefix("./").rstrip("/"),), specs)
+    if not named:
+        raise InputError(f"No spec is called {hint}. There are {listing(sorted(specs))}.")
+    return [each for each in found if each.standing.spec in named]
 
 
 def can_be_acknowledged(timeline: Timeline, lag: Lag) -> bool:

@@ -172,6 +172,7 @@ def _spec_file(blob: str, spec: Spec) -> SpecFile:
             each.id,
             each.fingerprint,
             each.text,
+            "\n".join(example.text for example in each.examples) if each.examples else "",
             each.status,
             bool(each.examples) and any(example.kind == "doctest" for example in each.examples),
             _node_ids(each.test_links) if each.test_links else (),

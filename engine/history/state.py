@@ -15,6 +15,7 @@ class Entry(NamedTuple):
     id: str
     fingerprint: str
     text: str
+    examples: str
     status: Status
     has_doctest: bool
     test_links: tuple[str, ...]
@@ -143,3 +144,13 @@ class Change(NamedTuple):
     new_text: str | None
     old_spec: str | None
     old_requirement_id: str | None
+
+
+def change_between(old: Thread, spec: str, new: Entry) -> Change:
+    """The texts include the examples only where those differ."""
+    before, after = old.entry.text, new.text
+    is_changed = old.entry.fingerprint != new.fingerprint
+    if is_changed and old.entry.examples != new.examples:
+        before, after = f"{before}\n{old.entry.examples}".strip(), f"{after}\n{new.examples}".strip()
+    kind = "changed" if is_changed else "moved"
+    return Change(old.lineage, spec, new.id, kind, before, after, old.spec, old.entry.id)

@@ -1,12 +1,11 @@
 """Follows requirements from a revision's parents into it."""
 
 from collections.abc import Sequence
-from typing import Literal
 
 from ..citations.labels import key
 from ..citations.syntax import short_hash
 from .sources import Name, Sources, SpecFile
-from .state import Change, Entry, Requirements, SpecState, Stamp, Thread, Version
+from .state import Change, Entry, Requirements, SpecState, Stamp, Thread, Version, change_between
 
 
 def follow(
@@ -110,11 +109,11 @@ class _Step:
             versions = tuple(dict.fromkeys(version for each in (*found, old) for version in each.versions))
             if old.entry.fingerprint != entry.fingerprint:
                 versions += (self._version(entry.fingerprint),)
-                self._report("changed", old, path, entry)
+                self.changes.append(change_between(old, path, entry))
             else:
                 versions = (*(each for each in versions if each != old.versions[-1]), old.versions[-1])
                 if all((each.spec, each.entry.id) != (path, entry.id) for each in found):
-                    self._report("moved", old, path, entry)
+                    self.changes.append(change_between(old, path, entry))
             thread = Thread(old.lineage, path, entry, versions, _former_names(found, (path, entry.id)))
             self.aliases |= {each.lineage: old.lineage for each in found if each.lineage != old.lineage}
         self._keep(thread)
@@ -137,11 +136,6 @@ class _Step:
         self.removed[old.lineage] = old._replace(versions=(*old.versions, self._version("")))
         name = (old.spec, old.entry.id)
         self.changes.append(Change(old.lineage, *name, "removed", old.entry.text, None, *name))
-
-    def _report(self, change: Literal["changed", "moved"], old: Thread, path: str, entry: Entry) -> None:
-        self.changes.append(
-            Change(old.lineage, path, entry.id, change, old.entry.text, entry.text, old.spec, old.entry.id)
-        )
 
     def _keep(self, thread: Thread) -> None:
         self.threads[thread.lineage] = thread

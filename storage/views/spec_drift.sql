@@ -10,5 +10,5 @@ COMMENT ON COLUMN spec_drift.commit_sha IS 'NULL for edits that are not committe
 COMMENT ON COLUMN spec_drift.changed_at IS 'The author date.';
 COMMENT ON COLUMN spec_drift.lineage IS 'Stays the same through rewording, renumbering and moves.';
 COMMENT ON COLUMN spec_drift.change IS 'added, changed, moved (same words, new label or file) or removed.';
-COMMENT ON COLUMN spec_drift.new_text IS 'The same as old_text where only an example changed.';
+COMMENT ON COLUMN spec_drift.new_text IS 'Like old_text, it includes the examples where those changed.';
 COMMENT ON COLUMN spec_drift.position IS 'Orders the revisions, oldest first.';

@@ -1,0 +1,74 @@
+"""specloop check"""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Annotated
+
+from cyclopts import Parameter
+
+from ..engine.errors import ExitStatus
+from ..engine.files import specloop_home
+from ..engine.history.gate import USUALLY_FAILING, Gate, findings_named, run_gate
+from ..engine.history.notes import listing
+from ..engine.history.timeline import open_timeline
+from . import lag_report as report
+from .output import print_json
+
+
+def check(
+    path: Path | None = None,
+    /,
+    *,
+    strict: Annotated[bool, Parameter(negative=())] = False,
+    fail_on: Annotated[list[str] | None, Parameter(negative=())] = None,
+    json: Annotated[bool, Parameter(negative=())] = False,
+) -> ExitStatus:
+    """Offline gate: do the tests match today's spec?
+
+    Exits 1 for a stale, orphaned or edited test, 2 for bad input, and 3 if nothing is linked or
+    staleness cannot be known.
+
+    Parameters
+    ----------
+    path
+        A project, or a spec in one. By default, the current project.
+    strict
+        Also fail, with 3, for a requirement that has no test.
+    fail_on
+        What counts, separated by commas: stale, orphaned, edited, unknown, untested. By default, all but the last.
+    json
+        Print one JSON object.
+    """
+    failing = findings_named([*(fail_on or USUALLY_FAILING), *["untested"] * strict])
+    with open_timeline(report.project_at(path), specloop_home()) as timeline:
+        gate, notes = run_gate(timeline, failing), report.all_notes(timeline)
+        report.warn_of(notes)
+        if json:
+            print_json(
+                {
+                    "exit_status": gate.status,
+                    "why": gate.why,
+                    "summary": report.tally(gate.lags),
+                    "requirements": [report.as_json(each) for each in gate.lags],
+                    "edited": list(gate.edited),
+                    "notes": notes,
+                }
+            )
+        else:
+            report.show([*report.findings(gate.lags, timeline), *_rest(gate, "untested" in failing)])
+    return gate.status
+
+
+def _rest(gate: Gate, with_untested: bool) -> Iterator[str]:
+    for path, what in gate.edited.items():
+        yield f"{what:<9} {path}  a frozen test; restore it, or run specloop verify"
+    for state in ("unknown", "untested") if with_untested else ("unknown",):
+        by_spec: dict[str | None, list[str]] = {}
+        for each in gate.lags:
+            if each.state == state and each.standing.status == "active":
+                by_spec.setdefault(each.standing.spec, []).append(each.standing.requirement_id)
+        yield from (f"{state:<9} {spec}  {listing(ids)}" for spec, ids in by_spec.items())
+    yield report.summary(gate.lags)
+    if gate.why:
+        yield f"{'Inconclusive' if gate.status == ExitStatus.INCONCLUSIVE else 'Failed'}: {gate.why}."
+    yield from report.advice(gate.lags)

@@ -1,0 +1,258 @@
+"""specloop history, drift, lag and ack"""
+
+import os
+from collections import Counter
+from collections.abc import Iterator
+from itertools import groupby
+from pathlib import Path
+from typing import Annotated
+
+from cyclopts import Parameter
+
+from ..engine.errors import ExitStatus, InputError
+from ..engine.files import specloop_home
+from ..engine.history import notes
+from ..engine.history.drift import Drift, drift_between, drift_log
+from ..engine.history.lag import Lag, acknowledge, can_be_acknowledged, lags, select
+from ..engine.history.state import Change
+from ..engine.history.timeline import open_timeline
+from ..engine.spec.project import Project
+from . import lag_report as report
+from .output import print_json
+
+Flag = Annotated[bool, Parameter(negative=())]
+
+REVISIONS_SHOWN = 20
+LISTED_SINGLY = 5  # more additions, moves or removals than this in one spec share a line
+COLUMNS = ("current", "stale", "unknown", "orphaned", "untested", "planned")
+
+
+def history(path: Path | None = None, /, *, json: Flag = False) -> ExitStatus:
+    """Load a repository's git history into the views spec_drift, test_lag and code_lag.
+
+    Parameters
+    ----------
+    path
+        A project. By default, the current one.
+    json
+        Print one JSON object.
+    """
+    from ..storage.history import record_history
+
+    project, home = report.project_at(path), specloop_home()
+    done = record_history(project, home)
+    report.warn_of([*project.problems, *done.notes])
+    if json:
+        print_json(done.model_dump() | {"notes": [*project.problems, *done.notes]})
+    else:
+        read = f"{report.count(done.commits, 'commit')} ({done.new_commits:,} new)"
+        report.show(
+            [
+                f"{done.project}: {read}{' and uncommitted edits' * done.uncommitted}.",
+                f"{report.count(done.requirements, 'requirement')} today, "
+                f"{report.count(done.changes, 'row')} of drift in {report.count(done.revisions, 'revision')}.",
+                "Read it with specloop drift, specloop lag or specloop sql 'FROM spec_drift'.",
+            ]
+        )
+    from ..storage.database import fold_if_free
+
+    fold_if_free(home)
+    return _status(project)
+
+
+def drift(
+    *where: str,
+    since: Annotated[str | None, Parameter(name=("--since", "--from"))] = None,
+    to: str | None = None,
+    all: Flag = False,
+    json: Flag = False,
+) -> ExitStatus:
+    """Show which requirements changed: commit by commit, or on balance between two commits.
+
+    Parameters
+    ----------
+    where
+        A project or a spec, and OLD, OLD NEW or OLD..NEW. By default, all of the current project's history.
+    since
+        The older commit, branch or tag.
+    to
+        The newer one. By default, the work tree.
+    all
+        Leave nothing out.
+    json
+        Print one JSON object.
+    """
+    path, words = _path_among(where)
+    references = [each or "HEAD" for word in words for each in word.split("..")]
+    references = [*filter(None, [since]), *references, *filter(None, [to])]
+    if len(references) > 2 or (to and len(references) < 2) or any("..." in word for word in words):
+        raise InputError("drift takes one path and at most two commits: OLD, OLD NEW or OLD..NEW.")
+    project = report.project_at(path)
+    with open_timeline(project, specloop_home()) as timeline:
+        older, newer = (*references, None, None)[:2]
+        found = drift_between(timeline, older, newer) if older else drift_log(timeline)
+        messages = [*project.problems, *notes.gaps(timeline)]
+    report.warn_of(messages)
+    if json:
+        print_json({"changes": [_drift_json(each) for each in found], "notes": messages})
+    else:
+        lines = _changes([each.change for each in found], all) if older else _log(found, all)
+        counts = Counter(each.change.change for each in found)
+        total = ", ".join(f"{counts[kind]:,} {kind}" for kind in ("added", "changed", "moved", "removed"))
+        report.show([*lines, f"{total}." if found else "No requirement changed."])
+    return _status(project)
+
+
+def lag(path: Path | None = None, /, *, all: Flag = False, json: Flag = False) -> ExitStatus:
+    """Show which tests lag behind their requirements, and since when.
+
+    Parameters
+    ----------
+    path
+        A project, or a spec in one. By default, the current project.
+    all
+        List every requirement with its tests.
+    json
+        Print one JSON object.
+    """
+    project = report.project_at(path)
+    with open_timeline(project, specloop_home()) as timeline:
+        found, messages = lags(timeline), report.all_notes(timeline)
+        report.warn_of(messages)
+        if json:
+            rows = [report.as_json(each) for each in found]
+            print_json({"summary": report.tally(found), "requirements": rows, "notes": messages})
+        else:
+            details = [*(_links(found) if all else ()), *report.findings(found, timeline)]
+            report.show(
+                [
+                    *details,
+                    *[""] * bool(details),
+                    *_table(found),
+                    report.summary(found),
+                    *report.advice(found),
+                ]
+            )
+    return _status(project)
+
+
+def ack(
+    *ids: str, path: Path | None = None, spec: str | None = None, all: Flag = False, json: Flag = False
+) -> ExitStatus:
+    """Accept a rewording: its tests still hold. This is noted in specloop.lock.
+
+    Parameters
+    ----------
+    ids
+        Requirements, as ID or SPEC#ID.
+    path
+        A project, or a spec in one. By default, the current project.
+    spec
+        The spec that the ids belong to.
+    all
+        Every requirement whose tests are stale.
+    json
+        Print one JSON object.
+    """
+    place, names = (path, list(ids)) if path else _path_among(ids)
+    if bool(names) == all:
+        raise InputError(
+            "Name the requirements to acknowledge, or give --all. `specloop lag` lists the stale ones."
+        )
+    project = report.project_at(place)
+    if project.problems:
+        raise InputError("\n".join(project.problems))
+    with open_timeline(project, specloop_home()) as timeline:
+        chosen = select(timeline, names, spec)
+        accepted = [each.thread for each in chosen if each.thread and can_be_acknowledged(timeline, each)]
+        if accepted:
+            acknowledge(timeline, accepted)
+    if json:
+        rows = [
+            {"spec": each.spec, "id": each.entry.id, "fingerprint": each.entry.fingerprint}
+            for each in accepted
+        ]
+        print_json({"acknowledged": rows})
+    else:
+        lines = [
+            f"{each.standing.spec}  {each.standing.requirement_id}  "
+            + ("acknowledged" if each.thread in accepted else f"is {each.state}: nothing to acknowledge")
+            for each in chosen
+        ]
+        report.show(
+            [*lines, *["Commit specloop.lock to keep this."] * bool(accepted)] or ["No test is stale."]
+        )
+    return ExitStatus.OK
+
+
+def _status(project: Project) -> ExitStatus:
+    return ExitStatus.BAD_INPUT if project.problems else ExitStatus.OK
+
+
+def _path_among(words: tuple[str, ...]) -> tuple[Path | None, list[str]]:
+    """The first word that names a file or folder, and the others."""
+    path = next((word for word in words if os.path.exists(word)), None)  # noqa: PTH110 (never raises)
+    return (Path(path) if path else None), [word for word in words if word is not path]
+
+
+def _drift_json(drift: Drift) -> dict[str, object]:
+    return {"commit_sha": drift.commit, "changed_at": report.iso(drift.time), **drift.change._asdict()}
+
+
+def _log(found: list[Drift], in_full: bool) -> Iterator[str]:
+    """Oldest first, so that the latest is beside the prompt."""
+    revisions = [(at, list(each)) for at, each in groupby(found, lambda each: (each.commit, each.time))]
+    if not in_full and len(revisions) > REVISIONS_SHOWN:
+        yield f"({report.count(len(revisions) - REVISIONS_SHOWN, 'earlier revision')} left out; see --all)"
+    for at, rows in revisions if in_full else revisions[-REVISIONS_SHOWN:]:
+        yield report.when(*at)
+        yield from (f"  {line}" for line in _changes([each.change for each in rows], in_full))
+
+
+def _changes(changes: list[Change], in_full: bool) -> Iterator[str]:
+    for spec, of_spec in groupby(
+        sorted(changes, key=lambda each: (each.spec, each.change)), lambda each: each.spec
+    ):
+        yield spec
+        for kind, group in groupby(of_spec, lambda each: each.change):
+            same = list(group)
+            if len(same) > LISTED_SINGLY and kind != "changed" and not in_full:
+                yield f"  {kind:<8} {notes.listing([_label(each) for each in same])}"
+            else:
+                yield from (f"  {kind:<8} {_label(each)}  {_words(each)}".rstrip() for each in same)
+
+
+def _label(change: Change) -> str:
+    old_spec = change.old_spec if change.old_spec != change.spec else None
+    old_id = change.old_requirement_id if change.old_requirement_id != change.requirement_id else None
+    was = " ".join(filter(None, [old_id, old_spec and f"in {old_spec}"]))
+    return f"{change.requirement_id} (was {was})" if was else change.requirement_id
+
+
+def _words(change: Change) -> str:
+    if change.change == "changed":
+        return report.difference(change.old_text or "", change.new_text or "")
+    return "" if change.change == "moved" else report.shortened(change.new_text or change.old_text or "")
+
+
+def _links(found: list[Lag]) -> Iterator[str]:
+    for spec, of_spec in groupby((each for each in found if each.line), lambda each: each.standing.spec):
+        yield str(spec)
+        for each in of_spec:
+            text = report.shortened(each.thread.entry.text) if each.thread else ""
+            yield f"  {each.state:<9} {each.standing.requirement_id}  {text}"
+            for test in each.tests:
+                how = {"commit": "by commit", "nearby": "by the spec named nearby"}.get(test.link.evidence)
+                remarks = ", ".join(filter(None, [how, "traces only" * test.only_traces]))
+                yield f"            {test.node_id}{f'  ({remarks})' * bool(remarks)}"
+
+
+def _table(found: list[Lag]) -> Iterator[str]:
+    by_spec: dict[str, list[Lag]] = {}
+    for each in found:
+        by_spec.setdefault(each.standing.spec or "(no spec)", []).append(each)
+    columns = [name for name, number in report.tally(found).items() if number and name in COLUMNS]
+    yield "".join(f"{name:>8}  " for name in columns) + "spec"
+    for spec, of_spec in by_spec.items():
+        counts = report.tally(of_spec)
+        yield "".join(f"{counts[name] or '-':>8}  " for name in columns) + spec
