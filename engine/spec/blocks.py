@@ -8,6 +8,7 @@ import re
 import textwrap
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, Literal
 
 MAX_DEPTH = 40  # anything nested deeper is read as running text
@@ -17,7 +18,7 @@ Kind = Literal["heading", "paragraph", "item", "quote", "code", "table"]
 _FENCE = re.compile(r"(`{3,})[^`]*$|(~{3,})[^~]*$")
 _HEADING = re.compile(r"(#{1,6})(?:\s+|$)|(#{2,6})(?=[^\W\d])")
 _ITEM = re.compile(
-    r"(?:([-*+–]|\d{1,4}[.)]|\(\d{1,3}\)|\(?[a-z]\))(?:\s+|$)|([•◦▪●‣·・]|\d{1,3}[．、）](?!\d))\s*)"
+    r"(?:([-*+–]|\d{1,4}[.)]|\(\d{1,3}\)|\(?[a-z]\))(?:\s+|$)|([•◦▪●‣·・]|o(?=  )|\d{1,3}[．、）](?!\d))\s*)"
 )
 _CHECKBOX = re.compile(r"\[[ xX]\]\s+")
 _RULE = re.compile(r"([-*_=~^])(?: ?\1){2,}$")
@@ -28,6 +29,10 @@ _LABEL_START = re.compile(
     r"[*_\[]{0,3}[A-Z][A-Z_.-]{0,30}\d[\w.-]{0,12}(?:[*_\]]{0,3} ?[:：]|[*_\]]{0,3}\.? +(?![a-z]))"
     r"|[*_]{0,2}\d{1,3}(?:\.\d{1,3})+\.?[*_]{0,2} +(?![a-z])|\*\*[^*]{1,40}(?::\*\*|\*\*:|\*\*$)"
 )
+_NEXT_RULE = re.compile(r"(?:[-*] |\d+\. )?(?:\*\*|\[)[A-Z]+-?\d|[-*] [A-Z]+-?\d+:|#{2,6} ")
+_RFC_TITLE = re.compile(r"\d{1,2}(?:\.\d{1,2})*\.  [A-Z].{0,70}(?<![.:;,])$")
+_RFC_PAGE_BREAK = re.compile(r".*\S {2,}\[Page \d+\]$|(?:RFC \d+|Internet-Draft) {2,}.* {2,}\w+ \d{4}$")
+_RST_DIRECTIVE = re.compile(r"\.\.(?: |$)(?!note::|warning::|important::|doctest::)")
 _ENDS_CLAUSE = re.compile(r"[.:;!?。：][*_`)\"”]*$")
 
 
@@ -41,7 +46,8 @@ class Block:
     level: int = 0
     """Of a heading."""
     marker: str = ""
-    """Of a list item, as written."""
+    """A list item's bullet or number, or the fence of code."""
+    is_unclosed: bool = False
     children: list["Block"] = field(default_factory=list)
 
     @property
@@ -58,7 +64,10 @@ class Block:
 
 
 def read_blocks(lines: list[str], first_line: int = 1) -> list[Block]:
-    return _Scanner([_with_spaces(line) for line in lines], first_line, 0).blocks()
+    lines = [_with_spaces(line) for line in lines]
+    if any(line.endswith("[Page 1]") for line in lines):
+        lines = ["" if _RFC_PAGE_BREAK.match(line) else line for line in lines]
+    return _Scanner(lines, first_line, 0).blocks()
 
 
 def table_rows(table: Block) -> list[tuple[int, list[str]]]:
@@ -94,6 +103,10 @@ class _Scanner:
         self.first_line = first_line
         self.depth = depth
 
+    @cached_property
+    def last_comment_end(self) -> int:
+        return max((index for index, line in enumerate(self.bare) if "-->" in line), default=-1)
+
     def blocks(self) -> list[Block]:
         found: list[Block] = []
         at = 0
@@ -101,7 +114,7 @@ class _Scanner:
             line = self.bare[at]
             if not line or (_RULE.match(line) and not (_fence(line) and len(line) < 5)):
                 at += 1
-            elif line.startswith("<!--") and (not line.partition("-->")[2]):
+            elif line.startswith("<!--") and not line.partition("-->")[2] and at <= self.last_comment_end:
                 at = self._until(at, lambda index: "-->" in self.bare[index]) + 1
             else:
                 found.append(self._block(at, found[-1] if found else None))
@@ -112,7 +125,18 @@ class _Scanner:
         line = self.bare[start]
         if fence := _fence(line):
             end = self._until(start + 1, lambda index: _closes(fence, self.bare[index]))
-            return self._code(start, min(end + 1, len(self.lines)), self.lines[start + 1 : end])
+            code = self._code(start, min(end + 1, len(self.lines)), self.lines[start + 1 : end])
+            code.marker, code.is_unclosed = fence, end == len(self.lines)
+            return code
+        if _RST_DIRECTIVE.match(line):
+            margin = self._margin(start)
+            end = self._until(
+                start + 1, lambda index: bool(self.bare[index]) and self._margin(index) <= margin
+            )
+            code = self._code(start, self._trimmed(end), self.lines[start + 1 : self._trimmed(end)])
+            return code if line.startswith(".. code") else self._made("quote", start, self._trimmed(end))
+        if _RFC_TITLE.match(self.lines[start]) and not self.depth and self._stands_alone(start):
+            return self._made("heading", start, start + 1, line, level=line.split()[0].count(".") + 1)
         if line.startswith(">>>"):
             return self._doctest(start)
         if self._is_indented_code(start, previous):
@@ -140,7 +164,8 @@ class _Scanner:
         margin = self._margin(start)
 
         def ends(index: int) -> bool:
-            return not self.bare[index] or self._margin(index) < margin
+            line = self.bare[index]
+            return not line or self._margin(index) < margin or bool(_NEXT_RULE.match(line))
 
         end = self._until(start, ends)
         while end + 1 < len(self.lines) and not self.bare[end] and self.bare[end + 1].startswith(">>>"):
@@ -166,6 +191,8 @@ class _Scanner:
         fence = _fence(first)
         for index in range(start + 1, len(self.lines)):
             line, indent = self.bare[index], self._margin(index)
+            if fence and indent <= margin and _NEXT_RULE.match(line):
+                break  # a fence left open ends with its item
             if fence:
                 fence = "" if _closes(fence, line) else fence
             elif line and indent <= margin + bool(_ITEM.match(line) and not self._in_code_span(inner, line)):
@@ -207,7 +234,7 @@ class _Scanner:
             return (is_usual or after_clause) and not self._in_code_span(above, line)
         if _HEADING.match(line) or (line.startswith(">") and after_clause):
             return not self._in_code_span(above, line)
-        if line.startswith("<!--") and "-->" not in line:
+        if line.startswith("<!--") and "-->" not in line and after_clause:
             return True
         if label := _LABEL_START.match(line):
             return label[0].endswith((":", "：", ":**")) or after_clause or self._is_next_label(above, line)
@@ -234,6 +261,11 @@ class _Scanner:
 
     def _made(self, kind: Kind, start: int, end: int, text: str = "", **rest: Any) -> Block:
         return Block(kind, self.first_line + start, self.first_line + end - 1, text, **rest)
+
+    def _stands_alone(self, index: int) -> bool:
+        """With a blank line below it, and then something other than the next item of a list."""
+        below = self.lines[index + 1 : index + 3]
+        return len(below) == 2 and not below[0] and (not _ITEM.match(below[1]))
 
     def _margin(self, index: int) -> int:
         return len(self.lines[index]) - len(self.bare[index])

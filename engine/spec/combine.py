@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 
+from .globs import matches
 from .labels import comparable
 from .records import Example, Requirement, Spec
 from .wording import fingerprint, words
@@ -22,11 +23,13 @@ def combine(specs: Sequence[Spec]) -> list[Spec]:
             if requirement.id_kind != "slug" and requirement.delta != "modified":
                 owners[comparable(requirement.id)].append(requirement)
 
+    tests = {spec.path: spec.settings.tests for spec in specs}
     gained: dict[tuple[str, str], list[Example]] = defaultdict(list)
     absorbed: set[tuple[str, str]] = set()
     for scenario in (requirement for feature in features for requirement in feature.requirements):
         example = scenario.examples[0]
-        for owner in {(each.spec, each.id) for tag in example.tags if (each := _owner(tag, example, owners))}:
+        named = filter(None, (_owner(tag, example, owners, tests) for tag in example.tags))
+        for owner in {(each.spec, each.id) for each in named}:
             gained[owner].append(example)
             absorbed.add((scenario.spec, scenario.id))
 
@@ -39,13 +42,18 @@ def combine(specs: Sequence[Spec]) -> list[Spec]:
     return [revised(spec) for spec in specs]
 
 
-def _owner(tag: str, scenario: Example, owners: dict[str, list[Requirement]]) -> Requirement | None:
+def _owner(
+    tag: str, scenario: Example, owners: dict[str, list[Requirement]], tests: dict[str, list[str]]
+) -> Requirement | None:
     key = comparable(tag)
     candidates = owners.get(key) or owners.get(key.removeprefix("req.").removeprefix("requirement."), [])
+    feature = scenario.feature or ""
+    claiming = [each for each in candidates if any(matches(glob, feature) for glob in tests[each.spec])]
+    candidates = claiming or candidates
     if len(candidates) < 2:
         return candidates[0] if candidates else None
     # Ids restart in every spec: take the one whose path the feature's path or tags echo most, if one does.
-    hints = set(words(" ".join([scenario.feature or "", *(each for each in scenario.tags if each != tag)])))
+    hints = set(words(" ".join([feature, *(each for each in scenario.tags if each != tag)])))
     scores = [len(hints & set(words(candidate.spec))) for candidate in candidates]
     return candidates[scores.index(max(scores))] if scores.count(max(scores)) == 1 else None
 
@@ -53,11 +61,10 @@ def _owner(tag: str, scenario: Example, owners: dict[str, list[Requirement]]) ->
 def _with(requirement: Requirement, scenarios: list[Example] | None) -> Requirement:
     if not scenarios:
         return requirement
-    examples = [*requirement.examples, *scenarios]
     return requirement.model_copy(
         update={
-            "examples": examples,
+            "examples": [*requirement.examples, *scenarios],
             "source": "\n\n".join([requirement.source, *(scenario.text for scenario in scenarios)]),
-            "fingerprint": fingerprint(requirement.text, examples),
+            "fingerprint": fingerprint(requirement.fingerprint, (each.text for each in scenarios)),
         }
     )

@@ -9,15 +9,17 @@ from .records import ProjectSettings
 
 PROJECT_MARKERS = ("specloop.toml", "pyproject.toml", "setup.py")
 SPEC_FOLDERS = ("specs", ".kiro", "openspec", "features")
+SEARCHED_FOLDERS = (*SPEC_FOLDERS, "tests", "test")  # pytest-bdd keeps its features with the tests
 SPEC_SUFFIXES = (".md", ".markdown", ".txt", ".rst", ".csv", ".tsv", ".feature")
 
 _MARKDOWN = (".md", ".markdown")
 _MAIN_NAMES = ("spec.md", "requirements.md")
 _COMPANION = re.compile(
-    r"(?:readme|index|plan|tasks?|todo|research|data-model|quickstart|design|proposal|changelog|licen[cs]e|notes"
-    r"|ticket|agents|claude|contributing|constitution|roadmap|(?:.*[-_.])?(?:checklist|template|plan|tasks)s?)"
-    r"(?:\.[a-z]{2})?"
+    r"(?:readme|index|plan|tasks?|todo|research|data-model|quickstart|design|proposal|changelog|licen[cs]e"
+    r"|notes|ticket|agents|claude|contributing|constitution|roadmap|checklist|_?template"
+    r"|(?:implementation|test|spec|review|requirements)[-_](?:plan|tasks|checklist|template))(?:\.[a-z]{2})?"
 )
+_COMPANION_OF = re.compile(r"(.+)[-_.](?:plan|tasks|checklist|design|notes|research)\.md")  # cart-plan.md
 _COMPANION_FOLDERS = {
     *("archive", "archived", "_archive", "checklists", "contracts", "templates", "recordings", "fixtures"),
     *("node_modules", "steps", "plans"),
@@ -42,7 +44,8 @@ def spec_paths(paths: Iterable[str], settings: ProjectSettings | None = None) ->
 
 def without_companions(paths: Iterable[str]) -> list[str]:
     """Leaves out the plans, task lists, READMEs, archives and data that are kept beside specs."""
-    paths = [path for path in paths if not _is_companion(path)]
+    given = set(paths)
+    paths = [path for path in given if not _is_companion(path, given)]
     # A folder with a spec.md is one feature's, and its other documents support that spec.
     homes = {posixpath.dirname(path) for path in paths if posixpath.basename(path).lower() in _MAIN_NAMES}
     homes -= {"", "specs"}
@@ -58,7 +61,7 @@ def without_companions(paths: Iterable[str]) -> list[str]:
 def _in_usual_place(path: str) -> bool:
     folders, name = path.split("/")[:-1], posixpath.basename(path).lower()
     if name.endswith(".feature"):
-        return bool({"features", "specs", "tests"} & set(folders)) and not path.startswith(".")
+        return bool(folders) and folders[0] in SEARCHED_FOLDERS
     match folders:
         case []:
             return name == "spec.md" or name.endswith(".spec.md")
@@ -67,11 +70,17 @@ def _in_usual_place(path: str) -> bool:
         case ["openspec", "specs", *_] | ["openspec", "changes", _, "specs", *_]:
             return name == "spec.md"
         case ["specs", *deeper]:
-            return name.endswith(_MARKDOWN) or not deeper or name.startswith(("spec", "requirements.csv"))
+            is_main = name.startswith(("spec.", "requirements."))
+            return name.endswith(_MARKDOWN) or (name != "requirements.txt" and (is_main or not deeper))
     return False
 
 
-def _is_companion(path: str) -> bool:
+def _is_companion(path: str, beside: set[str]) -> bool:
+    if (suffixed := _COMPANION_OF.fullmatch(path)) and {
+        f"{suffixed[1]}.md",
+        f"{suffixed[1]}.spec.md",
+    } & beside:
+        return True
     *folders, name = path.lower().split("/")
     if name.endswith(".feature"):
         return "node_modules" in folders

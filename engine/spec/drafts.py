@@ -7,11 +7,12 @@ from typing import Literal
 
 from .blocks import Block, table_rows
 from .records import Example, Status
-from .wording import plain, straighten, words
+from .wording import fingerprint, plain, straighten, words
 
 _EXAMPLE_INTRO = re.compile(
     r"(?:for )?(?:examples?|e\.g\.|ejemplos?|exemples?|beispiele?|例)\W*", re.IGNORECASE
 )
+_RUNNING_MARK = re.compile(r"\(\w+\)|[a-z]\)")
 _PROMPT = re.compile(r"^ *>>>(?: |$)", re.MULTILINE)
 
 
@@ -29,6 +30,20 @@ class Draft:
     delta: Literal["added", "modified"] | None = None
     excerpt: str = ""
     """The part of its first lines that is a sentence's own, where it shares them with others."""
+    title_is_label: bool = False
+    scenario_fingerprints: list[str] = field(default_factory=list)
+
+    def fingerprint(self) -> str:
+        wording = self.text.removeprefix(self.title).lstrip(": ") if self.title_is_label else self.text
+        verbatim = [each.text for each in self.examples if each.kind != "scenario" or each.feature]
+        return fingerprint(wording or self.text, [*verbatim, *self.scenario_fingerprints])
+
+    def add_scenario(self, scenario: Example, blocks: list[Block]) -> None:
+        """A scenario in Markdown is prose, so wrapping and emphasis count no more than in the wording."""
+        steps = Draft(scenario.line, scenario.line).add(blocks)
+        self.scenario_fingerprints.append(steps.fingerprint())
+        self.examples += [scenario, *(each for each in steps.examples if each.kind == "doctest")]
+        self.end_line = steps.end_line
 
     def add(self, blocks: Iterable[Block]) -> "Draft":
         """Takes the blocks' words as wording, and their code and tables as examples."""
@@ -47,7 +62,9 @@ class Draft:
             yield "" if _EXAMPLE_INTRO.fullmatch(text) else text
         else:
             inner = " ".join(part for child in block.children for part in self._take(child) if part)
-            yield f"- {inner}" if inner and block.kind == "item" else inner
+            # "(a)" may be running text that was wrapped there, so only Markdown's own marks are made alike.
+            mark = block.marker if _RUNNING_MARK.fullmatch(block.marker) else "-"
+            yield f"{mark} {inner}" if inner and block.kind == "item" else inner
 
 
 def draft_of(block: Block, lead: str | None = None) -> Draft:
@@ -60,8 +77,7 @@ def example_of(block: Block) -> Example:
     if block.kind == "table":
         text = "\n".join(f"| {' | '.join(map(plain, cells))} |" for _, cells in table_rows(block))
         return Example(kind="block", line=block.line, text=text)
-    is_fenced = block.end_line - block.line > block.text.count("\n")
-    line = block.line + is_fenced
+    line = block.line + bool(block.marker)
     if _PROMPT.search(block.text):
         return Example(kind="doctest", line=line, text=_with_code_quotes(block.text))
     return Example(kind="block", line=line, text=block.text)

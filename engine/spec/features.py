@@ -19,7 +19,7 @@ Node = dict[str, Any]
 def read_feature(path: str, text: str) -> tuple[str, list[Draft]]:
     """The feature's name and its scenarios."""
     try:
-        document: Any = Parser().parse(text)
+        document: Any = _parse(text)
     except (CompositeParserException, ParserException) as error:
         first = error.errors[0] if isinstance(error, CompositeParserException) else error
         cause = re.sub(r"^\(\d+:\d+\): |expected: #.*?, (?=got )", "", str(first))
@@ -37,6 +37,15 @@ def read_feature(path: str, text: str) -> tuple[str, list[Draft]]:
             draft.id, draft.id_kind = own_ids[0], "label"
         drafts.append(draft)
     return feature["name"], drafts
+
+
+def _parse(text: str) -> Any:
+    try:
+        return Parser().parse(text)
+    except (CompositeParserException, ParserException):
+        # behave also takes ''' around a doc string, and an editor may have put in curls or hard spaces.
+        text = re.sub(r"(?m)^([ \t]*)['‘’]{3}[ \t]*$", r"\1```", text.replace("\u00a0", " "))
+        return Parser().parse(re.sub(r"(?m)^([ \t]*)[“”]{3}", r'\1"""', text))
 
 
 def _scenarios(parent: Node, inherited: list[str]) -> Iterator[tuple[Node, list[str]]]:

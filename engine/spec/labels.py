@@ -7,7 +7,12 @@ from typing import NamedTuple
 from .wording import CACHED_TEXTS, plain
 
 # FR-001, R3, FR-007a, FR-007-1, REQ_AUTH_12, NFR-P1, AC1.2
-ID = r"[A-Z][A-Z0-9]{0,11}?(?:[-_.][A-Z][A-Za-z0-9]{0,15}?){0,4}[-_.]?\d{1,6}[a-zA-Z]?(?:[-._]\d{1,4}[a-z]?|[-.][a-zA-Z])*"
+ID = (
+    r"[A-ZА-Я][A-ZА-Я0-9]{0,11}?(?:[-_.][A-Z][A-Za-z0-9]{0,15}?){0,4}"
+    r"[-_.]?\d{1,6}[a-zA-Z]?(?:[-._]\d{1,4}[a-z]?|[-.][a-zA-Z])*"
+)
+OBLIGATION = re.compile(r"\b(?:must|shall)\b", re.IGNORECASE)
+
 _ID = rf"(?P<id>{ID})(?![A-Za-z0-9]|[-_.][A-Za-z0-9])"
 _ASIDE = r"(?:\s*(?P<aside>[(（][^()（）]{1,100}[)）]|\[[^\[\]]{1,40}\])(?=[*_]*\s*[:：]))?"
 _DELIMITER = r"(?:\s*[:：]|[.)](?=\s)|\s+[-–—]+(?=\s)|—)"
@@ -15,7 +20,7 @@ _FORMS = [
     re.compile(pattern)
     for pattern in (
         rf"(?P<mark>\*\*|__|\*|`)\[?{_ID}\]?[.:：]?\s*(?P=mark){_ASIDE}(?P<delimiter>{_DELIMITER})?",
-        rf"(?P<mark>\*\*|__)\[?{_ID}\]?{_DELIMITER}?(?P<title>(?:[^*]|\*(?!\*)){{1,200}}?)(?P=mark)"
+        rf"(?P<mark>\*\*|__)\[?{_ID}\]?(?P<inner>{_DELIMITER})?(?P<title>(?:[^*]|\*(?!\*)){{1,200}}?)(?P=mark)"
         rf"{_ASIDE}(?P<delimiter>{_DELIMITER})?",
         rf"(?P<mark>[\[(【]){_ID}[\])】](?!\(){_ASIDE}(?P<delimiter>{_DELIMITER})?",
         rf"{_ID}{_ASIDE}(?P<delimiter>{_DELIMITER})?",
@@ -23,21 +28,23 @@ _FORMS = [
 ]
 _NOISE = re.compile(r"(?:<a [^<>]*>(?:</a>)?|~~|[\u2600-\u27bf\ufe0f\U0001f300-\U0001faff]|\s)*")
 _MENTION = re.compile(rf"[a-z,/&'’~〜–]|\.\.|-?\s*{ID}\b|[のはをにがとで]")
+_ANOTHER_ID = re.compile(rf"[*_`]* ?(?:[,/&~〜–]|\.\.|and |to ) ?[*_`]*{ID}")  # FR-1/FR-2, FR-1 to FR-4
 _STANDARDS = re.compile(
     r"(?:UTF|SHA|MD|ISO|RFC|HTTP|TLS|AES|RSA|IEEE|PEP|CVE|CWE|GPT|MP|EC|IPV|BASE|INT|X|V)$"
 )
 # Stories, success criteria, questions, assumptions, tasks, test cases, decisions, risks, goals, priorities.
 _OTHER_THINGS = re.compile(r"(?:US|SC|Q|OQ|ASM|T|TASK|TC|TEST|CHK|ADR|DEC|RISK|NG|OOS|DEP|P|STEP|PHASE)$")
 _REQUIREMENT_PREFIX = re.compile(r"(?:.*[-_.])?(?:N?FR|REQ|R|RF|RNF|AC|BR|SRS?)(?:[-_.].*)?$")
+_RETIRED = re.compile(r"(?i)[*_]*[\[(](?:deprecated|removed|retired|obsolete|withdrawn|superseded)\b")
 
 
 class Label(NamedTuple):
     id: str
-    title: str
     rest: str
     """The Markdown after the label."""
-    is_struck: bool
-    is_set_off: bool
+    title: str = ""
+    is_retired: bool = False
+    is_set_off: bool = True
     """By emphasis, brackets or punctuation, as a definition is."""
 
 
@@ -50,25 +57,35 @@ def read_label(markdown: str) -> Label | None:
     match = next((found for form in _FORMS if (found := form.match(head, start))), None)
     if match is None or _STANDARDS.match(prefix(match["id"])):
         return None
+    if _ANOTHER_ID.match(head, match.end("id")):
+        return None
     parts = match.groupdict()
     rest = markdown[match.end() :].lstrip().removeprefix("~~").lstrip(":").lstrip()
     title = plain(parts.get("title") or "")
     is_delimited = bool(parts["delimiter"] or re.search(r"[.:：]\s*[*_`]*$", match[0]))
-    if title and not (rest and (is_delimited or not rest[0].islower())):
-        title, rest = "", f"{title} {rest}".strip()  # the emphasis ran on over the wording
-        is_delimited = is_delimited or bool(re.match(_DELIMITER, head[match.end("id") :]))
+    if title and (parts["inner"] or not is_delimited or not rest or OBLIGATION.search(title)):
+        # The emphasis ran on over the wording, or over its first words.
+        is_delimited = is_delimited or bool(parts["inner"])
+        title, rest = "", f"{title}{parts['delimiter'] or ''} {rest}".strip()
     if not is_delimited and _MENTION.match(rest) and parts.get("mark") != "[":
         return None
-    title = (title or parts["aside"] or "").strip("()（）[]:：. ")
-    is_struck = "~~" in markdown[:start] or rest.startswith("~~") and rest.endswith("~~")
-    return Label(match["id"], title, rest, is_struck, is_delimited or bool(parts.get("mark")))
+    is_struck = "~~" in markdown[:start] or (rest.startswith("~~") and rest.endswith("~~"))
+    return Label(
+        id=match["id"],
+        rest=rest,
+        title=(title or parts["aside"] or "").strip("()（）[]:：. "),
+        is_retired=is_struck or bool(_RETIRED.match(parts["aside"] or rest)),
+        is_set_off=is_delimited or bool(parts.get("mark")),
+    )
 
 
+@lru_cache(CACHED_TEXTS)
 def prefix(label: str) -> str:
     """FR of FR-007a."""
     return re.split(r"[-_.]?\d", label, maxsplit=1)[0]
 
 
+@lru_cache(CACHED_TEXTS)
 def is_requirement_id(label: str) -> bool:
     """Whether its letters alone say so, as in FR-1 or AUTH-REQ-2."""
     return bool(re.fullmatch(ID, label) and _REQUIREMENT_PREFIX.match(prefix(label)))

@@ -80,7 +80,7 @@ class _Pairing:
         """The plausible pairs, each with its score negated so that the best sorts first."""
         from rapidfuzz.distance import Indel
 
-        renamed = self._renamed_files()
+        renamed, renumbered = self._renamed_files(), self._renumbered_files()
         old_words = {index: _telling_words(old) for index, old in self.olds.items()}
         new_words = {index: _telling_words(new) for index, new in self.news.items()}
         old_places = _places(self.before, {old: old for old in self.origins.values()}, renamed)
@@ -103,16 +103,27 @@ class _Pairing:
                     continue
                 score = Indel.normalized_similarity(old_words[candidate], new_words[index])
                 in_place = old_places[candidate] == new_places[index]
-                if candidate == namesake and new.id_kind == "label":
+                if candidate == namesake and new.id_kind == "label" and new.spec not in renumbered:
                     yield -(score + SAME_LABEL_BONUS), candidate, index  # however much it was rewritten
                     continue
                 in_file = renamed.get(old.spec, old.spec) == new.spec
                 needed = ALIKE_IN_PLACE if in_place else ALIKE_IN_FILE if in_file else ALIKE_ACROSS_FILES
-                if old.id_kind == new.id_kind == "label":
+                if old.id_kind == new.id_kind == "label" and new.spec not in renumbered:
                     needed = max(needed, ALIKE_IN_FILE)  # the author says that they differ
                 if score >= needed:
                     tie_break = 0.02 * (in_file + in_place + (candidate == namesake))
                     yield -(score + tie_break), candidate, index
+
+    def _renumbered_files(self) -> set[str]:
+        """Where a label has passed from one requirement to another, labels prove nothing."""
+        held = {(each.spec, each.id) for each in self.before}
+        pairs = ((self.before[old], self.after[new]) for new, old in self.origins.items())
+        kept = {(each.spec, each.id) for each in self.after}
+        return {
+            new.spec
+            for old, new in pairs
+            if old.id != new.id and ((new.spec, new.id) in held or (old.spec, old.id) in kept)
+        }
 
     def _renamed_files(self) -> dict[str, str]:
         """For each file that is gone, the new file that took most of its requirements."""

@@ -9,7 +9,8 @@ from typing import Literal
 from .blocks import Block
 from .wording import plain, words
 
-Role = Literal["requirements", "context", "interface", "other"]
+Role = Literal["requirements", "context", "aside", "interface", "other"]
+"""Context explains the requirements. An aside, such as a changelog, may cite ids but never defines one."""
 
 REQUIREMENT_WORD = (
     r"requirements?|requisitos?|requerimientos?|requisit[oi]|exigences?|anforderung(?:en)?|vereisten?|krav"
@@ -22,27 +23,34 @@ _REQUIREMENTS = re.compile(
 )
 _INTERFACE = re.compile(r"(?:(?:public|python|the) )?(?:interfaces?|api|signatures?)(?: reference| surface)?")
 # Whole titles only: "Background" is context, "Background jobs" is not.
+_QUALIFIERS = (
+    r"(?:(?:key|known|related|normative|informative|project|business|design|document|requirements?"
+    r"|external|explicit|additional|implementation|technical|notational) )*"
+)
 _CONTEXT = re.compile(
-    r"(?:(?:key|open|known|related|future|resolved|normative|informative|project|business|design|document"
-    r"|requirements?|external|explicit|additional|implementation|technical|revision|version|change) )*"
-    r"(?:glossary|background|context|terminology|terms|definitions?|introduction|overview|purpose|motivation"
-    r"|summary|abstract|rationale|assumptions?|dependencies|references?|see also|entities|questions?|issues"
-    r"|clarifications?|non.?goals?|out.of.scope|not in scope|work|enhancements|risks?|decisions?|history|log"
-    r"|changelog|traceability(?: matrix)?|coverage(?: matrix)?|mapping|(?:table of )?contents|notes"
-    r"|acknowledge?ments?|authors?(?:' address(?:es)?)?|licen[cs]e|copyright(?: notice)?|status of this memo"
-    r"|tasks|todo|test plan|rollout|rollback|problem(?: statement)?|left open|conventions|notation"
-    r"|(?:review & acceptance )?checklist|execution (?:flow|status)|alternatives(?: considered)?"
-    r"|glosario|glossário|glossaire|glossar|glossario|contexto|contexte|kontext|contesto|hintergrund|antecedentes"
-    r"|introducción|introdução|introduzione|einleitung|einführung|objetivo|resumen|überblick|definiciones"
-    r"|définitions|begriffe|fuera de alcance|no incluye|hors périmètre|глоссарий|введение|термины|контекст|обзор"
+    rf"{_QUALIFIERS}(?:glossary|background|context|terminology|terms|definitions?|introduction|overview"
+    r"|purpose|motivation|summary|abstract|rationale|assumptions?|dependencies|entities|risks?|decisions?"
+    r"|notes|known issues|test plan|rollout|rollback|problem(?: statement)?|conventions|notation|faq"
+    r"|glosario|glossário|glossaire|glossar|glossario|contexto|contexte|kontext|contesto|hintergrund"
+    r"|antecedentes|introducción|introdução|introduzione|einleitung|einführung|objetivo|resumen|überblick"
+    r"|definiciones|définitions|begriffe|глоссарий|введение|термины|контекст|обзор"
     r"|用語集?|用語定義|背景|はじめに|概要|目的|前提条件|术语表?|简介|概述|引言|용어집?|배경|개요|소개)"
+)
+_ASIDE = re.compile(
+    rf"{_QUALIFIERS}(?:non.?goals?|non.?requirements|out.of.scope|not in scope|left open|references?|see also"
+    r"|(?:open|resolved) (?:questions?|issues)|clarifications?|future (?:work|enhancements|ideas)"
+    r"|(?:revision|version|change|document) (?:history|log)|changelog|traceability(?: matrix)?"
+    r"|requirements? (?:coverage|mapping)|coverage matrix|(?:table of )?contents|acknowledge?ments?"
+    r"|authors?'s? address(?:es)?|copyright(?: notice)?|status of this memo|alternatives considered"
+    r"|review & acceptance checklist|execution (?:flow|status)|implementation (?:plan|tasks)"
+    r"|fuera de alcance|no incluye|fora de escopo|hors périmètre|スコープ外|対象外|変更履歴)"
 )
 _DECORATION = re.compile(r"^[\W\d_]+|^appendix \w\W+|\s*[(（][^()（）]*[)）]|\W+$")
 _JOINER = re.compile(r" (?:and|&|/) |, ")
 _NUMBERED_TITLE = re.compile(r"(\d{1,2}(?:\.\d{1,2})*)\.?\s+\S")
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, eq=False)
 class Section:
     heading: Block | None
     title: str
@@ -85,7 +93,7 @@ def outline(blocks: list[Block]) -> Section:
         role = role_of(title)
         if block.level == 1 and parent is root and not root.subsections:
             role = "other"  # the document's title
-        section = Section(block, title, parent.role if role == "other" else role)
+        section = Section(block, title, parent.role if role == "other" or parent.role == "aside" else role)
         parent.subsections.append(section)
         open_sections.append((block.level, section))
     return root
@@ -94,8 +102,10 @@ def outline(blocks: list[Block]) -> Section:
 @lru_cache(4096)
 def role_of(title: str) -> Role:
     name = _DECORATION.sub("", title[:200].casefold())
-    parts = _JOINER.split(name)
-    if _CONTEXT.fullmatch(name) or (_CONTEXT.fullmatch(parts[0]) and not _REQUIREMENTS.search(name)):
+    first = name if _REQUIREMENTS.search(name) else _JOINER.split(name)[0]
+    if _ASIDE.fullmatch(name) or _ASIDE.fullmatch(first):
+        return "aside"
+    if _CONTEXT.fullmatch(first):
         return "context"
     if _INTERFACE.fullmatch(name):
         return "interface"
@@ -107,9 +117,14 @@ def _as_title(block: Block) -> Block | None:
     text = block.lead
     if block.line != block.end_line or not text or block.kind == "quote":
         return None
-    if block.kind == "item" and not (block.number and role_of(text) != "other"):
+    if block.kind == "item" and not (block.number and _names_a_section(text)):
         return None
     is_short = len(words(text)) <= 6 and text[-1] not in ".!?。;," and not text[0].islower()
-    if is_short and (role_of(text) != "other" or _NUMBERED_TITLE.match(text) or text.isupper()):
+    if is_short and (_names_a_section(text) or _NUMBERED_TITLE.match(text) or text.isupper()):
         return Block("heading", block.line, block.line, f"{block.marker} {text}".strip(), level=2)
     return None
+
+
+def _names_a_section(text: str) -> bool:
+    role = role_of(text)
+    return role != "other" and (role != "requirements" or len(words(text)) <= 4)

@@ -1,19 +1,27 @@
 """A project on disk: its root, its settings and its specs."""
 
 import os
+import re
 from collections.abc import Iterator
 from pathlib import Path
 
 from ..errors import InputError
 from ..records import Record
 from .combine import combine
-from .discovery import PROJECT_MARKERS, SPEC_FOLDERS, SPEC_SUFFIXES, spec_paths, without_companions
+from .discovery import (
+    PROJECT_MARKERS,
+    SEARCHED_FOLDERS,
+    SPEC_FOLDERS,
+    SPEC_SUFFIXES,
+    spec_paths,
+    without_companions,
+)
 from .globs import matches
 from .reader import MAX_SPEC_BYTES, parse_spec
 from .records import ProjectSettings, Spec
 from .settings import SETTINGS_FILES, parse_project_settings, settings_for
 
-_NEVER_SEARCHED = {"node_modules", "__pycache__", "site-packages", "venv", "build", "dist"}
+_NEVER_SEARCHED = {"node_modules", "__pycache__", "site-packages"}
 
 
 class Project(Record):
@@ -48,7 +56,7 @@ def load_project(path: Path) -> Project:
     path = _absolute(path)
     root = find_root(path)
     settings = load_settings(root)
-    files = list(_files(root)) if path.is_dir() or _is_marked(root) else []
+    files = sorted(set(_files(root, _starting_points(path, root, settings))))
     discovered = spec_paths(files, settings)
     wanted = _wanted(path, root, files, discovered)
     # A tagged scenario and its requirement belong together, even when only one of their files is asked for.
@@ -87,16 +95,13 @@ def _wanted(path: Path, root: Path, files: list[str], discovered: list[str]) -> 
         return {inside}
     prefix = "" if path == root else f"{inside}/"
     wanted = {name for name in discovered if name.startswith(prefix)}
-    if not wanted and (
-        prefix or (not _is_marked(root) and not set(SPEC_FOLDERS).isdisjoint(path.parts[-3:]))
-    ):
+    if not wanted and (prefix or _is_lone_spec_folder(path)):
         loose = [name for name in files if name.startswith(prefix) and name.lower().endswith(SPEC_SUFFIXES)]
-        wanted = set(without_companions(name.removeprefix(prefix) for name in loose))
-        wanted = {prefix + name for name in wanted}
+        wanted = {prefix + name for name in without_companions(name.removeprefix(prefix) for name in loose)}
     if not wanted:
         raise InputError(
-            f"no spec found in {path}: looked for spec.md, SPEC.md, specs/, .kiro/specs/, openspec/specs/ and "
-            'features/. Name a spec file, or set specs = ["docs/*.md"] in specloop.toml'
+            f"no spec found in {path}: looked for spec.md, SPEC.md, specs/, .kiro/specs/, openspec/specs/ "
+            'and features/. Name a spec file, or set specs = ["docs/*.md"] in specloop.toml'
         )
     return wanted
 
@@ -114,20 +119,32 @@ def _unmatched_settings(settings: ProjectSettings, files: list[str]) -> Iterator
             yield f"the settings name {glob}, which matches no file"
 
 
-def _files(root: Path) -> Iterator[str]:
-    for folder, subfolders, names in os.walk(root):
-        inside = Path(folder).relative_to(root).as_posix()
-        if inside != "." and ("pyvenv.cfg" in names or ".git" in names or ".git" in subfolders):
-            subfolders.clear()
-            continue
-        in_specs = inside.partition("/")[0] in SPEC_FOLDERS
-        subfolders[:] = [
-            name
-            for name in subfolders
-            if name in (".kiro", ".specify", ".github")
-            or not (name.startswith(".") or (name in _NEVER_SEARCHED and not in_specs))
-        ]
-        yield from (name if inside == "." else f"{inside}/{name}" for name in names)
+def _starting_points(path: Path, root: Path, settings: ProjectSettings) -> set[Path]:
+    """The folders that can hold specs, so that the rest of a large tree is never listed."""
+    if path == root and _is_lone_spec_folder(path):
+        return {root}
+    stems = (re.split(r"[^/]*[*?]", glob)[0] for glob in [*settings.specs, *settings.per_spec])
+    named = {_absolute(root / stem) for stem in stems}
+    return {root / name for name in SEARCHED_FOLDERS} | {each for each in named if each.is_relative_to(root)}
+
+
+def _files(root: Path, starting_points: set[Path]) -> Iterator[str]:
+    yield from next(os.walk(root), ("", [], []))[2]
+    for start in starting_points:
+        if start.is_file():
+            yield start.relative_to(root).as_posix()
+        for folder, subfolders, names in os.walk(start):
+            inside = Path(folder).relative_to(root)
+            if inside.parts and not {"pyvenv.cfg", ".git"}.isdisjoint([*names, *subfolders]):
+                subfolders.clear()  # an environment, or another repository
+                continue
+            subfolders[:] = [name for name in subfolders if name[0] != "." and name not in _NEVER_SEARCHED]
+            yield from ((inside / name).as_posix() for name in names)
+
+
+def _is_lone_spec_folder(folder: Path) -> bool:
+    """Such as specs/ or specs/cart/ with no project around it."""
+    return not _is_marked(folder) and not set(SPEC_FOLDERS).isdisjoint(folder.parts[-3:])
 
 
 def _read(root: Path, name: str) -> bytes:

@@ -3,11 +3,13 @@
 import posixpath
 import re
 from collections import Counter
+from typing import NamedTuple
 
 from ..errors import InputError
 from .blocks import read_blocks
 from .drafts import Draft, descendants, example_of
 from .front_matter import read_front_matter
+from .labels import is_requirement_id
 from .marked import read_marked
 from .outline import Section, outline
 from .records import Requirement, Spec, SpecSettings
@@ -25,66 +27,96 @@ SLUG_WORDS = (6, 12, 24)  # tried in turn until a slug is unique
 _CLARIFICATION = re.compile(
     r"(?<!`)\[\s*NEEDS[ _]CLARIFICATION\b[\s:：–—-]*((?:[^\[\]]|\[[^\[\]]*\])*)\]", re.I
 )
+_STRUCTURE = re.compile(r"^(?:#{2,6}|[-*]|\d+\.) |^\W*[A-Z]+-?\d+\W*:", re.MULTILINE)
 _OPEN_CHANGE = re.compile(r"(?:^|/)openspec/changes/")
 
 
+class _Reading(NamedTuple):
+    format: str
+    title: str
+    drafts: list[Draft]
+    document: Section = outline([])
+    settings: SpecSettings | None = None
+    front_matter_lines: int = 0
+
+
 def parse_spec(path: str, data: bytes, settings: SpecSettings | None = None) -> Spec:
-    """Pure. `path` starts at the project's root; the front matter overrides `settings`, key by key."""
+    """Pure. `path` starts at the project's root; the front matter overrides `settings`, key by key.
+
+    Pass all the specs of a revision through `combine` afterwards.
+    """
     text = decode_file(path, data, MAX_SPEC_BYTES)
     lines = text.split("\n")
-    for number, line in enumerate(lines, 1):
-        if len(line) > MAX_LINE_LENGTH:
-            raise InputError(
-                f"{path}:{number}: longer than the limit of {MAX_LINE_LENGTH:,} characters a line"
-            )
-        if (
-            line.startswith("<<<<<<< ")
-            and "\n>>>>>>> " in text
-            and "```" not in "".join(lines[number - 2 : number])
-        ):
-            raise InputError(f"{path}:{number}: an unresolved merge conflict")
-
-    suffix = posixpath.splitext(path)[1].lower()
-    document, title, own_settings, skipped = outline([]), "", None, 0
-    if suffix == ".feature":
-        from .features import read_feature
-
-        format_name, (title, drafts) = "gherkin", read_feature(path, text)
-    elif suffix in (".csv", ".tsv"):
-        format_name, drafts = "table", read_csv(path, text)
-    else:
-        own_settings, skipped = read_front_matter(path, lines)
-        document = outline(read_blocks(lines[skipped:], skipped + 1))
-        title = next((section.title for section in document.subsections), "")
-        is_tessl = "[@" in text and bool(TOOL_LINK.search(text))
-        format_name, drafts = read_marked(document, lines, is_kiro=".kiro/" in path)
-        if not drafts and format_name != "openspec":
-            format_name, drafts = read_unmarked(document, is_tessl=is_tessl)
-        if is_tessl or path.endswith(".spec.md"):
-            own_settings = _with_tessl_targets(path, text, own_settings)
+    _refuse_unreadable_lines(path, lines)
+    reading = _read(path, text, lines)
+    drafts = reading.drafts
     if len(drafts) > MAX_REQUIREMENTS:
         raise InputError(f"{path}: more than the limit of {MAX_REQUIREMENTS:,} requirements; split the spec")
 
-    settings = merged(settings, own_settings)
+    settings = merged(settings, reading.settings)
     drafts.sort(key=lambda draft: draft.line)
     _refuse_duplicates(path, drafts)
     _give_slugs(drafts)
-    context = _context(lines, skipped, drafts)
+    context = _context(lines, reading.front_matter_lines, drafts)
     claimed = {line for draft in drafts for line in range(draft.line, draft.end_line + 1)}
-    loose_code = [b for b in descendants(document.body()) if b.kind == "code" and b.line not in claimed]
+    loose_code = [
+        b for b in descendants(reading.document.body()) if b.kind == "code" and b.line not in claimed
+    ]
     return Spec(
         path=path,
-        format=format_name,
-        title=title or posixpath.splitext(posixpath.basename(path))[0],
+        format=reading.format,
+        title=reading.title or posixpath.splitext(posixpath.basename(path))[0],
         text=text,
         context=context,
         context_fingerprint=fingerprint(plain(context)),
         context_examples=[example for example in map(example_of, loose_code) if example.kind == "doctest"],
-        interface=_interface(document),
+        interface=_interface(reading.document),
         settings=settings,
         requirements=[_requirement(path, draft, lines, settings) for draft in drafts],
         test_links=_links(path, context, "test"),
     )
+
+
+def _read(path: str, text: str, lines: list[str]) -> _Reading:
+    suffix = posixpath.splitext(path)[1].lower()
+    if suffix == ".feature":
+        from .features import read_feature
+
+        return _Reading("gherkin", *read_feature(path, text))
+    if suffix in (".csv", ".tsv"):
+        return _Reading("table", "", read_csv(path, text))
+
+    settings, skipped = read_front_matter(path, lines)
+    blocks = read_blocks(lines[skipped:], skipped + 1)
+    if blocks and blocks[-1].is_unclosed and _STRUCTURE.search(blocks[-1].text):
+        raise InputError(f"{path}:{blocks[-1].line}: this code block is never closed, and hides what follows")
+    document = outline(blocks)
+    is_tessl = "[@" in text and bool(TOOL_LINK.search(text))
+    is_kiro = ".kiro/" in path or path.endswith("requirements.md")
+    name, drafts = read_marked(document, lines, is_kiro=is_kiro)
+    if name != "openspec" and not any(_is_surely_an_id(draft.id) for draft in drafts):
+        # A few labels such as L1 and L2 among many rules are names of things.
+        other_name, others = read_unmarked(document, lines, is_tessl=is_tessl)
+        if not drafts or len(others) > 4 * len(drafts):
+            name, drafts = other_name, others
+    if is_tessl or path.endswith(".spec.md"):
+        settings = _with_tessl_targets(path, text, settings)
+    title = next((section.title for section in document.subsections), "")
+    return _Reading(name, title, drafts, document, settings, skipped)
+
+
+def _is_surely_an_id(label: str) -> bool:
+    return label[:1].isdigit() or "-" in label or is_requirement_id(label)
+
+
+def _refuse_unreadable_lines(path: str, lines: list[str]) -> None:
+    is_fenced = False
+    for number, line in enumerate(lines, 1):
+        if len(line) > MAX_LINE_LENGTH:
+            raise InputError(f"{path}:{number}: longer than the limit of {MAX_LINE_LENGTH:,} characters")
+        is_fenced ^= line.startswith("```")
+        if line.startswith("<<<<<<< ") and not is_fenced:
+            raise InputError(f"{path}:{number}: an unresolved merge conflict")
 
 
 def _requirement(path: str, draft: Draft, lines: list[str], settings: SpecSettings) -> Requirement:
@@ -107,7 +139,7 @@ def _requirement(path: str, draft: Draft, lines: list[str], settings: SpecSettin
         title=draft.title or None,
         text=draft.text,
         source=source,
-        fingerprint=fingerprint(draft.text, draft.examples),
+        fingerprint=draft.fingerprint(),
         examples=draft.examples,
         status=own.status if own else draft.status or usual,
         superseded_by=own.superseded_by if own else None,

@@ -69,7 +69,7 @@ class Requirement(Record):
     """The author's open question, from a [NEEDS CLARIFICATION] marker."""
     title: str | None = None
     id_kind: Literal["label", "position", "slug"] = "label"
-    """Only a label (FR-003, an OpenSpec name) outlasts edits: 2.1 is a position, a slug is the first words."""
+    """Only a label (FR-3, an OpenSpec name) outlasts edits: 2.1 is a position, a slug the first words."""
     superseded_by: str | None = None
     delta: Literal["added", "modified"] | None = None
     """In an OpenSpec change. A modified one bears the id of the living requirement that it will replace."""

@@ -7,11 +7,11 @@ from .wording import CODE_SPAN
 _CLOSERS = "\"'”’»)\\]*_"
 _END = re.compile(rf"[.!?…]+[{_CLOSERS}]*\s+|[。！？।؟۔։።][」』）{_CLOSERS}]*\s*")
 _ABBREVIATION = re.compile(
-    r"(?:^|[\s(])(?:e\.g|i\.e|cf|vs|viz|approx|incl|excl|resp|fig|sec|dr|mrs?|ms|prof|st|z\. ?b|d\. ?h|bzw|ca|ggf"
-    r"|vgl|inkl|nr|p\. ?ej|p\. ?ex|sra?|т\. ?е|напр|[zd]|(?:[a-z]\.)+[a-z])$",
+    r"(?:^|[\s(])(?:cf|vs|viz|approx|incl|excl|resp|fig|dr|mrs?|prof|z\.\s?b|d\.\s?h|bzw|ca|ggf|vgl|inkl|nr"
+    r"|p\.\s?e[jx]|sra?|т\.\s?е|напр|(?-i:[zd])|(?:[a-z]\.)+(?-i:[a-z]))$",
     re.IGNORECASE,
 )
-_BEFORE_A_NUMBER = re.compile(r"\b(?:no|max|min|art|p|pp|v)$", re.IGNORECASE)
+_BEFORE_A_NUMBER = re.compile(r"\b(?:no|max|min|art|sec|p|pp|v)$", re.IGNORECASE)
 _ENCLOSED = re.compile(r"\([^()]*\)|（[^（）]*）|「[^「」]*」|\[[^\[\]]*\]|\"[^\"]*\"|“[^“”]*”")
 
 
@@ -26,12 +26,19 @@ def sentence_spans(text: str) -> list[tuple[int, int]]:
         if end.end() < len(text) and not _continues(masked, end):
             spans.append((start, end.start() + len(end[0].rstrip())))
             start = end.end()
+    if not spans and _has_one_to_a_line(text):
+        return [line.span() for line in re.finditer(".+", text)]
     return [*spans, (start, len(text))]
+
+
+def _has_one_to_a_line(text: str) -> bool:
+    """As in notes typed without full stops."""
+    return not _END.search(text[-4:] + " ") and all(line[0].isupper() for line in text.split("\n"))
 
 
 def _mask_inside(enclosed: re.Match[str]) -> str:
     text = enclosed[0]
-    kept = 2 if " " in text and text[0] in '("“' else 1
+    kept = 2 if len(text.split()) > 1 and text[0] in '("“' else 1
     return text[0] + "X" * (len(text) - 1 - kept) + text[-kept:]
 
 

@@ -6,6 +6,7 @@ import re
 from collections.abc import Sequence
 
 from ..errors import InputError
+from .blocks import Block, table_rows
 from .drafts import Draft
 from .labels import ID
 from .outline import REQUIREMENT_WORD
@@ -15,16 +16,20 @@ Row = tuple[int, int, list[str]]
 """First line, last line and cells."""
 
 HEADER_WITHIN = 30  # rows of titles and notes that may stand above a spreadsheet's header
+SENTENCE_WORDS = 4  # a column whose header does not vouch for it must average this many words
 
 _ID_HEADER = re.compile(
-    rf"(?:(?:{REQUIREMENT_WORD}|req|rule|fr|nfr)\W*)?(?:id|identifier|#|no|nr|n°|№|number|ref|key|code|番号|编号)\W*|req"
+    rf"(?:(?:{REQUIREMENT_WORD}|req|rule|fr|nfr)\W*)?"
+    r"(?:id|identifier|#|no|nr|n°|№|number|ref|key|code|番号|编号)\W*|req"
 )
 _WORDING_HEADERS = [
     re.compile(pattern)
     for pattern in (
-        rf"(?:(?:{REQUIREMENT_WORD}|req|rule)\W*)?(?:text|statement|wording)|(?:{REQUIREMENT_WORD}) description",
+        rf"(?:(?:{REQUIREMENT_WORD}|req|rule)\W*)?(?:text|statement|wording)"
+        rf"|(?:{REQUIREMENT_WORD}) description",
         rf"(?:[\w-]+ )?(?:{REQUIREMENT_WORD}|rule)|(?:the )?system shall\W*",
-        r"description|descripción|descrição|descrizione|beschreibung|описание|説明|内容|描述|설명|behaviou?r|details?",
+        r"description|descripción|descrição|descrizione|beschreibung|описание|説明|内容|描述|설명"
+        r"|behaviou?r|details?",
     )
 ]
 _DETAIL_HEADER = re.compile(r"acceptance|criteri|example|expected|condition")
@@ -33,7 +38,11 @@ _IS_ID = re.compile(rf"{ID}|\d+(?:\.\d+)*")
 _RETIRED = {"retired", "deprecated", "obsolete", "removed", "deleted", "withdrawn", "rejected", "superseded"}
 
 
-def read_table(rows: Sequence[Row], *, is_whole_file: bool = False) -> list[Draft]:
+def read_markdown_table(table: Block) -> list[Draft]:
+    return _read_table([(line, line, cells) for line, cells in table_rows(table)], is_whole_file=False)
+
+
+def _read_table(rows: Sequence[Row], *, is_whole_file: bool) -> list[Draft]:
     """No drafts unless the header or the ids show it to be a table of requirements."""
     header = [_name(cell) for cell in rows[0][2]]
     body = [(line, end, [plain(cell) for cell in cells]) for line, end, cells in rows[1:]]
@@ -52,7 +61,7 @@ def read_table(rows: Sequence[Row], *, is_whole_file: bool = False) -> list[Draf
         return []
     wording = list(dict.fromkeys(named)) or [max(others, key=lambda at: sum(map(len, columns[at])))]
     wording.sort()
-    if not (is_whole_file or (named and is_labelled)) and _mean_words(columns, wording) < 4:
+    if not (named and (is_whole_file or is_labelled)) and _mean_words(columns, wording) < SENTENCE_WORDS:
         return []
     wording += [at for at in others if at not in wording and _DETAIL_HEADER.search(header[at])]
     drafts = []
@@ -81,7 +90,7 @@ def read_csv(path: str, text: str) -> list[Draft]:
             for at in range(min(len(rows), HEADER_WITHIN)):
                 if finds_header(rows[at][2]):
                     header = [] if finds_header is _is_header else [(0, 0, [""] * len(rows[at][2]))]
-                    return read_table(_checked(path, header + rows[at:]), is_whole_file=True)
+                    return _read_table(_checked(path, header + rows[at:]), is_whole_file=True)
     return []
 
 

@@ -14,12 +14,14 @@ _MARKS = (
     (codecs.BOM_UTF16_BE, "utf-16"),
 )
 _OTHER_SCRIPTS = ["cp932", "gb18030", "big5", "cp949", "cp1251", "cp1253", "cp1255", "cp1256"]
+_COLOUR_CODE = re.compile(r"\x1b\[[\d;]*m")  # in text pasted from a terminal
 _STRAY_BYTE = re.compile("[\udc80-\udcff]")
 
 
 def decode(data: bytes) -> str:
     """The text, composed (NFC), with \\n line ends and no byte order mark. Never fails."""
     text = _characters(data).replace("\ufeff", "").rstrip("\x1a")
+    text = _COLOUR_CODE.sub("", text)
     if "\r" in text:
         text = re.sub(r"\r\r?\n|\r", "\n", text)
     return unicodedata.normalize("NFC", text)

@@ -1,12 +1,11 @@
 """A requirement's words without their formatting, and the fingerprint and slug made from them."""
 
 import hashlib
+import html
 import re
 import unicodedata
 from collections.abc import Iterable
 from functools import lru_cache
-
-from .records import Example
 
 FINGERPRINT_DIGITS = 16
 CACHED_TEXTS = 50_000  # history reads the same wording in one revision after another
@@ -18,7 +17,8 @@ TOOL_LINK = re.compile(
 )
 
 _HELD = re.compile("\0(\\d+)\0")
-_ESCAPE = re.compile(r"\\([*_|<>#\[\]`])")
+_ESCAPE = re.compile(r"\\([*_|<>#\[\]`\"'~!-])")
+_ENTITY = re.compile(r"&(?:[a-z]{2,8}|#\d{2,6});")
 _COMMENT = re.compile(r"<!--(?:(?!<!--).)*?-->", re.DOTALL)
 _IMAGE = re.compile(r"!\[[^\[\]]*\]\([^()]*\)")
 _LINK = re.compile(r"(?<![A-Za-z0-9_\]])\[([^\[\]]*)\]\((?:[^()\s]|\([^()\s]*\))*(?: \"[^\"]*\")?\)")
@@ -34,8 +34,8 @@ _EMPHASES = [
         r"(?<![\w/.])_(?![\s_])((?:[^_]|(?<=[^\W_])_(?=[^\W_]))+?)(?<!\s)_(?!\w)",
     )
 ]
-_BREAK_IN_UNSPACED = re.compile(rf"(?<=[{UNSPACED}])[ \t]*\n[ \t]*(?=[{UNSPACED}])")
-_SPACE_BY_UNSPACED = re.compile(rf" (?=[{UNSPACED}])|(?<=[{UNSPACED}]) ")
+_BREAK_IN_A_WORD = re.compile(rf"\n(?:(?<=[{UNSPACED}]\n)(?=[{UNSPACED}])|(?<=\w-\n)(?!and |or )(?=\w))")
+_SPACE_FROM_WRAPPING = re.compile(rf" (?:(?=[{UNSPACED}])|(?<=[{UNSPACED}] )|(?<=[\w`]- ))")
 _TYPOGRAPHY = str.maketrans(
     dict.fromkeys("‘’‚‛", "'")
     | dict.fromkeys("“”„‟", '"')
@@ -52,7 +52,6 @@ _LITERAL_OR_KEYWORD = re.compile(
 _DUNDERS = {
     name.strip("_") for kind in (type, int, dict, property) for name in dir(kind) if name.startswith("__")
 } | {"main", "all", "file", "path", "version", "slots", "enter", "exit", "next", "future", "pycache"}
-_LIST_MARK = re.compile(r"^[ \t]*(?:[-*+]|\d+[.)]|#+)[ \t]+", re.MULTILINE)
 _WORD = re.compile(rf"[{UNSPACED}]|[^\s\x00-/:-@\[-`{{-\x7f\u2010-\u206f{UNSPACED}]+")
 
 
@@ -68,7 +67,7 @@ def plain(markdown: str) -> str:
     text = TOOL_LINK.sub("", markdown) if "[@" in markdown else markdown
     text = CODE_SPAN.sub(lambda span: hold(re.sub(r"[ \t]*\n[ \t]*", " ", span[0])), text)
     text = _ESCAPE.sub(lambda escape: hold(escape[1]), text)
-    text = " ".join(_BREAK_IN_UNSPACED.sub("", text).replace("\\\n", "\n").split())
+    text = " ".join(_BREAK_IN_A_WORD.sub("", text).replace("\\\n", "\n").split())
     if "<" in text:
         text = _TAG_PAIR.sub(r"\2", _ANCHOR.sub(" ", _COMMENT.sub("", text)))
     if "](" in text:
@@ -76,6 +75,7 @@ def plain(markdown: str) -> str:
     if "*" in text or "_" in text:
         for emphasis in (*_EMPHASES, _EMPHASES[1]):
             text = emphasis.sub(r"\1", text)
+    text = _ENTITY.sub(lambda entity: html.unescape(entity[0]), text)
     return _HELD.sub(lambda mark: held[int(mark[1])], " ".join(text.split()))
 
 
@@ -99,16 +99,16 @@ def straighten(text: str) -> str:
     return text if text.isascii() else text.translate(_TYPOGRAPHY)
 
 
-def fingerprint(text: str, examples: Iterable[Example] = ()) -> str:
-    """Of plain wording and its examples, in any order."""
-    parts = [_canonical(text), *sorted(map(_canonical_example, examples))]
+def fingerprint(wording: str, examples: Iterable[str] = ()) -> str:
+    """Of plain wording and, in any order, examples in which only blank lines count for nothing."""
+    parts = [_canonical(wording), *sorted(map(_canonical_example, examples))]
     return hashlib.sha256("\0".join(parts).encode()).hexdigest()[:FINGERPRINT_DIGITS]
 
 
 @lru_cache(CACHED_TEXTS)
 def _canonical(text: str) -> str:
     text = _LITERAL_OR_KEYWORD.sub(_without_emphasis, straighten(text)).replace("`", "")
-    return _SPACE_BY_UNSPACED.sub("", text).removesuffix(".").removesuffix("。")
+    return _SPACE_FROM_WRAPPING.sub("", text).removesuffix(".").removesuffix("。")
 
 
 def _without_emphasis(match: re.Match[str]) -> str:
@@ -118,7 +118,5 @@ def _without_emphasis(match: re.Match[str]) -> str:
     return keyword.lower() if keyword else match[0]
 
 
-def _canonical_example(example: Example) -> str:
-    if example.kind == "scenario" and not example.feature:
-        return _canonical(plain(_LIST_MARK.sub("", example.text)))
-    return "\n".join(line.rstrip() for line in straighten(example.text).split("\n") if line.strip())
+def _canonical_example(example: str) -> str:
+    return "\n".join(line.rstrip() for line in straighten(example).split("\n") if line.strip())
