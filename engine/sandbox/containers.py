@@ -17,7 +17,7 @@ from .docker_engine import Engine, engine_errors
 from .installing import GUEST, NOTHING_INSTALLED, Installed
 from .interface import Completed, Environment, InstallError, Job, SandboxError, Tree
 from .project.read import read_project
-from .project.records import Needs
+from .project.records import Project
 from .workspace import SCRATCH, VENV
 
 _REPOSITORY = "specloop-environment"
@@ -27,7 +27,7 @@ _MINOR_VERSIONS = range(9, 16)
 
 class DockerSandbox:
     name = "docker"
-    caveat: str | None = None
+    caveat: str | None = "Docker caps each file but not their sum, so the code under test can fill the disk."
 
     def __init__(self, cache: Path) -> None:
         self._engine = Engine()
@@ -42,7 +42,7 @@ class DockerSandbox:
             if python:
                 image, installed = self._image(key, lambda: self._borrow(base, python, tree, key))
             else:
-                image, installed = self._image(key, lambda: self._install(base, project.needs, tree, key))
+                image, installed = self._image(key, lambda: self._install(base, project, tree, key))
         return installing.environment(self.name, image, installed, project, borrowed=bool(python))
 
     def run(self, environment: Environment, tree: Tree, job: Job) -> Completed:
@@ -79,7 +79,7 @@ class DockerSandbox:
         image = self._engine.api.inspect_image(name)
         return image["Id"], Installed.model_validate_json(image["Config"]["Labels"][_RECORD])
 
-    def _install(self, base: str, needs: Needs, tree: Tree, key: str) -> None:
+    def _install(self, base: str, project: Project, tree: Tree, key: str) -> None:
         from uv import find_uv_bin
 
         # Where specloop's own uv cannot run on the engine, the job gets one with pip.
@@ -87,12 +87,12 @@ class DockerSandbox:
             sys.platform == "linux" and self._engine.api.info()["Architecture"] == platform.machine()
         )
         uv = f"{SCRATCH}/uv" if same_platform else None
-        job = installing.job("everything", needs, "python3", VENV, uv, None)
+        job = installing.job("everything", project.needs, "python3", VENV, uv, None)
         network = os.environ.get("SPECLOOP_DOCKER_NETWORK") or "bridge"
         with self._engine.container(base, "python3", job, network=network) as container:
             self._engine.add_empty_environment(container, Path(find_uv_bin()) if uv else None)
             done = self._engine.run(container, NOTHING_INSTALLED, tree, job)
-            self._commit(container, key, installing.result(done, []))
+            self._commit(container, key, installing.result(done, [], project.notes))
 
     def _borrow(self, base: str, python: str, tree: Tree, key: str) -> None:
         script = (
@@ -106,7 +106,9 @@ class DockerSandbox:
         with self._engine.container(base, python, job, network="none") as container:
             self._engine.add_empty_environment(container, None)
             try:
-                installed = installing.result(self._engine.run(container, NOTHING_INSTALLED, tree, job), [])
+                installed = installing.result(
+                    self._engine.run(container, NOTHING_INSTALLED, tree, job), [], []
+                )
             except (OSError, SandboxError, InstallError) as error:
                 raise InputError(
                     f"there is no working Python interpreter at {python} in the base image; with Docker, "

@@ -111,7 +111,7 @@ class Engine:
             "rlimits": workspace.rlimits(job.limits),
         }
         with temporary_folder(Path(tempfile.gettempdir())) as scratch:
-            workspace.fill(scratch, environment, tree, job)
+            workspace.fill(scratch, environment, tree, job, VENV)
             (scratch / "plan.json").write_text(json.dumps(plan))
             files = {path.name: path for path in [*scratch.iterdir(), GUEST / "supervisor.py"]}
             self._upload(container, SCRATCH, files)

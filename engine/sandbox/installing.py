@@ -78,7 +78,7 @@ def job(step: Step, needs: Needs, python: str, venv: str, uv: str | None, downlo
     )
 
 
-def result(done: Completed, folders: list[str]) -> Installed:
+def result(done: Completed, folders: list[str], notes: list[str]) -> Installed:
     if done.timed_out:
         raise InstallError(
             f"installing the project's dependencies took over {LIMITS.seconds / 60:.0f} minutes"
@@ -86,7 +86,7 @@ def result(done: Completed, folders: list[str]) -> Installed:
     try:
         installed = Installed.model_validate_json(done.outputs.get("report.json", b""))
     except ValidationError as error:
-        said = "\n".join(done.output.strip().splitlines()[-25:])
+        said = "\n".join([*done.output.strip().splitlines()[-25:], *notes])
         raise InstallError(
             f"the project's dependencies could not be installed:\n{printable(said)}\n"
             "To use packages that you have installed yourself, name their interpreter with --python."

@@ -16,9 +16,8 @@ from .installing import NOTHING_INSTALLED, Installed
 from .interface import Completed, Environment, Job, SandboxError, Tree
 from .process import Launches
 from .project.read import read_project
-from .project.records import Needs
+from .project.records import Project
 from .shelf import Shelf, temporary_folder
-from .tree import MAX_BYTES
 
 
 class Access(Record):
@@ -47,7 +46,7 @@ class LocalSandbox:
         else:
             base = interpreters.find(project.requires_python)
             key = digest(self.name, installing.recipe(), base, project.needs)
-            installed = self._shelf.get(key, lambda folder: self._install(base, project.needs, tree, folder))
+            installed = self._shelf.get(key, lambda folder: self._install(base, project, tree, folder))
         location = self._shelf.folder / key / "venv" / "bin" / "python"
         return installing.environment(self.name, str(location), installed, project, borrowed=bool(python))
 
@@ -77,7 +76,9 @@ class LocalSandbox:
         if done.exit_code:
             raise SandboxError(f"a shell does not start in the sandbox: {done.output}")
 
-    def _install(self, base: interpreters.Interpreter, needs: Needs, tree: Tree, folder: Path) -> Installed:
+    def _install(
+        self, base: interpreters.Interpreter, project: Project, tree: Tree, folder: Path
+    ) -> Installed:
         from uv import find_uv_bin
 
         uv = Path(find_uv_bin())
@@ -92,17 +93,21 @@ class LocalSandbox:
                 downloads.mkdir(parents=True, exist_ok=True)
                 downloads_inside = self._place(downloads, "/opt/downloads")
                 writable[downloads_inside] = str(downloads)
-            job = installing.job(step, needs, base.base_executable, inside, uv_inside, downloads_inside)
+            job = installing.job(
+                step, project.needs, base.base_executable, inside, uv_inside, downloads_inside
+            )
             access = Access(readable=readable, writable=writable, network=step != "finish")
             return self._execute(NOTHING_INSTALLED, tree, job, access, inside)
 
         venv.mkdir()
         # Unpacking wheels runs nobody's code, so that step alone may write to the cache that projects share.
         shared = platformdirs.user_cache_path("specloop") / f"downloads-{self.name}"
-        if needs.may_be_all_wheels and attempt("wheels", shared).exit_code == 0:
-            return installing.result(attempt("finish"), base.base_folders)
+        if project.needs.may_be_all_wheels and attempt("wheels", shared).exit_code == 0:
+            return installing.result(attempt("finish"), base.base_folders, project.notes)
         with temporary_folder(self._shelf.folder) as private:
-            return installing.result(attempt("everything", private / "downloads"), base.base_folders)
+            return installing.result(
+                attempt("everything", private / "downloads"), base.base_folders, project.notes
+            )
 
     def _execute(
         self, environment: Environment, tree: Tree, job: Job, access: Access, venv: str
@@ -123,12 +128,12 @@ class LocalSandbox:
                 "variables": workspace.variables(environment, job, scratch, venv, tmp),
                 "seconds": job.limits.seconds,
                 "scratch": scratch,
-                "scratch_bytes": MAX_BYTES + (job.limits.disk_mb << 20),
+                "disk_bytes": job.limits.disk_mb << 20,
             }
             folder = Path(launch.set_up(plan))
             if self.mode == "namespaces":
                 folder = stack.enter_context(_held(folder))
-            workspace.fill(folder, environment, tree, job)
+            workspace.fill(folder, environment, tree, job, venv)
             exit_code = launch.run(output, job.limits.seconds)
             returned = workspace.collect(folder, environment, tree, job)
         return returned.completed(exit_code, output, time.monotonic() - started)

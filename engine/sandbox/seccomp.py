@@ -53,6 +53,7 @@ def seccomp_program(*, namespaces: bool, network: bool, landlock_abi: int) -> by
             deny(name)
         for name in _EXTENDED_ATTRIBUTES:
             deny(name, error=errno.ENOTSUP)
+        deny("prlimit64", seccomp.Arg(0, seccomp.NE, 0))  # the limits of another process
         if landlock_abi < 3:
             deny("truncate")
     with tempfile.TemporaryFile() as file:

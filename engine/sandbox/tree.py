@@ -92,10 +92,11 @@ def _files_under(folder: Path, excluded: set[Path]) -> Iterator[Path]:
             path, name = current / entry.name, _composed(prefix + entry.name)
             if (known and name not in known and name not in parents) or is_tool_litter(entry.name):
                 continue
-            if path in excluded or (_holds_secrets(entry.name) and name not in tracked):
+            if path in excluded:
                 continue
             if not entry.is_dir(follow_symlinks=False):
-                yield path
+                if name in tracked or not _holds_secrets(entry.name):
+                    yield path
             elif os.path.lexists(path / ".git"):
                 yield from _files_under(path, excluded)
             elif not _is_environment(path) and (known or entry.name != "node_modules"):

@@ -15,7 +15,7 @@ SCRATCH = "/sandbox"
 """Where jobs see the scratch folder, if the back end can choose."""
 VENV = "/opt/environment"
 SYSTEM_PATH = "/usr/local/bin:/usr/bin:/bin"
-FOLDERS = ("project", "exchange", "home", "tmp", "installed")
+_FOLDERS = ("project", "exchange", "home", "home/.hypothesis", "tmp", "installed")
 _KILLED = 137
 
 
@@ -29,6 +29,7 @@ def variables(environment: Environment, job: Job, scratch: str, venv: str, tmp: 
         "PYTHONUNBUFFERED": "1",
         "SPECLOOP_EXCHANGE": f"{scratch}/exchange",
         "HOME": f"{scratch}/home",
+        "HYPOTHESIS_STORAGE_DIRECTORY": f"{scratch}/home/.hypothesis",
         "TMPDIR": tmp,
         "USER": "sandbox",
         "LANG": "C.UTF-8",
@@ -53,9 +54,10 @@ def overlay_of(environment: Environment, job: Job) -> dict[str, bytes | None]:
     return {path: text.encode() for path, text in environment.build_files.items()} | job.overlay
 
 
-def fill(scratch: Path, environment: Environment, tree: Tree, job: Job) -> None:
-    for name in FOLDERS:
+def fill(scratch: Path, environment: Environment, tree: Tree, job: Job, venv: str) -> None:
+    for name in _FOLDERS:
         (scratch / name).mkdir(exist_ok=True)
+    (scratch / "home/.hypothesis/unicode_data").symlink_to(f"{venv}/hypothesis/unicode_data")
     _copy(str(tree.folder), str(scratch / "project"))
     for path, content in overlay_of(environment, job).items():
         _put(scratch / "project", path, content)

@@ -6,11 +6,19 @@ import json
 import os
 import subprocess
 import sys
+from contextlib import suppress
 from pathlib import Path
 from urllib.parse import unquote
 
 EXCHANGE = Path(__file__).parent
-UV_COULD_NOT_WORK = 2  # as when the index cannot be reached; 1 means that these packages do not install
+CANNOT_BE_SATISFIED = 1  # uv's status; it gives 2 when it cannot work, as when the index is down
+WARM_UP = """
+from hypothesis import given, stateful, strategies
+
+@given(strategies.integers())
+def test_that_loads_what_reports_a_failure(number):
+    assert number < 1
+"""
 
 
 def find_uv(offered: str | None) -> str:
@@ -23,29 +31,41 @@ def find_uv(offered: str | None) -> str:
 
 
 def install(plan: dict, uv: str, requirements: list[str]) -> int:
-    needs, venv = plan["needs"], plan["venv"]
-    wanted, resolved = EXCHANGE / "wanted.txt", EXCHANGE / "resolved.txt"
-    wanted.write_text("\n".join(requirements))
-    (EXCHANGE / "constraints.txt").write_text("\n".join(needs["constraints"]))
-    (EXCHANGE / "overrides.txt").write_text("\n".join(needs["overrides"]))
-    # uv keeps the versions in its output file where it can, so a lock that is out of date still helps.
-    resolved.write_text("\n".join(needs["pins"]))
-    options = [
-        "--python",
-        venv,
-        *needs["index_options"],
-        *(["--no-build"] if plan["step"] == "wheels" else []),
-    ]
-    resolve = [uv, "pip", "compile", wanted, "-o", resolved, "--no-header", "--no-annotate", "--no-sources"]
-    resolve += ["-c", EXCHANGE / "constraints.txt", "--overrides", EXCHANGE / "overrides.txt"]
-    status = run(uv, "venv", "--allow-existing", "--no-project", "--python", sys.executable, venv)
-    status = status or run(*resolve, *options)
+    needs, venv, wheels_only = plan["needs"], plan["venv"], plan["step"] == "wheels"
+    options = ["--python", venv, *(f"--find-links=./{folder}" for folder in needs["wheel_folders"])]
+    options += ["--no-build"] if wheels_only else []
+    options += ["--prerelease=allow"] if needs["prereleases"] else []
+
+    def resolve(constraints: list[str]) -> int:
+        return run(
+            *(uv, "pip", "compile", "--quiet", "--no-header", "--no-annotate", "--no-sources", *options),
+            write("wanted.txt", requirements),
+            *("--constraints", write("constraints.txt", constraints)),
+            *("--overrides", write("overrides.txt", needs["overrides"])),
+            # uv keeps the versions in its output file where it can.
+            *("--output-file", write("resolved.txt", needs["pins"])),
+        )
+
+    # A lock may hold several versions of a package, for different platforms.
+    names = [pin.partition("==")[0] for pin in needs["pins"]]
+    locked = [pin for pin in needs["pins"] if names.count(pin.partition("==")[0]) == 1]
+    status = run(
+        uv, "venv", "-q", "--relocatable", "--allow-existing", "--no-project", "-p", sys.executable, venv
+    )
+    status = status or resolve(needs["constraints"] + locked)
+    if status == CANNOT_BE_SATISFIED and locked and not wheels_only:  # the lock is out of date
+        status = resolve(needs["constraints"])
     if status:
         return status
-    resolved.write_text(
-        "\n".join(line for line in resolved.read_text().splitlines() if not in_the_copy(line))
-    )
-    return run(uv, "pip", "sync", resolved, *options)
+    resolved = [
+        line for line in (EXCHANGE / "resolved.txt").read_text().splitlines() if not in_the_copy(line)
+    ]
+    return run(uv, "pip", "sync", "--quiet", write("resolved.txt", resolved), *options)
+
+
+def write(name: str, lines: list[str]) -> Path:
+    (EXCHANGE / name).write_text("\n".join(lines))
+    return EXCHANGE / name
 
 
 def in_the_copy(requirement: str) -> bool:
@@ -60,25 +80,28 @@ def run(*command: str | Path) -> int:
 
 def finish(venv: str, tier: int) -> None:
     python = f"{venv}/bin/python"
-    library = next(Path(venv).glob("lib/*/site-packages"))
-    # Some packages ship files that do not compile, on purpose. An image does not keep times exactly.
-    compile_all = [
-        python,
-        "-I",
-        "-W",
-        "ignore",
-        "-m",
-        "compileall",
-        "-qq",
-        "--invalidation-mode=unchecked-hash",
-    ]
-    folders = sorted(library.iterdir())
-    workers = min(os.cpu_count() or 1, 8)
-    shares = [folders[index::workers] for index in range(workers)]
-    for worker in [subprocess.Popen([*compile_all, *share]) for share in shares if share]:
+    describing = subprocess.Popen(
+        [python, "-IB", EXCHANGE / "interpreter.py", "finish", venv], stdout=subprocess.PIPE
+    )
+    compile_packages(python, sorted(next(Path(venv).glob("lib/*/site-packages")).iterdir()))
+    compile_plugins(python)
+    report = json.loads(describing.communicate()[0].splitlines()[-1])
+    write("report.json", [json.dumps({**report, "tier": tier})])
+
+
+def compile_packages(python: str, paths: list[Path]) -> None:
+    """Failures do not count: some packages ship files that are not meant to compile."""
+    command = [python, "-IWignore", "-m", "compileall", "-qq", "--invalidation-mode=unchecked-hash"]
+    count = min(os.cpu_count() or 1, 8, len(paths))
+    for worker in [subprocess.Popen([*command, *paths[index::count]]) for index in range(count)]:
         worker.wait()
-    report = subprocess.check_output([python, "-I", EXCHANGE / "interpreter.py", "report"]).splitlines()[-1]
-    (EXCHANGE / "report.json").write_text(json.dumps({**json.loads(report), "tier": tier}))
+
+
+def compile_plugins(python: str) -> None:
+    """pytest rewrites its plugins, Hypothesis too, into bytecode of its own. Else every job would."""
+    test = write("test_warm_up.py", [WARM_UP])
+    with suppress(subprocess.TimeoutExpired):
+        subprocess.run([python, "-I", "-m", "pytest", test], cwd=EXCHANGE, capture_output=True, timeout=120)
 
 
 def main() -> int:
@@ -98,7 +121,7 @@ def main() -> int:
         status = install(plan, uv, tier["requirements"])
         if status == 0:
             finish(plan["venv"], index)
-        if status in (0, UV_COULD_NOT_WORK):
+        if status != CANNOT_BE_SATISFIED:
             break
     return status
 

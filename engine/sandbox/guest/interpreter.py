@@ -1,18 +1,23 @@
-"""Describe this interpreter (`base`, `packages`), or lend its packages to a new environment (`borrow`)."""
+"""Describe this interpreter (`base`, `packages`), or complete an environment and describe that: one that it
+belongs to (`finish VENV`), or a new one that it lends its packages to (`borrow VENV`).
+"""
 
 from __future__ import annotations
 
 import hashlib
 import json
+import os
 import platform
 import re
 import site
 import sys
+from contextlib import suppress
 from importlib import metadata
 from pathlib import Path
 
 SCRIPT = """#!/usr/bin/env python
 import sys
+from contextlib import suppress
 from importlib.metadata import EntryPoint
 sys.exit(EntryPoint(name="", value={value!r}, group="").load()())
 """
@@ -103,8 +108,17 @@ def borrow(venv: Path) -> None:
             if entry.name not in hidden:
                 hidden.add(entry.name)
                 (library / entry.name).symlink_to(entry)
-    for folder in (venv, *library.parents[:2], library, venv / "bin", venv / "pyvenv.cfg"):
-        folder.chmod(0o755)
+
+
+def store_unicode_tables(venv: Path) -> None:
+    """Hypothesis takes seconds to work these out for `text()`, and no job could keep them for the next."""
+    os.environ["HYPOTHESIS_STORAGE_DIRECTORY"] = str(venv / "hypothesis")
+    with suppress(Exception):  # it is missing, or too old: jobs are only slower
+        from hypothesis import strategies
+
+        strategies.text().validate()
+    for path in (venv / "hypothesis").glob("**/*"):
+        path.chmod(0o755)
 
 
 if __name__ == "__main__":
@@ -113,6 +127,8 @@ if __name__ == "__main__":
     elif sys.argv[1] == "packages":
         print(json.dumps({**base(), **packages(), "package_folders": package_folders()}))
     else:
+        os.umask(0o022)
         if sys.argv[1] == "borrow":
             borrow(Path(sys.argv[2]))
+        store_unicode_tables(Path(sys.argv[2]))
         print(json.dumps(packages()))

@@ -42,6 +42,8 @@ def _supervise(plan: dict) -> None:
     _report(f"ready {scratch}")
     if not os.read(0, 1):
         return
+    if plan["mode"] == "namespaces":
+        namespaces.cap_scratch(plan)
     if plan["user"]:
         _hand_over(scratch, plan["user"])
 

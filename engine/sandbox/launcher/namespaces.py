@@ -13,7 +13,7 @@ from .kernel import MOUNT_SETATTR, call
 _NEW_USER = 0x10000000
 _NEW_NETWORK = 0x40000000
 _NEW_MOUNTS_CGROUP_HOSTNAME_IPC_PIDS = 0x20000 | 0x2000000 | 0x4000000 | 0x8000000 | 0x20000000
-_NOSUID, _NODEV, _NOEXEC, _BIND, _RECURSIVE, _PRIVATE = 2, 4, 8, 0x1000, 0x4000, 0x40000
+_NOSUID, _NODEV, _NOEXEC, _REMOUNT, _BIND, _RECURSIVE, _PRIVATE = 2, 4, 8, 0x20, 0x1000, 0x4000, 0x40000
 _ROOT = "/tmp"  # any folder will do: the mount is private, and what it hides is opened first
 _ORDINARY_USER = 1000
 _DEVICE_LINKS = {
@@ -48,9 +48,7 @@ def build_root(plan: dict, user: int | None) -> int:
     handles = {inside: os.open(shown[inside], os.O_PATH) for inside in sorted(shown)}
     scratch = _ROOT + plan["scratch"]
     _mount("tmpfs", "", _NOSUID | _NODEV, "mode=755")
-    _mount(
-        "tmpfs", plan["scratch"], _NOSUID | _NODEV, f"mode=755,size={plan['scratch_bytes']},nr_inodes=500k"
-    )
+    _mount("tmpfs", plan["scratch"], _NOSUID | _NODEV, "mode=755,nr_inodes=500k")
     _mount("devpts", "/dev/pts", _NOSUID | _NOEXEC, "newinstance,ptmxmode=666")
     for name, inside in (("tmp", "/tmp"), ("shm", "/dev/shm")):
         os.mkdir(f"{scratch}/{name}")
@@ -68,6 +66,14 @@ def build_root(plan: dict, user: int | None) -> int:
             _make_read_only(_ROOT + inside, recursive=True)
         os.close(handle)
     return os.open(scratch, os.O_RDONLY)
+
+
+def cap_scratch(plan: dict) -> None:
+    """Once it is filled, so that the project's size does not count against the job."""
+    scratch = _ROOT + plan["scratch"]
+    usage = os.statvfs(scratch)
+    size = (usage.f_blocks - usage.f_bfree) * usage.f_frsize + plan["disk_bytes"]
+    call("mount", None, scratch, None, _REMOUNT | _NOSUID | _NODEV, f"size={size}")
 
 
 def switch_root() -> None:

@@ -41,7 +41,8 @@ class Packages:
 
         def add_package(package: Package, extras: set[str], marker: str) -> None:
             for extra in {"", *extras}:
-                if (key := (package.folder.path, extra, marker)) in visited:
+                key = (package.folder.path, extra, marker)
+                if key in visited or (package.folder.path, extra, "") in visited:
                     continue
                 visited.add(key)
                 by_extra = {canonicalize_name(name): items for name, items in package.manifest.extras.items()}

@@ -29,9 +29,7 @@ def read_poetry(folder: Folder, manifest: Manifest) -> None:
     manifest.groups["dev"] = _requirements(dig(poetry, "dev-dependencies", {}), manifest)
     for name, group in dig(poetry, "group", {}).items():
         manifest.groups.setdefault(name, []).extend(_requirements(dig(group, "dependencies", {}), manifest))
-    manifest.index_options += [
-        f"--index={each['url']}" for each in dig(poetry, "source", []) if "url" in each
-    ]
+    manifest.indexes += [each["url"] for each in dig(poetry, "source", []) if "url" in each]
     manifest.package_folders += [("", each["from"]) for each in dig(poetry, "packages", []) if "from" in each]
     scripts = {name: value for name, value in dig(poetry, "scripts", {}).items() if isinstance(value, str)}
     manifest.entry_points |= {**dig(poetry, "plugins", {}), "console_scripts": scripts}

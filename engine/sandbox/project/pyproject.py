@@ -105,23 +105,20 @@ def _read_uv(folder: Folder, uv: dict[str, Any], manifest: Manifest) -> None:
     left_out = {path for pattern in dig(uv, "workspace.exclude", []) for path in folder.glob(pattern)}
     found = [path for pattern in dig(uv, "workspace.members", []) for path in folder.glob(pattern)]
     manifest.members = [p for p in found if p not in left_out and folder.is_file(f"{p}/pyproject.toml")]
-    named_indexes = set()
     for name, choices in dig(uv, "sources", {}).items():
         source = choices[0] if isinstance(choices, list) else choices
-        if "index" in source:
-            named_indexes.add(source["index"])
-        elif "git" in source:
+        if "git" in source:
             manifest.sources[canonicalize_name(name)] = git_url(source)
-        else:
+        elif "index" not in source:
             # A workspace's member is found by its name; this path stands for one that is not in the tree.
             manifest.sources[canonicalize_name(name)] = (
                 source.get("url") or source.get("path") or f"../{name}"
             )
-    for index in dig(uv, "index", []):
-        if not index.get("explicit") or index.get("name") in named_indexes:
-            manifest.index_options.append(f"--{'default-' * index.get('default', False)}index={index['url']}")
-    if prerelease := dig(uv, "prerelease", ""):
-        manifest.index_options.append(f"--prerelease={prerelease}")
+    manifest.indexes += [index["url"] for index in dig(uv, "index", [])]
+    manifest.indexes += [
+        url for key in ("index-url", "extra-index-url", "find-links") for url in _strings(uv, key)
+    ]
+    manifest.prereleases |= uv.get("prerelease") == "allow"
 
 
 def _read_layout(tool: dict[str, Any], manifest: Manifest) -> None:

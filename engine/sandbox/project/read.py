@@ -1,7 +1,10 @@
 """From a tree to what must be installed for it."""
 
 import re
+from contextlib import suppress
+from urllib.parse import urlsplit
 
+from packaging.requirements import InvalidRequirement, Requirement
 from packaging.specifiers import InvalidSpecifier, SpecifierSet
 from packaging.utils import canonicalize_name
 
@@ -54,7 +57,7 @@ def _read(tree: Tree) -> Project:
         renamed_packages=renamed,
         install_files=install_files,
         build_files=build_files,
-        notes=sorted(packages.notes),
+        notes=sorted(packages.notes) + _index_notes(packages.root.manifest.indexes),
     )
 
 
@@ -80,28 +83,45 @@ def _needs(packages: Packages, pins: list[str]) -> Needs:
         requirements = packages.expand(runtime + wanted)
         if not tiers or requirements != tiers[0].requirements:
             tiers.insert(0, Tier(name=name, requirements=requirements))
-    options = list(dict.fromkeys(manifest.index_options))
+    wheel_folders = sorted({str(folder.locate(each)) for each in manifest.indexes if folder.is_folder(each)})
     return Needs(
         tiers=tiers,
-        pins=pins,
-        constraints=sorted(set(manifest.constraints)),
-        overrides=manifest.overrides,
-        # As pip does, look past an extra index that has a package but not the version wanted.
-        index_options=[*options, "--index-strategy=unsafe-first-match"] if options else [],
-        local_files=_local_files(packages, options),
+        pins=[pin for pin in pins if _PIN.fullmatch(pin)],
+        constraints=_valid_requirements(manifest.constraints),
+        overrides=_valid_requirements(manifest.overrides),
+        wheel_folders=wheel_folders,
+        prereleases=manifest.prereleases,
+        local_files=_local_files(packages, wheel_folders),
     )
 
 
-def _local_files(packages: Packages, options: list[str]) -> str | None:
+def _index_notes(indexes: list[str]) -> list[str]:
+    hosts = {urlsplit(url).hostname for url in indexes} - {None}
+    others = sorted(str(host) for host in hosts if str(host).split(".")[:-1] != ["pypi"])
+    if not others:
+        return []
+    return [
+        f"The project names a package index at {', '.join(others)}. Only you choose indexes: "
+        "set UV_INDEX to use it."
+    ]
+
+
+def _local_files(packages: Packages, wheel_folders: list[str]) -> str | None:
     root = packages.root.folder
-    paths = set(packages.archives)
-    for option in options:
-        if option.startswith("--find-links="):
-            paths.update(root.glob(option.partition("=")[2] + "/*"))
+    paths = packages.archives | {path for folder in wheel_folders for path in root.glob(f"{folder}/*")}
     if any(package.manifest.needs_build for package in packages.by_path.values()):
         paths.update(filter(_BUILD_INPUTS.search, walk(root.tree)))
     contents = {path: (root.tree / path).read_bytes() for path in paths if root.is_file(path)}
     return digest(contents) if contents else None
+
+
+def _valid_requirements(lines: list[str]) -> list[str]:
+    """Without the paths and options that a constraints file may also hold."""
+    valid = set()
+    for line in lines:
+        with suppress(InvalidRequirement):
+            valid.add(str(Requirement(line)))
+    return sorted(valid)
 
 
 def _valid_specifier(text: str) -> str:

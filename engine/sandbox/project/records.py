@@ -23,7 +23,9 @@ class Manifest:
     """The folders of its workspace."""
     constraints: list[str] = field(default_factory=list)
     overrides: list[str] = field(default_factory=list)
-    index_options: list[str] = field(default_factory=list)
+    indexes: list[str] = field(default_factory=list)
+    """Where it would have packages come from: URLs, or folders of wheels."""
+    prereleases: bool = False
     entry_points: dict[str, dict[str, str]] = field(default_factory=dict)
     package_folders: list[tuple[str, str]] = field(default_factory=list)
     """Import name and folder. The name is empty for a folder of packages."""
@@ -48,7 +50,8 @@ class Needs(Record):
     """`name==version` from the lock: kept wherever the requirements allow."""
     constraints: list[str] = []
     overrides: list[str] = []
-    index_options: list[str] = []
+    wheel_folders: list[str] = []
+    prereleases: bool = False
     local_files: str | None = None
     """A digest of the tree's files that the installer will read or run."""
 

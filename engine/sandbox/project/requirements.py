@@ -7,13 +7,7 @@ from .files import Folder, lines
 from .records import Manifest
 
 _OPTION = re.compile(r"(--[a-z-]+|-[a-z])[\s=]*(.*)")
-_INDEX_OPTIONS = {
-    "-i": "--default-index",
-    "--index-url": "--default-index",
-    "--extra-index-url": "--index",
-    "-f": "--find-links",
-    "--find-links": "--find-links",
-}
+_INDEX_OPTIONS = ("-i", "--index-url", "--extra-index-url", "-f", "--find-links")
 
 
 def read_requirements(
@@ -37,7 +31,7 @@ def parse_requirements(text: str, folder: Folder, manifest: Manifest, within: tu
         elif option in ("-c", "--constraint"):
             manifest.constraints += read_requirements(folder, included, manifest, within)
         elif option in _INDEX_OPTIONS:
-            manifest.index_options.append(f"{_INDEX_OPTIONS[option]}={value}")
+            manifest.indexes.append(value)
         elif option == "--pre":
-            manifest.index_options.append("--prerelease=allow")
+            manifest.prereleases = True
     return found
