@@ -29,6 +29,7 @@ class Interpreter(Record):
     editable: list[str] = []
 
 
+@cache
 def find(requires_python: str) -> Interpreter:
     """specloop's own Python if the project accepts it, else an installed one that it does."""
     if SpecifierSet(requires_python).contains(platform.python_version(), prereleases=True):

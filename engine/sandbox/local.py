@@ -13,7 +13,7 @@ import platformdirs
 from ..records import Record, digest
 from . import installing, interpreters, workspace
 from .installing import NOTHING_INSTALLED, Installed
-from .interface import Completed, Environment, Job, SandboxError, Tree
+from .interface import Completed, Environment, InstallError, Job, SandboxError, Tree
 from .process import Launches
 from .project.read import read_project
 from .project.records import Project
@@ -38,7 +38,12 @@ class LocalSandbox:
         self._launches = Launches()
 
     def prepare(self, tree: Tree, python: str | None = None) -> Environment:
-        project = read_project(tree)
+        try:
+            return self._prepare(read_project(tree), tree, python)
+        except OSError as error:
+            raise InstallError(f"cannot prepare the environment: {error}") from error
+
+    def _prepare(self, project: Project, tree: Tree, python: str | None) -> Environment:
         if python:
             interpreter = interpreters.named(python)
             key = digest("borrowed", installing.recipe(), interpreter)

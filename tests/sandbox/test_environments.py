@@ -96,6 +96,12 @@ def test_a_python_that_is_not_installed_is_named(opened, tree_of):
         opened("none").prepare(tree_of({"pyproject.toml": "project.requires-python = '>=3.99'"}))
 
 
+def test_a_cache_that_cannot_be_written_is_named(opened, tree_of, write):
+    blocked = write({"file": ""}) / "file"
+    with pytest.raises(InstallError, match=str(blocked)):
+        opened("none", blocked).prepare(tree_of({}))
+
+
 def test_credentials_in_an_index_address_stay_outside(monkeypatch):
     monkeypatch.setenv("UV_DEFAULT_INDEX", "https://me:made@up@index.invalid/simple?token=made-up")
     job = installing.job("wheels", Needs(tiers=[]), "python", "venv", None, None)
