@@ -23,13 +23,16 @@ _ITEM = re.compile(
 _CHECKBOX = re.compile(r"\[[ xX]\]\s+")
 _RULE = re.compile(r"([-*_=~^])(?: ?\1){2,}$")
 _TABLE_RULE = re.compile(r"\|? *:?-+:? *(?:\| *:?-+:? *)*\|?$")
-_CELL_BORDER = re.compile(r"(?<!\\)\|")
+_CELL = re.compile(r"((?:\\.|[^|])*)\|")
+_CELL_WITH_CODE = re.compile(r"((?:\\.|`[^`]*`|[^|])*+)\|")
 # "FR-2: …" or "3.1 The …" at the start of a line begins a paragraph even with no blank line above.
 _LABEL_START = re.compile(
     r"[*_\[]{0,3}[A-Z][A-Z_.-]{0,30}\d[\w.-]{0,12}(?:[*_\]]{0,3} ?[:：]|[*_\]]{0,3}\.? +(?![a-z]))"
     r"|[*_]{0,2}\d{1,3}(?:\.\d{1,3})+\.?[*_]{0,2} +(?![a-z])|\*\*[^*]{1,40}(?::\*\*|\*\*:|\*\*$)"
 )
-_NEXT_RULE = re.compile(r"(?:[-*] |\d+\. )?(?:\*\*|\[)[A-Z]+-?\d|[-*] [A-Z]+-?\d+:|#{2,6} ")
+_NEXT_RULE = re.compile(
+    r"(?:[-*] |\d+\. )?(?:\*\*|\[)[A-Z]+-?\d|(?:[-*] [A-Z]+|R|N?FR|REQ)-?\d+[:.] |#{2,6} "
+)
 _RFC_TITLE = re.compile(r"\d{1,2}(?:\.\d{1,2})*\.  [A-Z].{0,70}(?<![.:;,])$")
 _RFC_PAGE_BREAK = re.compile(r".*\S {2,}\[Page \d+\]$|(?:RFC \d+|Internet-Draft) {2,}.* {2,}\w+ \d{4}$")
 _RST_DIRECTIVE = re.compile(r"\.\.(?: |$)(?!note::|warning::|important::|doctest::)")
@@ -72,11 +75,17 @@ def read_blocks(lines: list[str], first_line: int = 1) -> list[Block]:
 
 def table_rows(table: Block) -> list[tuple[int, list[str]]]:
     """Each row's line and cells, the header first."""
-    return [
-        (line, [cell.strip() for cell in _CELL_BORDER.split(row.removeprefix("|").removesuffix("|"))])
-        for line, row in enumerate(table.text.split("\n"), table.line)
-        if line != table.line + 1
-    ]
+    header, _, *body = table.text.split("\n")
+    rows = [(table.line, _cells(header, _CELL))]
+    for line, row in enumerate(body, table.line + 2):
+        cells = _cells(row, _CELL)
+        if row:  # a bar in a code span is a border only if the header has a column for it
+            rows.append((line, _cells(row, _CELL_WITH_CODE) if len(cells) > len(rows[0][1]) else cells))
+    return rows
+
+
+def _cells(row: str, pattern: re.Pattern[str]) -> list[str]:
+    return [cell.strip() for cell in pattern.findall(row.removeprefix("|").removesuffix("|") + " |")]
 
 
 def _with_spaces(line: str) -> str:
@@ -149,7 +158,7 @@ class _Scanner:
             title = title.rstrip("#").rstrip() if title.rstrip("#").endswith(" ") else title
             return self._made("heading", start, start + 1, title, level=len(heading[1] or heading[2]))
         if self._starts_table(start):
-            end = self._until(start + 2, lambda index: "|" not in self.bare[index])
+            end = self._until(start + 2, self._ends_table)
             return self._made("table", start, end, "\n".join(self.bare[start:end]))
         if self.depth < MAX_DEPTH:
             if line.startswith(">"):
@@ -252,6 +261,11 @@ class _Scanner:
         if "|" not in self.bare[index] or index + 1 == len(self.bare):
             return False
         return "|" in self.bare[index + 1] and bool(_TABLE_RULE.match(self.bare[index + 1]))
+
+    def _ends_table(self, index: int) -> bool:
+        if self.bare[index] or index + 1 == len(self.bare):
+            return "|" not in self.bare[index]
+        return not self.bare[index + 1].startswith("|") or self._starts_table(index + 1)
 
     def _inside(self, lines: list[str], start: int) -> list[Block]:
         return _Scanner(lines, self.first_line + start, self.depth + 1).blocks()

@@ -31,7 +31,12 @@ def read_criteria(section: Section, number: str) -> list[Draft]:
         if own_number := _OWN_NUMBER.match(block.lead):
             draft = draft_of(block, block.lead[own_number.end() :])
             draft.id = own_number[1]
-        elif label and is_requirement_id(label.id) and ("." in label.id or prefix(label.id) != "AC"):
+        elif (
+            label
+            and not label.is_subject
+            and is_requirement_id(label.id)
+            and ("." in label.id or prefix(label.id) != "AC")
+        ):
             draft = draft_of(block, label.rest)
             draft.id = label.id
         elif block.kind == "item" and (block.number or takes_bullets):

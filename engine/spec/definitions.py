@@ -7,8 +7,8 @@ from .drafts import Draft
 from .labels import OBLIGATION, is_requirement_id, names_something_else, prefix
 from .outline import Role
 
-Form = Literal["openspec", "kiro", "heading", "label", "table", "bare"]
-"""A bare label has no emphasis, brackets or punctuation to set it off."""
+Form = Literal["openspec", "kiro", "heading", "label", "table", "bare", "subject"]
+"""A bare label has no emphasis, brackets or punctuation to set it off. A subject reads like a mention."""
 
 # Where an id appears twice, the earlier form here defines it. True is for under a Requirements heading.
 _PRECEDENCE: list[tuple[Form, bool]] = [
@@ -22,6 +22,8 @@ _PRECEDENCE: list[tuple[Form, bool]] = [
     ("table", False),
     ("bare", True),
     ("bare", False),
+    ("subject", True),
+    ("subject", False),
 ]
 
 
@@ -38,7 +40,14 @@ def definitions(candidates: list[Candidate]) -> list[Candidate]:
     best: dict[str, int] = {}
     for each in candidates:
         best[each.draft.id] = min(_rank(each), best.get(each.draft.id, len(_PRECEDENCE) * 2))
-    kept = [each for each in candidates if not each.draft.id or _rank(each) == best[each.draft.id]]
+    # Elsewhere, a list of nothing but known ids sums them up. A lone one, or one among new ids, is a clash.
+    elsewhere = [each for each in candidates if (each.form, each.role) == ("label", "other")]
+    repeats = [each for each in elsewhere if best[each.draft.id] == _PRECEDENCE.index(("label", True))]
+    is_summary = len(repeats) == len(elsewhere) > 1
+    clashes = set() if is_summary else {each.draft.line for each in repeats}
+    kept = [
+        e for e in candidates if not e.draft.id or _rank(e) == best[e.draft.id] or e.draft.line in clashes
+    ]
     # Acceptance criteria that start again at AC-1 under each story are not ids of the spec.
     criteria = [each.draft.id for each in kept if prefix(each.draft.id) == "AC"]
     if criteria and criteria.count(criteria[0]) > 1 and criteria[1] != criteria[0]:
@@ -49,12 +58,19 @@ def definitions(candidates: list[Candidate]) -> list[Candidate]:
 def _of_requirements(candidates: list[Candidate]) -> list[Candidate]:
     uses = Counter(prefix(each.draft.id) for each in candidates)
     real = [each for each in candidates if not names_something_else(each.draft.id)]
-    has_home = any(each.role == "requirements" and each.form != "bare" for each in real)
+    has_home = any(each.role == "requirements" and each.form not in ("bare", "subject") for each in real)
     only_in_context = all(each.role == "context" for each in real)
+    defined_plainly = {prefix(each.draft.id) for each in real if each.form not in ("bare", "subject")}
 
     def counts(each: Candidate) -> bool:
         label, at_home = each.draft.id, each.role == "requirements"
         is_series = uses[prefix(label)] > 1
+        if each.form == "subject" and (
+            prefix(label) in defined_plainly or not is_series or each.role == "context"
+        ):
+            return False
+        if each.form == "subject":
+            return is_requirement_id(label) and (at_home or not has_home)
         if each.role == "context":
             is_a_rule = OBLIGATION.search(each.draft.text) or (only_in_context and is_series)
             return is_requirement_id(label) and each.form != "bare" and bool(is_a_rule)

@@ -14,7 +14,7 @@ ID = (
 OBLIGATION = re.compile(r"\b(?:must|shall)\b", re.IGNORECASE)
 
 _ID = rf"(?P<id>{ID})(?![A-Za-z0-9]|[-_.][A-Za-z0-9])"
-_ASIDE = r"(?:\s*(?P<aside>[(（][^()（）]{1,100}[)）]|\[[^\[\]]{1,40}\])(?=[*_]*\s*[:：]))?"
+_ASIDE = r"(?:\s*[*_]?(?P<aside>[(（][^()（）]{1,100}[)）]|\[[^\[\]]{1,40}\])[*_]?(?=[*_]*\s*[:：]))?"
 _DELIMITER = r"(?:\s*[:：]|[.)](?=\s)|\s+[-–—]+(?=\s)|—)"
 _FORMS = [
     re.compile(pattern)
@@ -46,11 +46,13 @@ class Label(NamedTuple):
     is_retired: bool = False
     is_set_off: bool = True
     """By emphasis, brackets or punctuation, as a definition is."""
+    is_subject: bool = False
+    """The sentence goes on from it, as it does from a mention: FR-2 is slow."""
 
 
 @lru_cache(CACHED_TEXTS)
 def read_label(markdown: str) -> Label | None:
-    """The label with which this text begins, unless the text only mentions an id ("FR-2 is slow")."""
+    """The label with which this text begins, if any."""
     noise = _NOISE.match(markdown)
     start = noise.end() if noise else 0
     head = markdown[: start + 400].replace("‑", "-")
@@ -60,22 +62,22 @@ def read_label(markdown: str) -> Label | None:
     if _ANOTHER_ID.match(head, match.end("id")):
         return None
     parts = match.groupdict()
-    rest = markdown[match.end() :].lstrip().removeprefix("~~").lstrip(":").lstrip()
+    rest = markdown[match.end() :].lstrip().removeprefix("~~:").lstrip()
     title = plain(parts.get("title") or "")
     is_delimited = bool(parts["delimiter"] or re.search(r"[.:：]\s*[*_`]*$", match[0]))
     if title and (parts["inner"] or not is_delimited or not rest or OBLIGATION.search(title)):
         # The emphasis ran on over the wording, or over its first words.
         is_delimited = is_delimited or bool(parts["inner"])
         title, rest = "", f"{title}{parts['delimiter'] or ''} {rest}".strip()
-    if not is_delimited and _MENTION.match(rest) and parts.get("mark") != "[":
-        return None
     is_struck = "~~" in markdown[:start] or (rest.startswith("~~") and rest.endswith("~~"))
+    is_bracketed = markdown[: match.start("id")].endswith("[")
     return Label(
         id=match["id"],
-        rest=rest,
+        rest=rest.replace("~~", "") if is_struck else rest,
         title=(title or parts["aside"] or "").strip("()（）[]:：. "),
         is_retired=is_struck or bool(_RETIRED.match(parts["aside"] or rest)),
         is_set_off=is_delimited or bool(parts.get("mark")),
+        is_subject=not (is_delimited or is_bracketed) and bool(_MENTION.match(rest)),
     )
 
 

@@ -10,6 +10,7 @@ from .wording import words
 Change = Literal["added", "changed", "moved", "removed"]
 
 # The share of words, in order, that two wordings need in common to be one requirement.
+ALIKE_UNDER_ONE_ID = 0.25  # and between the same neighbours
 ALIKE_IN_PLACE = 0.4  # between the same neighbours
 ALIKE_IN_FILE = 0.6
 ALIKE_ACROSS_FILES = 0.75
@@ -107,9 +108,11 @@ class _Pairing:
                     yield -(score + SAME_LABEL_BONUS), candidate, index  # however much it was rewritten
                     continue
                 in_file = renamed.get(old.spec, old.spec) == new.spec
-                needed = ALIKE_IN_PLACE if in_place else ALIKE_IN_FILE if in_file else ALIKE_ACROSS_FILES
-                if old.id_kind == new.id_kind == "label" and new.spec not in renumbered:
-                    needed = max(needed, ALIKE_IN_FILE)  # the author says that they differ
+                ids_hold = new.spec not in renumbered
+                if in_place and not (ids_hold and old.id_kind == new.id_kind == "label"):
+                    needed = ALIKE_UNDER_ONE_ID if ids_hold and candidate == namesake else ALIKE_IN_PLACE
+                else:
+                    needed = ALIKE_IN_FILE if in_file else ALIKE_ACROSS_FILES
                 if score >= needed:
                     tie_break = 0.02 * (in_file + in_place + (candidate == namesake))
                     yield -(score + tie_break), candidate, index

@@ -19,7 +19,9 @@ NAME_WORDS = 20  # an OpenSpec name is its identity, so its slug keeps the whole
 _NAMED = re.compile(rf"(?:{REQUIREMENT_WORD})(?<!s)(?<!en)\s*[:：]\s*(.+)", re.IGNORECASE)
 _NUMBER = rf"\s*#?(?P<id>{ID}|\d+[a-zA-Z]?(?:\.\d+[a-z]?)*)(?![A-Za-z0-9])[\s.:：)–—-]*(?P<title>.*)"
 _QUALIFIER = r"(?:[\w-]{1,20} ?){0,2}?"  # "Conditional", "Non-functional"
-_NUMBERED = re.compile(rf"\W*(?:[\d.]+ )?(?i:{_QUALIFIER}(?:{REQUIREMENT_WORD}|\breq\b\.? |\brule)){_NUMBER}")
+_NUMBERED = re.compile(
+    rf"\W{{0,4}}(?:[\d.]+ )?(?i:{_QUALIFIER}(?:{REQUIREMENT_WORD}|\breq\b\.? |\brule)){_NUMBER}"
+)
 _NUMBERED_IN_ANY_LANGUAGE = re.compile(rf"(?:[^\W\d]{{1,20}} ?){{0,2}}?{_NUMBER}")
 _SPELLED_OUT = re.compile(rf"(?i)[*_]*(?:{REQUIREMENT_WORD}|rule) (\d+(?:\.\d+)*)[*_]*[.:：][*_]*\s")
 _DELTA = re.compile(r"(ADDED|MODIFIED|REMOVED|RENAMED) Requirements", re.IGNORECASE)
@@ -87,7 +89,7 @@ class _Reader:
                 section, heading, Label(numbered["id"], numbered["title"]), "requirements"
             )
         label = read_label(re.sub(r"^[\d.]+\s+", "", heading.text))
-        if not label or names_something_else(label.id):
+        if not label or label.is_subject or names_something_else(label.id):
             return []
         if is_requirement_id(label.id) or (heading.level > 1 and (label.is_set_off or "-" in label.id)):
             return self._labelled_heading(section, heading, label, outer)
@@ -160,14 +162,19 @@ class _Reader:
         own, parts = [], []
         for each in [*block.children[1:], *following]:
             inner = _label_of(each)
-            is_part = inner and (_is_part(inner.id, label.id) or names_something_else(label.id))
+            is_part = (
+                inner
+                and not inner.is_subject
+                and (_is_part(inner.id, label.id) or names_something_else(label.id))
+            )
             (parts if is_part else own).append(each)
         draft = Draft(
             block.line, (block.children or [block])[0].end_line, plain(label.rest), title=label.title
         )
         _take_label(draft.add(own), label)
         if draft.text or draft.examples:
-            yield Candidate(draft, "label" if label.is_set_off else "bare", role)
+            form = "subject" if label.is_subject else "label" if label.is_set_off else "bare"
+            yield Candidate(draft, form, role)
         yield from self._blocks(parts, role)
 
 
@@ -180,7 +187,8 @@ def _label_of(block: Block) -> Label | None:
     if block.kind == "quote":
         return None
     spelled_out = _SPELLED_OUT.match(block.lead)
-    return Label(spelled_out[1], block.lead[spelled_out.end() :]) if spelled_out else read_label(block.lead)
+    label = Label(spelled_out[1], block.lead[spelled_out.end() :]) if spelled_out else read_label(block.lead)
+    return None if label and label.is_subject and block.kind != "item" else label
 
 
 def _is_part(inner: str, outer: str) -> bool:
@@ -192,6 +200,8 @@ def _is_part(inner: str, outer: str) -> bool:
 def _stands_alone(inner: Candidate, outer: str) -> bool:
     """Whether what is labelled under a labelled heading is a requirement of its own."""
     label = inner.draft.id
+    if inner.form == "subject":
+        return False
     if _is_part(label, outer) or inner.form in ("kiro", "openspec"):
         return True
     is_of_another_kind = prefix(label) not in (prefix(outer), "AC") and not is_requirement_id(outer)

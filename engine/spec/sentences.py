@@ -12,6 +12,7 @@ _ABBREVIATION = re.compile(
     re.IGNORECASE,
 )
 _BEFORE_A_NUMBER = re.compile(r"\b(?:no|max|min|art|sec|p|pp|v)$", re.IGNORECASE)
+_GERMAN_ORDINAL = re.compile(r"(?i)\b(?:de[rmns]|das|[ai]m|vom|zum|jede[nmrs]?)\s\d{1,2}$")
 _ENCLOSED = re.compile(r"\([^()]*\)|（[^（）]*）|「[^「」]*」|\[[^\[\]]*\]|\"[^\"]*\"|“[^“”]*”")
 
 
@@ -46,6 +47,8 @@ def _continues(text: str, end: re.Match[str]) -> bool:
     if end[0][0] not in ".!?…":
         return False
     before, following = text[max(end.start() - 12, 0) : end.start()], text[end.end()]
+    if _GERMAN_ORDINAL.search(before):
+        return True
     if following.islower():
         # A sentence may begin with a name in code, such as parse() or max_size.
         return not re.match(r"\w+(?:\(|_|\.\w)", text[end.end() : end.end() + 40]) or bool(

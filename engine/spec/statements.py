@@ -21,6 +21,7 @@ _GOVERNS_ITS_LIST = re.compile(
     r"(?i)\b(?:must|shall|should|not|never|cannot|if|when|unless"
     r"|reject\w*|refus\w+|forbid\w*|invalid|rais\w+)\b"
 )
+_MODAL_OPENING = re.compile(r"(?i)\b(?:must|shall|should|will)(?: not| never)?:$")
 _CLAUSE_NUMBER = re.compile(r"[*_]*(\d{1,3}(?:\.\d{1,3})+)\.?[*_]*\s+(?![a-z])")
 _METADATA = re.compile(
     r"(?i)(?:status|version|authors?|date|owner|created|(?:last )?updated|see(?: also)?) ?:"
@@ -78,13 +79,20 @@ class _Walk:
     def _list(self, items: list[Block]) -> None:
         opening, are_rules = self.unfinished, _are_statements(items)
         announces_rules = opening and role_of(opening.draft.text) == "requirements"
+        if opening and _MODAL_OPENING.search(opening.draft.text[-20:]):
+            self.found.pop()  # "The system shall:" belongs to each of its items
+            for draft in _item_drafts(items):
+                draft.text = f"{opening.draft.text} {draft.text}"
+                self.found.append(Statement(draft, self.section, "item"))
+            self.unfinished = None
+            return
         if opening and not announces_rules and (not are_rules or _completes(opening.draft.text, items)):
             opening.draft.add(items)
             opening.form = "item" if are_rules or self.section.role == "requirements" else opening.form
             return
         if opening and opening.draft.text.endswith((":", "：")) and not KEYWORD.search(opening.draft.text):
             self.found.pop()  # it only announces the list
-        if are_rules or announces_rules or self.section.role == "requirements":
+        if _are_statements(items, 2) or announces_rules or self.section.role == "requirements":
             self.found += [Statement(draft, self.section, "item") for draft in _item_drafts(items)]
         self.unfinished = None
 
@@ -121,10 +129,10 @@ def _is_caption(statement: Statement) -> bool:
     return statement.form == "sentence" and is_short and not draft.examples
 
 
-def _are_statements(items: list[Block]) -> bool:
+def _are_statements(items: list[Block], least: int = STATEMENT_WORDS) -> bool:
     texts = [plain(block.text) for block in descendants(items) if block.kind == "paragraph"]
     length = sum(len(words(CODE_SPAN.sub("x", text))) for text in texts)
-    return length >= STATEMENT_WORDS * len(items) or any("[@test]" in item.lead for item in items)
+    return length >= least * len(items) or any("[@test]" in item.lead for item in items)
 
 
 def _completes(opening: str, items: list[Block]) -> bool:

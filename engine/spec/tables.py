@@ -35,6 +35,7 @@ _WORDING_HEADERS = [
 _DETAIL_HEADER = re.compile(r"acceptance|criteri|example|expected|condition")
 _TRACE_HEADER = re.compile(r"\b(?:tests?|covered|coverage|implement\w+|tasks?|evidence)\b")
 _IS_ID = re.compile(rf"{ID}|\d+(?:\.\d+)*")
+_CLOSED_QUOTES = re.compile(r'(?:[^"]|"(?:[^"]|"")*+"(?=[,;\t| ]|$))*+')
 _RETIRED = {"retired", "deprecated", "obsolete", "removed", "deleted", "withdrawn", "rejected", "superseded"}
 
 
@@ -90,8 +91,15 @@ def read_csv(path: str, text: str) -> list[Draft]:
             for at in range(min(len(rows), HEADER_WITHIN)):
                 if finds_header(rows[at][2]):
                     header = [] if finds_header is _is_header else [(0, 0, [""] * len(rows[at][2]))]
-                    return _read_table(_checked(path, header + rows[at:]), is_whole_file=True)
-    return []
+                    return _read_table(_checked(path, text, header + rows[at:]), is_whole_file=True)
+    lines = [
+        (number, number, [_unquoted(line)]) for number, line in enumerate(text.split("\n"), 1) if line.strip()
+    ]
+    return _read_table(lines, is_whole_file=True) if lines else []  # a single column
+
+
+def _unquoted(cell: str) -> str:
+    return cell[1:-1].replace('""', '"') if cell[0] == cell[-1] == '"' else cell
 
 
 def _rows(path: str, text: str, delimiter: str) -> list[Row]:
@@ -108,9 +116,12 @@ def _rows(path: str, text: str, delimiter: str) -> list[Row]:
     return rows
 
 
-def _checked(path: str, rows: list[Row]) -> list[Row]:
+def _checked(path: str, text: str, rows: list[Row]) -> list[Row]:
     width = len(rows[0][2])
-    for line, _, cells in rows:
+    lines = text.split("\n")
+    for line, end_line, cells in rows:
+        if end_line > line and not _CLOSED_QUOTES.fullmatch("\n".join(lines[line - 1 : end_line])):
+            raise InputError(f"{path}:{line}: a quotation mark is never closed, and hides the rows below")
         if any(cell.strip() for cell in cells[width:]):
             raise InputError(
                 f"{path}:{line}: more cells than the header has; quote text that holds the delimiter"

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from .drafts import Draft
+from .labels import OBLIGATION
 from .outline import Section
 from .statements import KEYWORD, Statement, statements_of
 from .wording import CODE_SPAN
@@ -34,6 +35,8 @@ def read_unmarked(document: Section, lines: Sequence[str], *, is_tessl: bool) ->
     elif _lists_hold_the_rules(items, relevant):
         name = "table" if all(each.form == "row" for each in items) else "list"
         chosen = items + binding_sentences + _in_place_of_a_list(relevant, items)
+        if not any(each.section.role == "requirements" for each in items):
+            chosen += [each for each in relevant if OBLIGATION.search(each.draft.text)]
     else:
         name, chosen = "tessl" if is_tessl else "prose", relevant or everything
     chosen = sorted(set(chosen), key={each: place for place, each in enumerate(everything)}.__getitem__)
