@@ -11,7 +11,7 @@ INTERRUPTED = 130
 COMMANDS = {
     "demo": ("demo", "Run the whole loop on a bundled example."),
     "verify": ("verify", "Write, validate and run tests for each requirement."),
-    "implement": ("implement", "Verify, then drive an agent until the tests pass."),
+    "implement": ("verify", "Verify, then drive an agent until the tests pass."),
     "requirements": ("requirements", "List the requirements of specs."),
     "check": ("check", "Offline gate: do the tests match today's spec?"),
     "history": ("history", "Load a repository's git history."),

@@ -9,6 +9,7 @@ from .errors import InputError
 from .files import write_atomically
 from .history.records import Acknowledgement
 from .records import Record
+from .testgen.records import Proposal
 from .validation.records import Proof
 
 LOCK_FILE = "specloop.lock"
@@ -20,6 +21,8 @@ class Lock(Record):
     acknowledgements: list[Acknowledgement] = []
     files: dict[str, str] = {}
     """The hash of each file as specloop wrote it: one that differs was edited, and is never overwritten."""
+    interfaces: dict[str, Proposal] = {}
+    """By spec: the interface that a model proposed for code still to be written."""
     proofs: list[Proof] = []
 
 
@@ -50,6 +53,7 @@ def write_lock(root: Path, lock: Lock) -> None:
     ordered = Lock(
         acknowledgements=sorted(lock.acknowledgements, key=lambda each: (each.spec, each.requirement_id)),
         files=dict(sorted(lock.files.items())),
+        interfaces=dict(sorted(lock.interfaces.items())),
         proofs=sorted(lock.proofs, key=lambda each: (each.spec, each.requirement_id)),
     )
     fields = {"version": LOCK_VERSION} | ordered.model_dump(mode="json", exclude_defaults=True)

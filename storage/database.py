@@ -74,11 +74,10 @@ def _fold_and_read(home: Path, sql: str, parameters: Sequence[object]) -> Result
             raise
     with _connect(home, read_only=True) as connection:
         try:
-            table = connection.execute(sql, parameters).to_arrow_table()
+            rows = connection.execute(sql, parameters).fetchall()
         except duckdb.Error as error:
             raise InputError(str(error)) from error
-    columns = [column.to_pylist() for column in table.columns]
-    return Result(table.column_names, list(zip(*columns, strict=True)))
+        return Result([column[0] for column in connection.description or []], rows)
 
 
 def _connect(home: Path, *, read_only: bool) -> duckdb.DuckDBPyConnection:
@@ -118,7 +117,8 @@ def _insert(connection: duckdb.DuckDBPyConnection, segments: list[Path]) -> None
     connection.register("entries", entries)
     keys = dict(
         connection.execute(
-            "SELECT table_name, constraint_column_names FROM duckdb_constraints() WHERE constraint_type = 'PRIMARY KEY'"
+            "SELECT table_name, constraint_column_names FROM duckdb_constraints() "
+            "WHERE constraint_type = 'PRIMARY KEY'"
         ).fetchall()
     )
     for table in entries["table_name"].unique().to_pylist():

@@ -8,6 +8,7 @@ from typing import NamedTuple
 GENERATED_FOLDER = "tests/spec"
 MARK = "# Written by specloop"
 _SUBJECT = re.compile(rf"{MARK} for (\[.*\])\r?\n")
+_EXAMPLES = re.compile(rf'{MARK} from the examples in ("(?:[ !#-\[\]-~]|\\["\\]|\\u[0-9a-f]{{4}})*")\r?\n')
 
 
 class Subject(NamedTuple):
@@ -20,6 +21,17 @@ def header_for(subject: Subject, wording: str) -> str:
     printable = "".join(character if character.isprintable() else " " for character in wording)
     quoted = textwrap.fill(printable, width=100, initial_indent="# ", subsequent_indent="# ")
     return f"{MARK} for {json.dumps(list(subject))}\n#\n{quoted}\n\n"
+
+
+def examples_header(spec: str) -> str:
+    return f"{MARK} from the examples in {json.dumps(spec)}\n\n"
+
+
+def spec_of(source: str) -> str | None:
+    if found := _EXAMPLES.match(source):
+        return json.loads(found[1])
+    subject = subject_of(source)
+    return subject.spec if subject else None
 
 
 def is_generated(source: str) -> bool:

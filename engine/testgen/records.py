@@ -2,6 +2,7 @@
 
 from ..records import Record, digest
 from ..spec.records import Requirement, Spec
+from .quotes import occurs
 
 
 class Symbol(Record):
@@ -18,10 +19,16 @@ class Interface(Record):
     modules: list[str]
     symbols: list[Symbol]
     declared: str | None = None
-    """The spec's own interface block, which takes the place of the symbols."""
+    """The spec's own interface block, which wins: the symbols then only say where its names live."""
     fixtures: list[Symbol] = []
     libraries: list[str] = []
-    python_version: str = ""
+
+
+class Proposal(Record):
+    """An interface for code that does not exist yet."""
+
+    path: str
+    stub: str
 
 
 class Clause(Record):
@@ -33,8 +40,7 @@ class Clause(Record):
 
 class Split(Record):
     clauses: list[Clause]
-    untestable: str | None = None
-    """Why no test can decide the requirement, where a judge agreed."""
+    untestable: str | None
 
 
 class Contract(Record):
@@ -56,8 +62,8 @@ class Remark(Record):
 
     test: str
     quote: str
-    relies_on: list[str] = []
-    objection: str | None = None
+    relies_on: list[str]
+    objection: str | None
 
 
 class Critique(Record):
@@ -79,10 +85,6 @@ class Setting(Record):
             :16
         ]
 
-    @property
-    def spec_fingerprint(self) -> str:
-        return digest(sorted((each.fingerprint, each.status) for each in self.spec.requirements))[:16]
-
 
 class Brief(Record):
     setting: Setting
@@ -91,3 +93,11 @@ class Brief(Record):
     @property
     def subject(self) -> str:
         return f"{self.requirement.spec}#{self.requirement.id}"
+
+    def holds(self, quote: str) -> bool:
+        return occurs(quote, self.requirement.source) or occurs(quote, self.requirement.text)
+
+    def fingerprints_of(self, ids: list[str]) -> list[str]:
+        """Of the other requirements among `ids`; a model may name some that do not exist."""
+        others = (each for each in self.setting.spec.requirements if each.id != self.requirement.id)
+        return sorted(each.fingerprint for each in others if each.id in ids)

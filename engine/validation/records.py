@@ -2,7 +2,11 @@
 
 from typing import Literal
 
+from pydantic import Field
+
+from ..models.records import NoAnswer, OverBudget
 from ..records import Record
+from ..testgen.header import GENERATED_FOLDER
 from ..testgen.records import Clause, Contract
 
 Origin = Literal["generated", "example", "cited"]
@@ -22,6 +26,8 @@ class Check(Record):
     """The spec's words that a failure of this test breaks."""
     relies_on: list[str] = []
     """Fingerprints of other requirements whose violation would make it fail too."""
+    also_cites: list[str] = []
+    """The other requirements that a cited test names."""
 
     @property
     def name(self) -> str:
@@ -46,6 +52,16 @@ class Kill(Record):
     clause: int
     description: str
     killed_by: list[str]
+    fitted: bool = False
+    """The tests were repaired to catch it, so it cannot show that they catch others."""
+
+
+class Finding(Record):
+    """The judges' ruling that one result of the project's code breaks the spec."""
+
+    failure: str
+    """A hash of the test case and its result."""
+    quote: str
 
 
 class Basis(Record):
@@ -64,24 +80,55 @@ class Proof(Record):
     spec: str
     requirement_id: str
     basis: Basis
-    spec_fingerprint: str
-    """Of all the spec's requirements when the tests last ran against known-good code."""
+    company: str
+    """A hash of all requirements with these targets, when the tests last ran on known-good code."""
     targets: list[str]
     models: str
     """A hash of the models that made it: other models may do better."""
-    path: str
+    path: str = Field(pattern=rf"^{GENERATED_FOLDER}/test_\w+\.py$")
     clauses: list[Clause]
     contract: Contract = Contract()
     checks: list[Check] = []
     kills: list[Kill] = []
+    findings: list[Finding] = []
     questions: list[Question] = []
     repairs: list[str] = []
     untestable: str | None = None
     doubt: str | None = None
     """Why the project may break the requirement although no sound test shows it."""
+    doubted_code: str | None = None
+    """A hash of the targets that the doubt is about."""
+    judged: bool = True
+    """False where the judge failed the control questions."""
+    provisional: bool = False
+    """Another try may give more: a time-out, the budget or an edited test cut the evidence short."""
+
+    @property
+    def strong(self) -> bool:
+        killed = all(kill.killed_by for kill in self.kills)
+        return bool(self.kills) and killed and not uncovered_clauses(len(self.clauses), self.kills)
+
+
+class Setback(Record):
+    """Why a stage gave no result this time."""
+
+    reason: Literal["budget", "no_sound_test"]
+    why: str
+
+    @classmethod
+    def of(cls, error: NoAnswer | OverBudget, lack: str) -> "Setback":
+        if isinstance(error, OverBudget):
+            return cls(reason="budget", why="the budget ran out; the next run goes on from here")
+        return cls(reason="no_sound_test", why=f"{lack}: {error}")
 
 
 class Frozen(Record):
     proof: Proof
     source: str = ""
     """The sound generated tests, without the file's header."""
+    edited: bool = False
+
+
+def uncovered_clauses(clause_count: int, kills: list[Kill]) -> list[int]:
+    aimed_at = {kill.clause for kill in kills if not kill.fitted}
+    return [clause for clause in range(1, clause_count + 1) if clause not in aimed_at]

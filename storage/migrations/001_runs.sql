@@ -124,7 +124,7 @@ COMMENT ON COLUMN model_calls.call_key IS 'Hash of the request.';
 COMMENT ON COLUMN model_calls.system_hash IS 'The shared part of the prompt, in artifacts.';
 COMMENT ON COLUMN model_calls.prompt_hash IS 'The rest of the prompt, in artifacts.';
 COMMENT ON COLUMN model_calls.reply_hash IS 'The reply, in artifacts.';
-COMMENT ON COLUMN model_calls.outcome IS 'ok, malformed, cut_off or refused.';
+COMMENT ON COLUMN model_calls.outcome IS 'ok, malformed, cut_off, too_long or refused.';
 COMMENT ON COLUMN model_calls.input_tokens IS 'Those of the prompt cache included.';
 COMMENT ON COLUMN model_calls.cost_usd IS 'NULL where the price is unknown.';
 
@@ -157,6 +157,7 @@ CREATE TABLE variants (
     requirement_id TEXT,
     clause INTEGER,
     description TEXT,
+    confirmed BOOLEAN,
     source_hash TEXT,
     PRIMARY KEY (run_id, variant_id)
 );
@@ -166,6 +167,7 @@ COMMENT ON COLUMN variants.kind IS 'mutant or alternative.';
 COMMENT ON COLUMN variants.origin IS 'model or user.';
 COMMENT ON COLUMN variants.requirement_id IS 'What a mutant is aimed at.';
 COMMENT ON COLUMN variants.clause IS 'The clause that a mutant is aimed at, from 1.';
+COMMENT ON COLUMN variants.confirmed IS 'Whether its witness showed a difference that judges called a violation.';
 COMMENT ON COLUMN variants.source_hash IS 'Its files, in artifacts.';
 
 CREATE TABLE test_results (
@@ -179,7 +181,7 @@ CREATE TABLE test_results (
     PRIMARY KEY (result_id)
 );
 COMMENT ON TABLE test_results IS 'Each test case executed in a sandbox. Results taken from the cache are not repeated.';
-COMMENT ON COLUMN test_results.variant_id IS 'As in variants, or project, stub or agent.';
+COMMENT ON COLUMN test_results.variant_id IS 'As in variants, or project, stub or attempt (of the agent).';
 COMMENT ON COLUMN test_results.test_id IS 'The pytest node id, with parameters.';
 COMMENT ON COLUMN test_results.outcome IS 'passed, failed, error, skipped or timeout.';
 

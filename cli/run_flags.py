@@ -1,0 +1,45 @@
+"""The flags that verify, implement and demo share."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Literal
+
+from cyclopts import Parameter
+
+from ..engine.errors import InputError
+from ..engine.options import Options, parse_options
+
+Switch = Annotated[bool, Parameter(negative=())]
+Repeated = Annotated[list[str] | None, Parameter(negative=())]
+
+
+@Parameter(name="*")
+@dataclass
+class RunFlags:
+    model: str | None = None
+    """anthropic:NAME, openai:NAME, openai-chat:NAME, ollama:NAME, command:CMD, replay:DIR or none."""
+    role_model: Repeated = None
+    """ROLE=MODEL, for one of splitter, tester, critic, alternative, mutator, judge and agent."""
+    base_url: str | None = None
+    """Where the model is served."""
+    budget: float | None = None
+    """The most to spend, in dollars."""
+    budget_tokens: int | None = None
+    """The most to spend, in tokens."""
+    sandbox: Literal["auto", "linux", "docker", "none"] | None = None
+    """Where tests run. `none` runs them unconfined."""
+    python: str | None = None
+    """Take the project's dependencies from this interpreter."""
+    concurrency: int | None = None
+    """How many requirements to work on at once."""
+    record: Path | None = None
+    """Save the models' answers in this folder, for replay:DIR."""
+
+    def options(self, **more: object) -> Options:
+        values = {name: value for name, value in vars(self).items() if name != "role_model"}
+        pairs = [each.partition("=") for each in self.role_model or []]
+        if malformed := [role for role, _, model in pairs if not model]:
+            raise InputError(f"--role-model takes ROLE=MODEL, not {malformed[0]}.")
+        return parse_options(
+            values | more | {"models": {role: model for role, _, model in pairs}}, "the flags"
+        )

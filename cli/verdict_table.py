@@ -1,0 +1,134 @@
+"""A run's report, as a person reads it."""
+
+from collections import Counter
+from collections.abc import Iterator
+from itertools import groupby
+from typing import get_args
+
+from rich.console import Console
+from rich.text import Text
+
+from ..engine.agent.records import AgentResult
+from ..engine.report.advice import next_step
+from ..engine.report.outcome import Report
+from ..engine.validation.verdict import Name, Verdict
+from ..engine.wording import count
+from .output import console, printable, table
+
+WORDING_CHARACTERS = 110
+VALUE_CHARACTERS = 400
+SAME_ROWS_SHOWN = 8  # more requirements than this with one verdict and cause share a row
+_WORST_FIRST: tuple[Name, ...] = get_args(Name)
+_COLOURS = {
+    "violated": "bold red",
+    "ambiguous": "magenta",
+    "unproven": "yellow",
+    "passing": "cyan",
+    "verified": "green",
+}
+_DIFF_COLOURS = {"+": "green", "-": "red", "@": "cyan"}
+
+
+def show_report(report: Report, *, advise: bool = True) -> None:
+    out = console()
+    for spec, verdicts in groupby(report.verdicts, key=lambda each: each.requirement.spec):
+        rows = table("Requirement", "Verdict", "Why")
+        rows.columns[0].ratio, rows.columns[2].ratio, rows.expand = 2, 3, True
+        rows.columns[1].no_wrap = True
+        for row in _rows(list(verdicts)):
+            rows.add_row(*row)
+        out.print()
+        out.print(printable(spec), style="bold")
+        out.print(rows)
+    out.print()
+    if report.agent:
+        _show_agent(out, report.agent)
+    for line in _summary(report):
+        out.print(printable(line), soft_wrap=True)
+    if advise and (advice := next_step(report)):
+        out.print(printable(f"Next: {advice}"), style="bold", soft_wrap=True)
+
+
+def _rows(verdicts: list[Verdict]) -> Iterator[tuple[Text, Text, Text]]:
+    alike: dict[object, list[Verdict]] = {}
+    for each in sorted(verdicts, key=lambda each: (_WORST_FIRST.index(each.verdict), each.reason or "")):
+        cause = each.why if each.verdict == "unproven" else each.verdict
+        alike.setdefault(each.requirement.id if each.violation or each.questions else cause, []).append(each)
+    for same in alike.values():
+        name = same[0].verdict
+        label = Text(name, _COLOURS.get(name, "")).append(
+            f"\n{same[0].reason}" if same[0].reason else "", "dim"
+        )
+        if len(same) > SAME_ROWS_SHOWN:
+            ids = Text(
+                _short(", ".join(each.requirement.id for each in same), 3 * WORDING_CHARACTERS), "bold"
+            )
+            whys = {each.why for each in same}
+            why = same[0].why if len(whys) == 1 else f"for example, {same[0].requirement.id}: {same[0].why}"
+            yield ids, label, Text(f"{count(len(same), 'requirement')}; {_short(why, VALUE_CHARACTERS)}")
+            continue
+        for each in same:
+            wording = _short(each.requirement.text, WORDING_CHARACTERS)
+            yield (
+                Text.assemble((printable(each.requirement.id), "bold"), " ", (wording, "dim")),
+                label,
+                _why(each),
+            )
+
+
+def _why(verdict: Verdict) -> Text:
+    details: list[tuple[str, str]] = []
+    if violation := verdict.violation:
+        details += [
+            ("input", violation.input),
+            ("expected", violation.expected),
+            ("actual", violation.actual),
+        ]
+        details += [("breaks", f"“{violation.quote}”")] if violation.quote else []
+    for question in verdict.questions:
+        details += [("input", question.input), ("either", question.answers[0]), ("or", question.answers[1])]
+        details += [("proposed", question.proposed_sentence)]
+    if verdict.verdict != "unproven":
+        details += [
+            (test.trust, f"{test.id.partition('::')[2]}: {test.why}")
+            for test in verdict.tests
+            if test.trust != "sound"
+        ]
+    if verdict.evidence == "run":
+        details += [("repaired", repair) for repair in verdict.repairs]
+    text = Text(_short(verdict.why, VALUE_CHARACTERS))
+    for name, value in details:
+        text.append(f"\n{name}: ", "bold").append(_short(value, VALUE_CHARACTERS))
+    return text
+
+
+def _show_agent(out: Console, agent: AgentResult) -> None:
+    for line in printable(agent.patch.replace("\r\n", "\n")).splitlines():
+        out.print(line, style=_DIFF_COLOURS.get(line[:1]), soft_wrap=True)
+    for line in agent.dropped:
+        out.print(printable(f"Dropped a change to {line}."), style="yellow", soft_wrap=True)
+    ending = f"Agent: {agent.status} after {count(agent.iterations, 'attempt')}; {_short(agent.why, VALUE_CHARACTERS)}"
+    out.print(ending, style="bold", soft_wrap=True)
+    if agent.patch:
+        state = "applied" if agent.applied else "not applied"
+        out.print(f"The verdicts are on the patched code. The patch is {state}, and kept as")
+        out.print(printable(agent.patch_file), soft_wrap=True)
+
+
+def _summary(report: Report) -> Iterator[str]:
+    tally = Counter(each.verdict for each in report.verdicts)
+    yield ", ".join(f"{tally[name]} {name}" for name in _WORST_FIRST if tally[name])
+    models = sorted(set(report.models.values()))
+    cost = "cost unknown" if report.cost_usd is None else f"${report.cost_usd:.2f}"
+    spent = f" ({report.usage.tokens:,} tokens, {cost})" if report.usage.tokens else ""
+    yield (
+        f"Model {', '.join(models)}: {count(report.usage.calls, 'call')}{spent}. "
+        f"Sandbox {report.sandbox}: {count(report.sandbox_runs, 'run')}."
+    )
+    if locked := sum(each.evidence == "lock" for each in report.verdicts):
+        yield f"The evidence for the generated tests of {count(locked, 'requirement')} is from specloop.lock."
+    yield from report.notes
+
+
+def _short(text: str, limit: int) -> str:
+    return printable(text if len(text) <= limit else text[: limit - 1].rstrip() + "…")

@@ -1,0 +1,92 @@
+"""specloop verify and specloop implement"""
+
+from pathlib import Path
+
+from ..engine.errors import ExitStatus
+from ..engine.report.outcome import Report, parse_fail_on
+from ..flows import launch
+from .output import print_json, warn
+from .progress import live_progress
+from .run_flags import Repeated, RunFlags, Switch
+from .verdict_table import show_report
+
+
+def verify(
+    path: Path = Path(),
+    /,
+    *,
+    flags: RunFlags | None = None,
+    write: bool = True,
+    fail_on: Repeated = None,
+    json: Switch = False,
+) -> ExitStatus:
+    """Write, validate and run tests for each requirement.
+
+    Exits 0 if every testable requirement is verified, 1 if one is violated or stale, 2 for bad input,
+    3 if something is short of verified, and 4 if a model, sandbox or server fails.
+
+    Parameters
+    ----------
+    path
+        A project, or one spec in it.
+    write
+        Write the sound tests to tests/spec/, and their evidence to specloop.lock.
+    fail_on
+        The verdicts or reasons that count against the exit status, separated by commas.
+    json
+        Print one JSON object.
+    """
+    counted = parse_fail_on(fail_on or [])
+    with live_progress():
+        report = launch.verify(path, (flags or RunFlags()).options(), write=write)
+    return _finish(report, counted, json=json)
+
+
+def implement(
+    path: Path = Path(),
+    /,
+    *,
+    flags: RunFlags | None = None,
+    apply: Switch = False,
+    agent_command: str | None = None,
+    max_iterations: int | None = None,
+    write: bool = True,
+    fail_on: Repeated = None,
+    json: Switch = False,
+) -> ExitStatus:
+    """Verify, then drive an agent until the sound tests pass. The result is a patch.
+
+    Exits as verify does for the patched code, and 1 if the agent does not succeed.
+
+    Parameters
+    ----------
+    path
+        A project, or one spec in it.
+    apply
+        Apply the patch if the agent succeeds.
+    agent_command
+        Your own coding program. It runs outside the sandbox, in a copy of the project.
+    max_iterations
+        The most attempts to make.
+    write
+        Write the sound tests to tests/spec/, and their evidence to specloop.lock.
+    fail_on
+        The verdicts or reasons that count against the exit status, separated by commas.
+    json
+        Print one JSON object.
+    """
+    counted = parse_fail_on(fail_on or [])
+    options = (flags or RunFlags()).options(agent_command=agent_command, max_iterations=max_iterations)
+    with live_progress():
+        report = launch.implement(path, options, write=write, apply=apply)
+    return _finish(report, counted, json=json)
+
+
+def _finish(report: Report, counted: set[str], *, json: bool) -> ExitStatus:
+    if json:
+        print_json(report.as_json())
+    else:
+        show_report(report)
+    for problem in report.problems:
+        warn(problem)
+    return report.exit_status(counted)

@@ -1,0 +1,66 @@
+"""The agent's copy of the project: the snapshot, with its changes held in memory."""
+
+import shutil
+from pathlib import Path
+
+from ..workbench import Workbench
+from .records import Changes, Goal
+
+
+class Copy:
+    def __init__(self, bench: Workbench, goal: Goal, changes: Changes) -> None:
+        self.changes = dict(changes)
+        self._code = bench.code
+        self._hidden = set(goal.hidden)
+
+    @property
+    def paths(self) -> list[str]:
+        present = (self._code.paths - self._hidden) | set(self.changes)
+        return sorted(path for path in present if self.changes.get(path, "") is not None)
+
+    @property
+    def overlay(self) -> dict[str, bytes | None]:
+        changed = {path: None if text is None else text.encode() for path, text in self.changes.items()}
+        return dict.fromkeys(self._hidden) | changed
+
+    def original(self, path: str) -> bytes | None:
+        return (self._code.folder / path).read_bytes() if path in self._code.paths - self._hidden else None
+
+    def is_link(self, path: str) -> bool:
+        return (self._code.folder / path).is_symlink()
+
+    def read(self, path: str) -> str | None:
+        """None for a file that is absent, or not UTF-8 text."""
+        return self.changes[path] if path in self.changes else as_text(self.original(path))
+
+    def write(self, path: str, content: bytes | None) -> bool:
+        """False for what a patch cannot carry."""
+        before = self.original(path)
+        if content == before:
+            self.changes.pop(path, None)
+            return True
+        if any(each is not None and as_text(each) is None for each in (before, content)) or (
+            before,
+            content,
+        ) == (b"", None):
+            return False
+        # A unified diff cannot create an empty file.
+        self.changes[path] = "\n" if (before, content) == (None, b"") else as_text(content)
+        return True
+
+
+def as_text(content: bytes | None) -> str | None:
+    try:
+        return None if content is None or b"\0" in content else content.decode()
+    except UnicodeDecodeError:
+        return None
+
+
+def materialise(tree: Path, overlay: dict[str, bytes | None], folder: Path) -> None:
+    shutil.copytree(tree, folder, symlinks=True)
+    for path, content in overlay.items():
+        if content is None:
+            (folder / path).unlink(missing_ok=True)
+        else:
+            (folder / path).parent.mkdir(parents=True, exist_ok=True)
+            (folder / path).write_bytes(content)

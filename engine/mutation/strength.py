@@ -1,0 +1,56 @@
+"""Which sound tests kill which aimed mutants."""
+
+from ..prompts import render
+from ..records import Record
+from ..validation.rating import Assignment, Rating
+from ..validation.records import Kill, uncovered_clauses
+from ..workbench import Workbench
+from .aimed import MUTANT_TEST_SECONDS, Mutants
+
+
+class Strength(Record):
+    kills: list[Kill] = []
+    faults: list[str] = []
+    """The survivors, as the test writer is told of them."""
+    provisional: bool = False
+
+    @property
+    def survivors(self) -> list[str]:
+        return [kill.mutant for kill in self.kills if not kill.killed_by]
+
+    def clauses_to_aim_at(self, clause_count: int) -> list[int]:
+        survived = {kill.clause for kill in self.kills if not kill.killed_by}
+        return sorted(survived | set(uncovered_clauses(clause_count, self.kills)))
+
+
+def measure_strength(
+    bench: Workbench, assignment: Assignment, rating: Rating, mutants: Mutants, fitted: list[str]
+) -> Strength:
+    """A kill is a pass on the base and a failure on the mutant; an error or a time-out is none."""
+    rig = bench.rig(
+        assignment.brief.setting.targets, assignment.own_files | {assignment.path: rating.draft.source}
+    )
+    tests = [check.node_id for check in rating.sound]
+    variants = {variant.id: variant for each in mutants.confirmed for variant in (each.base, each.variant)}
+    trials = [rig.trial(variant, tests, test_seconds=MUTANT_TEST_SECONDS) for variant in variants.values()]
+    results = dict(zip(variants, rig.run(trials), strict=True))
+    kills = [
+        Kill(
+            mutant=each.variant.id,
+            clause=each.clause,
+            description=each.description,
+            killed_by=[
+                test
+                for test in tests
+                if results[each.base.id][test].passed and results[each.variant.id][test].rejects
+            ],
+            fitted=each.variant.id in fitted,
+        )
+        for each in mutants.confirmed
+    ]
+    survivors = [each for each, kill in zip(mutants.confirmed, kills, strict=True) if not kill.killed_by]
+    return Strength(
+        kills=kills,
+        faults=[render("mutation/survivor.j2", mutant=each) for each in survivors],
+        provisional=any(case.outcome == "timeout" for cases in results.values() for case in cases.values()),
+    )

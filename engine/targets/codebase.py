@@ -1,0 +1,193 @@
+"""The project's Python files, read and parsed but never run."""
+
+import ast
+import io
+import tokenize
+import warnings
+from collections.abc import Iterable, Iterator, Mapping
+from functools import cached_property
+from pathlib import Path, PurePosixPath
+
+from ..errors import InputError
+
+Function = ast.FunctionDef | ast.AsyncFunctionDef
+Definition = Function | ast.ClassDef
+_NOT_PRODUCT = {"tests", "test", "testing", "docs", "examples", "benchmarks", "build", "features"}
+
+
+class Codebase:
+    def __init__(
+        self, folder: Path, paths: Iterable[str], source_roots: list[str], renamed: Mapping[str, str]
+    ) -> None:
+        """`renamed` gives the folder of each package that no source root leads to."""
+        self.folder = folder
+        self.paths = frozenset(paths)
+        self.source_roots = source_roots
+        self._places = [*renamed.items(), *(("", root) for root in source_roots)]
+        self._sources: dict[str, str] = {}
+        self._modules: dict[str, ast.Module] = {}
+
+    def source(self, path: str) -> str:
+        if path not in self._sources:
+            data = (self.folder / path).read_bytes()
+            try:
+                encoding, _ = tokenize.detect_encoding(io.BytesIO(data).readline)
+                text = data.decode(encoding)
+            except (SyntaxError, UnicodeDecodeError) as error:
+                raise InputError(f"{path} does not import: {error}") from error
+            self._sources[path] = text.replace("\r\n", "\n")
+        return self._sources[path]
+
+    def module(self, path: str) -> ast.Module:
+        if path not in self._modules:
+            try:
+                self._modules[path] = parse(self.source(path))
+            except SyntaxError as error:
+                raise InputError(f"{path} does not import: line {error.lineno}: {error.msg}") from error
+        return self._modules[path]
+
+    def readable(self, paths: Iterable[str]) -> Iterator[tuple[str, ast.Module]]:
+        for path in paths:
+            try:
+                yield path, self.module(path)
+            except InputError:
+                continue
+
+    @cached_property
+    def product_files(self) -> list[str]:
+        return sorted(path for path in self.paths if path.endswith(".py") and is_product(path))
+
+    def import_name(self, path: str) -> str:
+        file = PurePosixPath(path)
+        places = [(package, folder) for package, folder in self._places if file.is_relative_to(folder)]
+        package, folder = max(places, key=lambda place: len(PurePosixPath(place[1]).parts), default=("", "."))
+        parts = [package, *file.relative_to(folder).with_suffix("").parts]
+        return ".".join(part for part in parts if part not in ("", "__init__"))
+
+    def file_of(self, import_name: str) -> str | None:
+        stems = (
+            PurePosixPath(folder, *import_name.removeprefix(package).split("."))
+            for package, folder in self._places
+            if not package or f"{import_name}.".startswith(f"{package}.")
+        )
+        files = (path for stem in stems for path in (f"{stem}.py", (stem / "__init__.py").as_posix()))
+        return next((path for path in files if path in self.paths), None)
+
+    def imports(self, path: str) -> dict[str, tuple[str, str | None]]:
+        """For each name imported from the project: the file, and the name there (None for a whole module)."""
+        found: dict[str, tuple[str, str | None]] = {}
+        for node in ast.walk(self.module(path)):
+            if isinstance(node, ast.Import):
+                for alias in node.names:
+                    if file := self.file_of(alias.name):
+                        found[alias.asname or alias.name] = (file, None)
+            elif isinstance(node, ast.ImportFrom):
+                base = self._absolute(path, node)
+                for alias in node.names:
+                    if file := self.file_of(f"{base}.{alias.name}"):
+                        found[alias.asname or alias.name] = (file, None)
+                    elif file := self.file_of(base):
+                        found[f"*{file}" if alias.name == "*" else alias.asname or alias.name] = (
+                            file,
+                            alias.name,
+                        )
+        return found
+
+    def defining_file(
+        self, path: str, name: str, seen: frozenset[str] = frozenset()
+    ) -> tuple[str, str] | None:
+        """Follows re-exports to the function or class itself."""
+        for _, module in self.readable({path} - seen):
+            if name in definitions(module):
+                return path, name
+            for local, (file, there) in self.imports(path).items():
+                if there and (local == name or there == "*"):
+                    if found := self.defining_file(file, name if there == "*" else there, seen | {path}):
+                        return found
+        return None
+
+    def _absolute(self, path: str, node: ast.ImportFrom) -> str:
+        if not node.level:
+            return node.module or ""
+        package = self.import_name(path).split(".")
+        keep = len(package) - node.level + path.endswith("__init__.py")
+        return ".".join([*package[: max(keep, 0)], *filter(None, [node.module])])
+
+
+def parse(source: str) -> ast.Module:
+    with warnings.catch_warnings(action="ignore"):
+        try:
+            return ast.parse(source)
+        except (ValueError, RecursionError, MemoryError) as error:
+            raise SyntaxError(str(error)) from error
+
+
+def is_product(path: str) -> bool:
+    *folders, name = path.split("/")
+    is_test = (
+        name.startswith("test_")
+        or name.endswith("_test.py")
+        or name in ("conftest.py", "setup.py", "noxfile.py")
+    )
+    return (
+        not is_test
+        and not any(folder.startswith(".") for folder in folders)
+        and not _NOT_PRODUCT & set(folders[:1])
+        and "tests" not in folders
+    )
+
+
+def split_target(target: str) -> tuple[str, str | None]:
+    path, _, symbol = target.partition("::")
+    return path, symbol or None
+
+
+def files_of(targets: Iterable[str]) -> dict[str, list[str]]:
+    """Each target file, with the symbols meant in it; none means all of the file."""
+    pairs = [split_target(target) for target in targets]
+    whole = {path for path, symbol in pairs if symbol is None}
+    return {
+        path: [] if path in whole else sorted({symbol for file, symbol in pairs if file == path and symbol})
+        for path in sorted({path for path, _ in pairs})
+    }
+
+
+def top_level(body: list[ast.stmt]) -> Iterator[ast.stmt]:
+    """Statements that run at import, those under `if` and `try` included."""
+    for node in body:
+        if isinstance(node, ast.If):
+            if "__main__" not in ast.unparse(node.test):
+                yield from top_level(node.body + node.orelse)
+        elif isinstance(node, ast.Try):
+            yield from top_level(node.body + [each for handler in node.handlers for each in handler.body])
+        else:
+            yield node
+
+
+def definitions(module: ast.Module) -> dict[str, Definition]:
+    return {node.name: node for node in top_level(module.body) if isinstance(node, Definition)}
+
+
+def bound_names(module: ast.Module) -> set[str]:
+    names = set(definitions(module))
+    for node in top_level(module.body):
+        if isinstance(node, ast.Import | ast.ImportFrom):
+            names |= {alias.asname or alias.name.partition(".")[0] for alias in node.names}
+        elif not isinstance(node, Definition):
+            names |= {
+                each.id
+                for each in ast.walk(node)
+                if isinstance(each, ast.Name) and isinstance(each.ctx, ast.Store)
+            }
+    return names
+
+
+def line_span(node: ast.stmt) -> slice:
+    """The node's lines, decorators included, as a slice of `lines(source)`."""
+    first = min([node.lineno, *(each.lineno for each in getattr(node, "decorator_list", []))])
+    return slice(first - 1, node.end_lineno)
+
+
+def lines(source: str) -> list[str]:
+    # str.splitlines also breaks at form feeds and U+2028, which Python's parser does not.
+    return io.StringIO(source if source.endswith("\n") else source + "\n", newline="").readlines()

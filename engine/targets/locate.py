@@ -1,0 +1,153 @@
+"""Maps a requirement to its code, with no model: by settings, the lock, cited tests, or names in the spec."""
+
+import ast
+import difflib
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+from posixpath import normpath
+
+from ..errors import InputError
+from ..records import Record
+from ..spec.globs import matches
+from ..spec.records import Requirement, Spec
+from .codebase import Codebase, Definition, Function, definitions, files_of, is_product, split_target
+from .interface import declared_names, words_in
+
+MAX_INFERRED = 8  # past this, names in prose say nothing about which code is meant
+_CODE_LIKE = re.compile(
+    r"`[^`\n]+`|^\s*(?:>>>|\.\.\.) .*$|\b\w+(?=\()|\b[a-z]+_\w+|\b[A-Z][a-z]+[A-Z]\w*", re.MULTILINE
+)
+
+
+class Site(Record):
+    targets: list[str] = []
+    """Files, or `file::name` for one function or class."""
+    evidence: str = "nothing leads to any code"
+
+
+def named_targets(code: Codebase, spec: Spec, *, may_be_absent: bool) -> list[str]:
+    """The spec's `targets` setting, with folders and globs spelt out."""
+    found: set[str] = set()
+    for target in spec.settings.targets:
+        written, symbol = split_target(target)
+        path = normpath(written.replace("\\", "/"))
+        if path.startswith(("/", "../")):
+            raise InputError(f"{spec.path}: the target {target} is outside the project.")
+        files = [
+            each for each in code.paths if each == path or each.startswith(f"{path}/") or matches(path, each)
+        ]
+        files = files or list(filter(None, [code.file_of(written)]))
+        if not files and may_be_absent and path.endswith(".py") and "*" not in path:
+            found.add(path)
+        elif not files:
+            raise InputError(_absent(code, spec, target))
+        for file in (
+            each for each in files if each.endswith(".py") and (len(files) == 1 or is_product(each))
+        ):
+            name = symbol and re.split(r"\.|::", symbol)[0]
+            if name and name not in definitions(code.module(file)) and not may_be_absent:
+                raise InputError(
+                    f"{spec.path}: the target {target} is absent: {file} does not define {name}."
+                )
+            if len(files) == 1 or definitions(code.module(file)):
+                found.add(f"{file}::{name}" if name else file)
+    return sorted(found)
+
+
+def _absent(code: Codebase, spec: Spec, target: str) -> str:
+    namesakes = [path for path in code.product_files if path.endswith(f"/{target}")]
+    near = namesakes or difflib.get_close_matches(target, code.product_files, n=1, cutoff=0.8)
+    cure = f"Did you mean {near[0]}?" if near else "If it is still to be written, set `status: planned`."
+    return f"{spec.path}: the target {target} does not exist. {cure}"
+
+
+class Locator:
+    def __init__(self, code: Codebase, spec: Spec) -> None:
+        self._code = code
+        self._spec = spec
+
+    def infer(self, requirement: Requirement, cited: list[str], pinned: list[str]) -> Site:
+        candidates = (
+            ("pinned by an earlier run", lambda: pinned if self._exist(pinned) else []),
+            ("declared in the spec's interface", lambda: self._defining(declared_names(self._spec))),
+            ("used by its cited tests", lambda: {each for test in cited for each in self._used_by(test)}),
+            ("named in the requirement", lambda: self._named_in(requirement.source)),
+            ("the project's only module", lambda: self._only_module() if not cited else []),
+            ("named in the spec", lambda: self._named_in(self._spec.text) if not cited else []),
+        )
+        for evidence, find in candidates:
+            if targets := sorted(find()):
+                return Site(targets=targets, evidence=evidence)
+        return Site()
+
+    @cached_property
+    def _index(self) -> dict[str, set[str]]:
+        """Each public function, class and method name, with the targets that define it."""
+        index: dict[str, set[str]] = defaultdict(set)
+        for path, module in self._code.readable(self._code.product_files):
+            for name, node in definitions(module).items():
+                if not name.startswith("_") and _has_behaviour(node):
+                    index[name].add(f"{path}::{name}")
+                    for method in (each for each in node.body if isinstance(node, ast.ClassDef)):
+                        if isinstance(method, Function) and "_" in method.name and method.name[0] != "_":
+                            index[method.name].add(f"{path}::{name}")
+        return index
+
+    def _exist(self, targets: list[str]) -> bool:
+        files = files_of(targets)
+        modules = dict(self._code.readable(path for path in files if path in self._code.paths))
+        return all(
+            path in modules and set(names) <= set(definitions(modules[path])) for path, names in files.items()
+        )
+
+    def _defining(self, names: Iterable[str]) -> set[str]:
+        return {
+            target for name in names if len(self._index.get(name, ())) == 1 for target in self._index[name]
+        }
+
+    def _named_in(self, text: str) -> set[str]:
+        targets = self._defining(words_in(" ".join(_CODE_LIKE.findall(text))))
+        return targets if len(targets) <= MAX_INFERRED else set()
+
+    def _only_module(self) -> list[str]:
+        files = [
+            path
+            for path in self._code.product_files
+            if not path.endswith("__init__.py") or self._code.source(path).strip()
+        ]
+        return files if len(files) == 1 else []
+
+    def _used_by(self, node_id: str) -> Iterator[str]:
+        path, *_, name = node_id.split("::")
+        for _, module in self._code.readable({path} & self._code.paths):
+            imports = self._code.imports(path)
+            stars = [file for local, (file, _) in imports.items() if local.startswith("*")]
+            for node in _reached(module, name):
+                owner, _, last = ast.unparse(node).rpartition(".")
+                file, there = imports.get(owner or last, (None, None))
+                places = [(file, there or last)] if file else [(each, last) for each in stars]
+                for found in filter(None, (self._code.defining_file(*place) for place in places)):
+                    if is_product(found[0]) and _has_behaviour(
+                        definitions(self._code.module(found[0]))[found[1]]
+                    ):
+                        yield "::".join(found)
+
+
+def _reached(module: ast.Module, name: str) -> Iterator[ast.Name | ast.Attribute]:
+    """The names in a test function, and in the helpers and fixtures of its file that it uses."""
+    functions = {node.name: node for node in ast.walk(module) if isinstance(node, Function)}
+    waiting = [name]
+    while waiting:
+        function = functions.pop(waiting.pop(), None)
+        for node in ast.walk(function) if function else ():
+            if isinstance(node, ast.Name | ast.Attribute):
+                yield node
+                waiting.append(node.id if isinstance(node, ast.Name) else node.attr)
+            elif isinstance(node, ast.arg):
+                waiting.append(node.arg)
+
+
+def _has_behaviour(node: Definition) -> bool:
+    return any(isinstance(each, Function) for each in ast.walk(node))

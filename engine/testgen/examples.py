@@ -1,0 +1,60 @@
+"""Turns the doctest examples of a spec into a pytest file."""
+
+import doctest
+import re
+from typing import NamedTuple
+
+from ..prompts import render
+from ..records import digest
+from ..spec.records import Example, Requirement, Spec
+from ..validation.records import Check
+from .header import examples_header
+
+
+class _Test(NamedTuple):
+    name: str
+    text: str
+    before: str
+
+
+def example_tests(
+    spec: Spec, requirement: Requirement, modules: list[str], path: str
+) -> tuple[str, list[Check]]:
+    """The file's text and its tests. A block may use what shared blocks, or earlier ones, defined."""
+    before = _doctests(spec.context_examples, above=requirement.line)
+    tests: list[_Test] = []
+    checks: list[Check] = []
+    for number, text in enumerate(_doctests(requirement.examples), start=1):
+        name = f"test_{identifier(requirement.id)}_example_{number}"
+        tests.append(_Test(name, _literal(text), _literal("\n\n".join(before)) if before else ""))
+        check = Check(node_id=f"{path}::{name}", origin="example", digest=digest(text)[:12])
+        fault = _fault_in(text)
+        checks.append(check.rated("broken", fault) if fault else check)
+        before = before if fault else [*before, text]
+    return examples_header(spec.path) + render("testgen/examples.py.j2", modules=modules, tests=tests), checks
+
+
+def identifier(text: str) -> str:
+    return re.sub(r"[^0-9A-Za-z]+", "_", text).strip("_")[:48]
+
+
+def _doctests(examples: list[Example], above: int | None = None) -> list[str]:
+    texts = [
+        each.text for each in examples if each.kind == "doctest" and (above is None or each.line < above)
+    ]
+    return texts if above is None else [text for text in texts if not _fault_in(text)]
+
+
+def _fault_in(text: str) -> str | None:
+    try:
+        examples = doctest.DocTestParser().get_examples(text, "the example")
+    except ValueError as error:
+        return str(error)
+    return "every line of it is skipped" if all(each.options.get(doctest.SKIP) for each in examples) else None
+
+
+def _literal(text: str) -> str:
+    if "'''" in text or not text.replace("\n", "").isprintable():
+        return repr(text + "\n")
+    indented = "".join(f"        {line}".rstrip() + "\n" for line in text.strip("\n").split("\n"))
+    return f"r'''\n{indented}    '''"

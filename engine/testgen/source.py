@@ -1,0 +1,98 @@
+"""Reading and trimming a file of generated tests."""
+
+import ast
+import io
+import re
+import tokenize
+
+from ..records import digest
+from ..targets.codebase import Function, line_span, lines, parse
+from .header import without_header
+
+_FORBIDDEN = {
+    "skip": "skips tests",
+    "skipif": "skips tests",
+    "xfail": "expects failures",
+    "importorskip": "skips tests",
+}
+_INTROSPECTION = {"getsource", "getsourcelines", "getsourcefile", "__code__", "__file__", "__globals__"}
+
+
+def function_names(source: str) -> list[str]:
+    return list(dict.fromkeys(node.name for node in _test_functions(parse(source))))
+
+
+def content_digest(source: str) -> str:
+    """Of the code and comments: a formatter leaves it as it is."""
+    text = without_header(source)
+    try:
+        tokens = tokenize.generate_tokens(io.StringIO(text).readline)
+        comments = [token.string.lstrip("# ").strip() for token in tokens if token.type == tokenize.COMMENT]
+        return digest(_shape(parse(text)), comments)[:16]
+    except (SyntaxError, tokenize.TokenError):
+        return digest(text)[:16]
+
+
+def _shape(node: object) -> object:
+    """Unlike ast.dump, the same in every version of Python."""
+    if isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant):
+        return str(node.value.value).split()
+    if isinstance(node, ast.Constant):
+        return ascii(node.value)
+    if isinstance(node, ast.AST):
+        return [type(node).__name__, {name: _shape(value) for name, value in ast.iter_fields(node) if value}]
+    return [_shape(each) for each in node] if isinstance(node, list) else node
+
+
+def keep_only(source: str, names: set[str]) -> str:
+    if not names:
+        return ""
+    kept = lines(source)
+    for node in reversed(_test_functions(parse(source))):
+        if node.name not in names:
+            span = line_span(node)
+            blank_after = next((n for n, line in enumerate(kept[span.stop :]) if line.strip()), 0)
+            del kept[span.start : span.stop + blank_after]
+    return "".join(kept).rstrip("\n") + "\n"
+
+
+def fault_in(source: str, modules: list[str]) -> str | None:
+    """What is wrong with a file before it is even run."""
+    try:
+        module = parse(source)
+    except SyntaxError as error:
+        return f"`source` is not valid Python, at line {error.lineno}."
+    names = [node.name for node in _test_functions(module)]
+    if not names:
+        return "`source` has no top-level function whose name starts with test_."
+    if len(set(names)) < len(names):
+        return "Two test functions have the same name."
+    if any(isinstance(node, ast.ClassDef) and node.name.startswith("Test") for node in module.body):
+        return "Use top-level test functions, not test classes."
+    return next(filter(None, (_overreach(node, modules) for node in ast.walk(module))), None)
+
+
+def _overreach(node: ast.AST, modules: list[str]) -> str | None:
+    match node:
+        case ast.Attribute(owner, name) if name in _FORBIDDEN and ast.unparse(owner) in (
+            "pytest",
+            "pytest.mark",
+        ):
+            return f"`source` {_FORBIDDEN[name]}; every test must run and pass."
+        case ast.Attribute(_, name) if name in _INTROSPECTION:
+            return f"`source` inspects the code through {name}; use only the interface."
+        case ast.ImportFrom(str(module), names) if module in modules and any(
+            each.name[0] == "_" for each in names
+        ):
+            return f"`source` imports a private name from {module}; use only the interface."
+        case ast.Call(function, [first, *_]) if re.search(
+            r"(^|\.)(patch|patch\.object|setattr)$", ast.unparse(function)
+        ):
+            patched = ast.unparse(first).strip("'\"")
+            if any(patched == name or patched.startswith(f"{name}.") for name in modules):
+                return f"`source` patches {patched}, which is the code under test."
+    return None
+
+
+def _test_functions(module: ast.Module) -> list[Function]:
+    return [node for node in module.body if isinstance(node, Function) and node.name.startswith("test")]

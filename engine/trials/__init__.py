@@ -1,0 +1,1 @@
+"""Running chosen tests on chosen variants of a project, in the sandbox."""

@@ -1,0 +1,59 @@
+"""Reads what the driver reported. A test counts as passed only where a report says so."""
+
+import json
+from collections import defaultdict
+from typing import Any
+
+from .records import Case, Failure, Trial, TrialResult
+
+Events = dict[str, list[dict[str, Any]]]
+
+
+def result_of(trial: Trial, report: bytes) -> TrialResult:
+    events: Events = defaultdict(list)
+    try:
+        for line in report.splitlines():
+            fields = json.loads(line)
+            events[fields.pop("event")].append(fields)
+        return TrialResult(cases=_cases(trial, events))
+    except (ValueError, KeyError, TypeError, AttributeError):
+        return _void(trial, "the report of the run was damaged")
+
+
+def _cases(trial: Trial, events: Events) -> list[Case]:
+    if events["void"]:
+        return _void(trial, events["void"][0]["why"]).cases
+    cases = {fields["node_id"]: Case.model_validate(fields) for fields in events["case"]}
+    for collected in events["collected"]:
+        for node_id in collected["cases"]:
+            cases.setdefault(node_id, Case(node_id=node_id, outcome="timeout"))
+    reported = {node_id.partition("[")[0] for node_id in cases}
+    return [*cases.values(), *(_absent(test, events) for test in trial.tests if test not in reported)]
+
+
+def _absent(test: str, events: Events) -> Case:
+    for event in events["unloadable"]:
+        if _holds(event["path"], test):
+            return Case(node_id=test, outcome="error", failure=Failure.model_validate(event["failure"]))
+    for event in events["skipped_file"]:
+        if _holds(event["path"], test):
+            return Case(node_id=test, outcome="skipped", why=event["why"])
+    if events["stalled"] or not events["finished"]:
+        return Case(node_id=test, outcome="timeout")
+    if events["uncollected"]:
+        return Case(
+            node_id=test, outcome="error", why=f"pytest did not run: {events['uncollected'][0]['why']}"
+        )
+    return Case(
+        node_id=test,
+        outcome="error",
+        failure=Failure(exception="NotCollected", message="pytest finds no such test"),
+    )
+
+
+def _holds(collector: str, test: str) -> bool:
+    return collector in ("", ".", test) or test.startswith((f"{collector}/", f"{collector}::"))
+
+
+def _void(trial: Trial, why: str) -> TrialResult:
+    return TrialResult(cases=[Case(node_id=test, outcome="error", why=why) for test in trial.tests])

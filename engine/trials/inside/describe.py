@@ -1,0 +1,89 @@
+"""Values as short text that is the same in every run, without running any of the project's code."""
+
+from __future__ import annotations
+
+import enum
+import os
+import re
+import tempfile
+import types
+from collections.abc import Iterable
+from itertools import islice
+from typing import Any
+
+MAX_ITEMS = 30
+MAX_DEPTH = 5
+MAX_CHARACTERS = 1200
+_HARMLESS_MODULES = {
+    "builtins",
+    "datetime",
+    "decimal",
+    "fractions",
+    "pathlib",
+    "uuid",
+    "re",
+    "ipaddress",
+    "_pytest",
+}
+_ADDRESS = re.compile(r" at 0x[0-9a-f]+")
+
+
+def describe(value: object) -> str:
+    try:
+        return tidy(_text(value, MAX_DEPTH))
+    except Exception:
+        return f"<{type(value).__name__}>"
+
+
+def tidy(text: str) -> str:
+    text = _ADDRESS.sub("", text).replace(tempfile.gettempdir() + os.sep, "<tmp>/")
+    text = text.encode(errors="backslashreplace").decode()
+    return text if len(text) <= MAX_CHARACTERS else text[:MAX_CHARACTERS] + "…"
+
+
+def _text(value: Any, depth: int) -> str:
+    kind = type(value)
+    if depth == 0:
+        return "…"
+    if issubclass(kind, enum.Enum):
+        return f"{kind.__name__}.{value.name}"
+    if issubclass(kind, (types.FunctionType, types.MethodType, type)):
+        return f"<{value.__name__}>"
+    if issubclass(kind, dict):
+        pairs = (f"{_text(key, depth - 1)}: {_text(item, depth - 1)}" for key, item in dict.items(value))
+        return "{" + _listed(pairs) + "}"
+    if issubclass(kind, list):
+        return "[" + _listed(_text(item, depth - 1) for item in list.__iter__(value)) + "]"
+    if issubclass(kind, tuple) and hasattr(kind, "_fields"):
+        return _instance(kind, zip(value._fields, value), depth)
+    if issubclass(kind, tuple):
+        items = _listed(_text(item, depth - 1) for item in tuple.__iter__(value))
+        return f"({items},)" if tuple.__len__(value) == 1 else f"({items})"
+    if kind in (set, frozenset):
+        return "{" + _listed(sorted(_text(item, depth - 1) for item in value)) + "}" if value else "set()"
+    if issubclass(kind, BaseException):
+        return f"{kind.__name__}({_listed(_text(item, depth - 1) for item in value.args)})"
+    for base in kind.__mro__[:-1]:
+        if base.__module__.partition(".")[0] in _HARMLESS_MODULES:
+            return base.__repr__(value)  # pyright: ignore[reportCallIssue]
+    return _instance(kind, _fields(value), depth)
+
+
+def _fields(value: object) -> list[tuple[str, object]]:
+    slots = [
+        (name, member.__get__(value))
+        for base in type(value).__mro__
+        for name, member in vars(base).items()
+        if isinstance(member, types.MemberDescriptorType) and not name.startswith("_")
+    ]
+    return [*getattr(value, "__dict__", {}).items(), *slots]
+
+
+def _instance(kind: type, fields: Iterable[tuple[str, object]], depth: int) -> str:
+    public = (f"{name}={_text(item, depth - 1)}" for name, item in fields if not name.startswith("_"))
+    return f"{kind.__name__}({_listed(public)})"
+
+
+def _listed(texts: Iterable[str]) -> str:
+    shown = list(islice(texts, MAX_ITEMS + 1))
+    return ", ".join(shown[:MAX_ITEMS] + ["…"] * (len(shown) > MAX_ITEMS))

@@ -1,0 +1,100 @@
+"""Runs trials in the sandbox, in batches, and never the same one twice."""
+
+import json
+import os
+import threading
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache
+from pathlib import Path
+
+from ..cache import Cache
+from ..records import digest
+from ..sandbox.interface import Completed, Environment, Job, Limits, Sandbox, SandboxError, Tree
+from .events import result_of
+from .records import Trial, TrialResult
+
+SECONDS_PER_TRIAL = 1800  # a backstop: the driver times each test
+_ENTRY = b"from specloop_inside.driver import main\n\nmain()\n"
+
+
+@cache
+def _driver_files() -> dict[str, bytes]:
+    sources = sorted((Path(__file__).parent / "inside").glob("*.py"))
+    return {"run.py": _ENTRY} | {f"specloop_inside/{path.name}": path.read_bytes() for path in sources}
+
+
+@cache
+def _driver_digest() -> str:
+    return digest(_driver_files())
+
+
+class Runner:
+    def __init__(
+        self,
+        sandbox: Sandbox,
+        environment: Environment,
+        tree: Tree,
+        cache: Cache,
+        on_result: Callable[[Trial, TrialResult], None],
+    ) -> None:
+        self.tree = tree
+        self.environment = environment
+        self.jobs_run = 0
+        self._sandbox = sandbox
+        self._cache = cache
+        self._on_result = on_result
+        self._cores = threading.Semaphore(os.cpu_count() or 1)
+        self._counting = threading.Lock()
+
+    @property
+    def key(self) -> str:
+        """Covers the whole tree, the interpreter and the installed packages."""
+        return digest(self.tree.digest, self.environment.digest, _driver_digest())
+
+    def run(self, trials: Sequence[Trial]) -> list[TrialResult]:
+        keys = [digest(self.key, trial) for trial in trials]
+        results = {key: found for key in keys if (found := self._cache.get(key, TrialResult))}
+        missing = {key: trial for key, trial in zip(keys, trials, strict=True) if key not in results}
+        # A fork cannot change its hash seed, so each seed is a job.
+        batches: dict[int, dict[str, Trial]] = defaultdict(dict)
+        for key, trial in missing.items():
+            batches[trial.seed][key] = trial
+        with ThreadPoolExecutor() as pool:
+            for batch_results in pool.map(self._run_batch, batches.values()):
+                results |= batch_results
+        return [results[key] for key in keys]
+
+    def execute(self, job: Job) -> Completed:
+        with self._cores:
+            with self._counting:
+                self.jobs_run += 1
+            return self._sandbox.run(self.environment, self.tree, job)
+
+    def _run_batch(self, batch: dict[str, Trial]) -> dict[str, TrialResult]:
+        trials = list(batch.values())
+        orders = [
+            trial.model_dump(exclude={"variant", "test_files"})
+            | {"files": trial.variant.files | trial.test_files}
+            for trial in trials
+        ]
+        reports = [f"{number}.jsonl" for number in range(len(trials))]
+        completed = self.execute(
+            Job(
+                argv=["sh", "-c", 'exec python "$SPECLOOP_EXCHANGE/run.py"'],
+                inputs=_driver_files() | {"trials.json": json.dumps(orders).encode()},
+                outputs=reports,
+                env={"PYTHONHASHSEED": str(trials[0].seed)},
+                limits=Limits(seconds=SECONDS_PER_TRIAL * len(trials)),
+            )
+        )
+        if not completed.outputs:
+            raise SandboxError(f"pytest does not start in the sandbox: {completed.output.strip()[-800:]}")
+        results = {}
+        for (key, trial), report in zip(batch.items(), reports, strict=True):
+            results[key] = result = result_of(trial, completed.outputs.get(report, b""))
+            self._on_result(trial, result)
+            if completed.exit_code == 0 and not result.timed_out:
+                self._cache.put(key, result)
+        return results

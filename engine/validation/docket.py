@@ -1,0 +1,225 @@
+"""Where each requirement stands: which of its earlier evidence still holds, and whether it needs more."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from ..history.records import CitedTest
+from ..models.records import Role
+from ..spec.records import Requirement
+from ..targets.groups import Group, company_of
+from ..targets.interface import interface_hashes
+from ..testgen.examples import example_tests
+from ..testgen.header import Subject, header_for
+from ..testgen.records import Brief
+from ..testgen.source import content_digest
+from ..wording import count
+from ..workbench import Workbench
+from .freeze import code_digest, models_digest
+from .rating import Assignment
+from .records import Check, Frozen, Proof, Setback
+from .shelf import Shelf
+
+PROVING_ROLES: tuple[Role, ...] = ("splitter", "tester", "critic", "mutator", "judge")
+
+
+@dataclass(eq=False)
+class Docket:
+    group: Group
+    assignment: Assignment
+    frozen: Frozen | None = None
+    """Evidence that holds for today's spec."""
+    stale: Frozen | None = None
+    source_of_evidence: str | None = None
+    """lock, home or run."""
+    setback: Setback | None = None
+
+    @property
+    def requirement(self) -> Requirement:
+        return self.assignment.brief.requirement
+
+    @property
+    def outdated(self) -> bool:
+        """Another requirement on the same code changed, and might have overruled these tests."""
+        return bool(
+            self.frozen and self.frozen.source and self.frozen.proof.company != self.assignment.company
+        )
+
+    @property
+    def generated_file(self) -> str | None:
+        """As it stands, or will stand, in the project's tree."""
+        kept = self.frozen or self.stale
+        source = self.assignment.edited or (kept and kept.source)
+        requirement = self.requirement
+        subject = Subject(requirement.spec, requirement.id, requirement.fingerprint)
+        return header_for(subject, requirement.text) + source if source else None
+
+    @property
+    def priority(self) -> int:
+        """Changed requirements first, then untested ones."""
+        if self.stale or any(check.trust == "stale" for check in self.assignment.own):
+            return 0
+        return 2 if self.assignment.own or self.frozen else 1
+
+    @property
+    def headline(self) -> str:
+        if self.setback or not self.frozen:
+            return self.setback.why if self.setback else ""
+        proof = self.frozen.proof
+        if proof.untestable:
+            return "untestable"
+        sound = sum(check.trust == "sound" for check in proof.checks)
+        killed = sum(bool(kill.killed_by) for kill in proof.kills)
+        repairs = f", after {count(len(proof.repairs), 'repair')}" if proof.repairs else ""
+        return (
+            f"{count(sound, 'sound test')}, {killed} of {count(len(proof.kills), 'mutant')} killed{repairs}"
+        )
+
+    def can_be_proved(self, bench: Workbench) -> bool:
+        is_runnable = bool(self.group.setting.targets) and not self.group.trouble
+        return (
+            is_runnable and not self.requirement.clarification and all(map(bench.models.has, PROVING_ROLES))
+        )
+
+    def needs_proof(self, bench: Workbench) -> bool:
+        if not self.can_be_proved(bench):
+            return False
+        if self.frozen is None:
+            return True
+        proof = self.frozen.proof
+        if proof.doubt and proof.doubted_code != code_digest(bench.code, proof.targets):
+            return True
+        is_final = (proof.strong or proof.untestable) and not proof.doubt
+        return not is_final and (proof.provisional or proof.models != models_digest(bench.models))
+
+    def accept(self, frozen: Frozen) -> None:
+        self.frozen, self.stale, self.source_of_evidence = frozen, None, "run"
+
+    def note_recheck(self, *, overruled: bool) -> None:
+        if overruled:
+            self.frozen, self.stale = None, self.frozen
+        elif self.frozen:
+            proof = self.frozen.proof.model_copy(update={"company": self.assignment.company})
+            self.frozen = self.frozen.model_copy(update={"proof": proof})
+
+
+def open_dockets(group: Group, shelf: Shelf, cited: list[CitedTest]) -> list[Docket]:
+    reworded = _acknowledged_rewordings(group, shelf)
+    return [_open(group, requirement, shelf, cited, reworded) for requirement in group.requirements]
+
+
+def _open(
+    group: Group, requirement: Requirement, shelf: Shelf, cited: list[CitedTest], reworded: Mapping[str, str]
+) -> Docket:
+    own, own_files = _own_tests(group, requirement, shelf, cited)
+    candidates = shelf.candidates(requirement)
+    in_lock = next((each.frozen.proof.path for each in candidates if each.place == "lock"), None)
+    path = in_lock or shelf.path_for(requirement)
+    assignment = Assignment(
+        brief=Brief(setting=group.setting, requirement=requirement),
+        path=path,
+        company=group.company,
+        own=own,
+        own_files=own_files,
+        edited=shelf.edited(path),
+        project_runs=not group.unwritten and requirement.status != "planned",
+    )
+    for frozen, place in candidates:
+        proof = _rebound(frozen.proof, assignment, group, reworded)
+        source = assignment.edited or frozen.source
+        if _holds(proof, source, assignment):
+            kept = Frozen(proof=proof, source=source, edited=assignment.edited is not None)
+            return Docket(group, assignment, frozen=kept, source_of_evidence=place)
+    # What the home remembers of other wordings is not in the tree, so it is nobody's stale test.
+    in_tree = (each.frozen for each in candidates if each.place == "lock" and each.frozen.source)
+    return Docket(group, assignment, stale=next(in_tree, None))
+
+
+def _own_tests(
+    group: Group, requirement: Requirement, shelf: Shelf, cited: list[CitedTest]
+) -> tuple[list[Check], dict[str, str]]:
+    checks, files = [], {}
+    if any(example.kind == "doctest" for example in requirement.examples):
+        path = shelf.path_for(requirement, "examples")
+        files[path], checks = example_tests(
+            group.setting.spec, requirement, group.setting.interface.modules, path
+        )
+    me = (requirement.spec, requirement.id)
+    for test in (each for each in cited if (each.spec, each.requirement_id) == me):
+        others = [each for each in cited if each.node_id == test.node_id and each is not test]
+        check = Check(
+            node_id=test.node_id,
+            origin="cited",
+            digest=test.digest,
+            also_cites=[each.requirement_id for each in others],
+        )
+        checks.append(
+            check.rated("stale", "the requirement changed after this test did") if test.stale else check
+        )
+    return checks, files
+
+
+def _holds(proof: Proof, source: str, assignment: Assignment) -> bool:
+    setting, basis = assignment.brief.setting, proof.basis
+    in_force = {each.fingerprint for each in setting.spec.requirements if each.status != "retired"}
+    return (
+        basis.requirement == assignment.brief.requirement.fingerprint
+        and basis.context == setting.context_fingerprint
+        and basis.tests == content_digest(source)
+        and proof.targets == setting.targets
+        and set(basis.neighbours) <= in_force
+        and basis.interface.items() <= interface_hashes(setting.interface).items()
+    )
+
+
+def _acknowledged_rewordings(group: Group, shelf: Shelf) -> dict[str, str]:
+    """Old fingerprint to new, where a person has said that the tests still hold."""
+    accepted = {(each.spec, each.requirement_id, each.fingerprint) for each in shelf.lock.acknowledgements}
+    return {
+        candidate.frozen.proof.basis.requirement: requirement.fingerprint
+        for requirement in group.setting.spec.requirements
+        if (requirement.spec, requirement.id, requirement.fingerprint) in accepted
+        for candidate in shelf.candidates(requirement)[:1]
+    }
+
+
+def _rebound(proof: Proof, assignment: Assignment, group: Group, reworded: Mapping[str, str]) -> Proof:
+    """The proof under today's labels, file names and acknowledged wordings."""
+
+    def today(fingerprints: list[str]) -> list[str]:
+        return sorted(reworded.get(each, each) for each in fingerprints)
+
+    own = {each.digest: each.node_id for each in assignment.own}
+    generated = [each for each in proof.checks if each.origin == "generated"]
+    node_ids = {each.node_id: f"{assignment.path}::{each.name}" for each in generated}
+    # Old results say nothing of a test of the author's that has changed since.
+    node_ids |= {each.node_id: own[each.digest] for each in proof.checks if each.digest in own}
+    kills = [
+        each.model_copy(update={"killed_by": [node_ids[test] for test in each.killed_by if test in node_ids]})
+        for each in proof.kills
+    ]
+    lost_a_killer = any(
+        old.killed_by and not new.killed_by for old, new in zip(proof.kills, kills, strict=True)
+    )
+    formerly = {new: old for old, new in reworded.items()}
+    same_company = proof.company == company_of(
+        [formerly.get(each.fingerprint, each.fingerprint) for each in group.requirements]
+    )
+    basis = {"requirement": today([proof.basis.requirement])[0], "neighbours": today(proof.basis.neighbours)}
+    return proof.model_copy(
+        update={
+            "spec": assignment.brief.requirement.spec,
+            "requirement_id": assignment.brief.requirement.id,
+            "path": assignment.path,
+            "basis": proof.basis.model_copy(update=basis),
+            "company": assignment.company if same_company else proof.company,
+            "checks": [
+                each.model_copy(
+                    update={"node_id": node_ids[each.node_id], "relies_on": today(each.relies_on)}
+                )
+                for each in proof.checks
+                if each.node_id in node_ids
+            ],
+            "kills": kills,
+            "provisional": proof.provisional or lost_a_killer,
+        }
+    )

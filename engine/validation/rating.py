@@ -1,0 +1,160 @@
+"""Rates a requirement's tests against known-good code, with judges for the disputes."""
+
+import ast
+from typing import NamedTuple
+
+from ..models.records import NoAnswer, NotRecorded
+from ..records import Record
+from ..targets.codebase import Codebase, Function
+from ..targets.rewrite import stub_of
+from ..testgen.records import Brief, Critique, Draft
+from ..testgen.source import function_names
+from ..trials.records import PROJECT, Case, Variant
+from ..workbench import Workbench
+from .alternatives import KnownGood
+from .gates import SEEDS
+from .hearing import Hearing
+from .judge import Dispute, Ruling, rule_on
+from .records import Check, Finding, Question
+
+GENERATED_TEST_SECONDS = 20
+MAX_QUESTIONS = 3
+
+
+class Assignment(Record):
+    """One requirement to be proved, with the tests that its author already gave it."""
+
+    brief: Brief
+    path: str
+    company: str
+    own: list[Check] = []
+    own_files: dict[str, str] = {}
+    edited: str | None = None
+    """The generated file as someone has edited it: it is validated, but never rewritten."""
+    project_runs: bool = True
+    """False while the code is still to be written."""
+
+
+class Rating(Record):
+    draft: Draft
+    checks: list[Check]
+    faults: dict[str, str] = {}
+    """For the test writer, by node id: inputs and observed results, never code."""
+    findings: list[Finding] = []
+    questions: list[Question] = []
+    suspicions: list[str] = []
+    """Failures on the project that no ruling has settled."""
+    base: Variant | None = None
+    """An implementation that passes every sound test, to make mutants from."""
+    provisional: bool = False
+
+    @property
+    def sound(self) -> list[Check]:
+        return [check for check in self.checks if check.trust == "sound"]
+
+
+class _Sitting(NamedTuple):
+    rulings: dict[str, Ruling]
+    recorded: bool = True
+
+
+def rate_tests(
+    bench: Workbench,
+    assignment: Assignment,
+    draft: Draft,
+    critique: Critique,
+    good: KnownGood,
+    *,
+    judged: bool,
+) -> Rating:
+    hearings = _hear(bench, assignment, draft, critique, good)
+    # Apart, so that rulings on the alternatives stand whatever becomes of the project's code.
+    on_blind, on_project = (
+        _sit(bench, assignment.brief, disputes if judged else [])
+        for disputes in (
+            [Dispute(each.source, case) for each in hearings for case in each.disputes_with_alternatives],
+            [Dispute(each.source, case) for each in hearings for case in each.disputes_with_project],
+        )
+    )
+    for hearing in hearings:
+        hearing.rulings = on_project.rulings | on_blind.rulings
+    sound = [each for each in hearings if each.rated.trust == "sound"]
+    implementations = [*good.blind, *good.supplied, *[PROJECT] * assignment.project_runs]
+    bases = (
+        each for n, each in enumerate(implementations) if all(test.everywhere[n].passed for test in sound)
+    )
+    # A recording cannot rule on code that was edited since. The critic's quote then stands.
+    suspect = hearings if on_project.recorded else [each for each in hearings if each not in sound]
+    return Rating(
+        draft=draft,
+        checks=[each.rated for each in hearings],
+        faults={each.check.node_id: each.fault for each in hearings if each.fault},
+        findings=[each.finding for each in hearings if each.finding],
+        questions=[each.question for each in hearings if each.question][:MAX_QUESTIONS],
+        suspicions=[each.suspicion for each in suspect if each.suspicion],
+        base=next(bases, None),
+        provisional=any(case.outcome == "timeout" for each in hearings for case in each.everywhere),
+    )
+
+
+def _sit(bench: Workbench, brief: Brief, disputes: list[Dispute]) -> _Sitting:
+    try:
+        return _Sitting(rule_on(bench.models, brief, disputes))
+    except NoAnswer as error:
+        return _Sitting({}, recorded=not isinstance(error, NotRecorded))
+
+
+def _hear(
+    bench: Workbench, assignment: Assignment, draft: Draft, critique: Critique, good: KnownGood
+) -> list[Hearing]:
+    brief = assignment.brief
+    checks = [check for check in assignment.own if check.trust == "unvalidated"]
+    objections = {}
+    for name in function_names(draft.source):
+        remark = next(each for each in critique.remarks if each.test == name)
+        node_id = f"{assignment.path}::{name}"
+        relies_on = brief.fingerprints_of(remark.relies_on)
+        quote = remark.quote if brief.holds(remark.quote) else ""
+        checks.append(Check(node_id=node_id, origin="generated", quote=quote, relies_on=relies_on))
+        objections[node_id] = remark.objection
+
+    rig = bench.rig(brief.setting.targets, assignment.own_files | {assignment.path: draft.source})
+    tests = [check.node_id for check in checks]
+    known = [*good.blind, *good.supplied]
+    limit = (
+        {} if any(check.origin == "cited" for check in checks) else {"test_seconds": GENERATED_TEST_SECONDS}
+    )
+    implementations = known + [PROJECT] * assignment.project_runs
+    *results, stub = rig.run(
+        [
+            *(rig.trial(each, tests, detailed=True, **limit) for each in implementations),
+            *(rig.trial(known[0], tests, seed=seed, **limit) for seed in SEEDS[1:]),
+            rig.trial(stub_of(bench.code, brief.setting.targets, known[0]), tests, **limit),
+        ]
+    )
+
+    def cases(test: str, start: int, stop: int | None) -> list[Case]:
+        return [each[test] for each in results[start:stop]]
+
+    return [
+        Hearing(
+            check=check,
+            source=draft.source if check.origin == "generated" else _source_of(bench.code, check),
+            objection=objections.get(test),
+            blind=cases(test, 0, len(good.blind)),
+            supplied=cases(test, len(good.blind), len(known)),
+            project=cases(test, len(known), len(implementations)),
+            repeats=cases(test, len(implementations), None),
+            stub=stub[test],
+        )
+        for check, test in zip(checks, tests, strict=True)
+    ]
+
+
+def _source_of(code: Codebase, check: Check) -> str:
+    path, *_, name = check.node_id.split("::")
+    modules = code.readable([path] if check.origin == "cited" else [])
+    nodes = (node for _, module in modules for node in ast.walk(module))
+    return next(
+        (ast.unparse(node) for node in nodes if isinstance(node, Function) and node.name == name), name
+    )

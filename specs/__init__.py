@@ -1,0 +1,1 @@
+"""Example projects with their specs."""

@@ -1,0 +1,196 @@
+"""Turns what happens in a run into rows, and journals them as it happens."""
+
+import hashlib
+import uuid
+from collections.abc import Mapping, Sequence
+from datetime import UTC, datetime
+from pathlib import Path
+
+from ..engine.agent.records import Iteration
+from ..engine.models.records import ModelCall
+from ..engine.mutation.aimed import Mutants
+from ..engine.records import Record, digest
+from ..engine.spec.records import Requirement, Spec
+from ..engine.trials.records import Trial, TrialResult, Variant
+from ..engine.validation.dossier import Dossier
+from ..engine.validation.examine import Examination
+from ..engine.validation.verdict import Verdict
+from .journal import Journal, Row
+
+
+class _Artifacts(dict[str, Row]):
+    def add(self, kind: str, content: str) -> str:
+        key = _hash(content)
+        self[key] = {"hash": key, "kind": kind, "content": content}
+        return key
+
+
+class Recorder:
+    def __init__(self, home: Path, project: str, commit: str | None) -> None:
+        self.run_id = str(uuid.uuid4())
+        self._journal = Journal(home)
+        self._project = project
+        self._commit = commit
+        self._run: Row = {
+            "run_id": self.run_id,
+            "project": project,
+            "commit_sha": commit,
+            "started_at": _now(),
+        }
+
+    def run(self, *, patch: str | None = None, **fields: object) -> None:
+        artifacts = _Artifacts()
+        self._run = {**self._run, **fields, "patch_hash": artifacts.add("patch", patch) if patch else None}
+        ending = {} if self._run["status"] == "running" else {"finished_at": _now()}
+        self._append(artifacts, runs=[{**self._run, **ending}])
+
+    def specs(self, specs: Sequence[Spec], lineages: Mapping[tuple[str, str], str]) -> None:
+        artifacts = _Artifacts()
+        revisions, requirements = [], []
+        for spec in specs:
+            key = {"project": self._project, "spec": spec.path, "revision": artifacts.add("spec", spec.text)}
+            revisions.append(key | {"format": spec.format, "title": spec.title})
+            requirements += [
+                key
+                | {"requirement_id": each.id, "lineage": lineages.get((spec.path, each.id))}
+                | each.model_dump(include={"fingerprint", "line", "end_line", "text", "status"})
+                for each in spec.requirements
+            ]
+        self._append(artifacts, spec_revisions=revisions, requirements=requirements)
+
+    def stage(self, result: Record, **fields: object) -> None:
+        artifacts = _Artifacts()
+        result_hash = artifacts.add("stage result", result.model_dump_json())
+        self._append(artifacts, stages=[{"run_id": self.run_id, "result_hash": result_hash, **fields}])
+
+    def model_call(self, call: ModelCall) -> None:
+        if call.cached:
+            return
+        artifacts = _Artifacts()
+        spec, _, requirement_id = call.prompt.subject.partition("#")
+        conversation = "\n\n".join(f"[{message.role}]\n{message.text}" for message in call.prompt.messages)
+        row = call.model_dump(exclude={"key", "prompt", "reply", "cached"}) | {
+            "run_id": self.run_id,
+            "call_key": call.key,
+            "role": call.prompt.role,
+            "step": call.prompt.step,
+            "spec": spec or None,
+            "requirement_id": requirement_id or None,
+            "system_hash": artifacts.add("prompt", call.prompt.system),
+            "prompt_hash": artifacts.add("prompt", conversation),
+            "reply_hash": artifacts.add("reply", call.reply),
+        }
+        self._append(artifacts, model_calls=[row])
+
+    def trial(self, trial: Trial, result: TrialResult) -> None:
+        key = digest(self.run_id, trial)
+        rows = [
+            {
+                "result_id": uuid.UUID(digest(key, case.node_id)[:32]),
+                "run_id": self.run_id,
+                "variant_id": trial.variant.id,
+                "test_id": case.node_id,
+                "outcome": case.outcome,
+                "seconds": case.seconds,
+                "message": None if case.passed else case.summary,
+            }
+            for case in result.cases
+        ]
+        artifacts = _Artifacts()
+        for source in trial.test_files.values():
+            artifacts.add("test", source)
+        self._append(artifacts, test_results=rows)
+
+    def variant(self, variant: Variant, **fields: object) -> None:
+        artifacts = _Artifacts()
+        source = "\n".join(f"# {path}\n{text}" for path, text in sorted(variant.files.items()))
+        source_hash = artifacts.add(str(fields["kind"]), source)
+        self._append(
+            artifacts,
+            variants=[
+                {"run_id": self.run_id, "variant_id": variant.id, "source_hash": source_hash, **fields}
+            ],
+        )
+
+    def mutants(self, requirement: Requirement, mutants: Mutants) -> None:
+        for each in mutants.drawn:
+            aim = each.model_dump(include={"clause", "description", "confirmed"})
+            self.variant(
+                each.variant,
+                kind="mutant",
+                origin="model",
+                spec=requirement.spec,
+                requirement_id=requirement.id,
+                **aim,
+            )
+
+    def supplied(self, spec: str, examination: Examination) -> None:
+        for path, variant in examination.known_good.items():
+            self.variant(variant, kind="alternative", origin="user", spec=spec, description=path)
+        for label, examined in examination.requirements.items():
+            for each in examined.supplied_mutants:
+                self.variant(
+                    each.variant,
+                    kind="mutant",
+                    origin="user",
+                    spec=spec,
+                    requirement_id=label,
+                    description=each.path,
+                )
+
+    def verdicts(
+        self,
+        specs: Sequence[Spec],
+        lineages: Mapping[tuple[str, str], str],
+        decided: Sequence[tuple[Dossier, Verdict]],
+    ) -> None:
+        artifacts = _Artifacts()
+        revisions = {spec.path: _hash(spec.text) for spec in specs}
+        verdicts, tests = [], []
+        for dossier, verdict in decided:
+            requirement = verdict.requirement
+            key = {"run_id": self.run_id, "spec": requirement.spec, "requirement_id": requirement.id}
+            verdicts.append(
+                key
+                | {"project": self._project, "commit_sha": self._commit, "decided_at": _now()}
+                | {"revision": revisions[requirement.spec], "fingerprint": requirement.fingerprint}
+                | {"lineage": lineages.get((requirement.spec, requirement.id))}
+                | verdict.model_dump(include={"verdict", "reason", "why", "mutants", "mutants_killed"})
+                | (
+                    verdict.violation.model_dump(include={"input", "expected", "actual"})
+                    if verdict.violation
+                    else {}
+                )
+            )
+            hashes = {path: artifacts.add("test", source) for path, source in dossier.files.items()}
+            tests += [
+                key
+                | test.model_dump(exclude={"id"})
+                | {
+                    "test_id": test.id,
+                    "source_hash": hashes.get(test.id.partition("::")[0]) if test.outcome else None,
+                }
+                for test in verdict.tests + verdict.discarded
+            ]
+        self._append(artifacts, verdicts=verdicts, tests=tests)
+
+    def iteration(self, iteration: Iteration) -> None:
+        artifacts = _Artifacts()
+        row = iteration.model_dump(include={"passing", "failing", "summary", "started_at", "seconds"}) | {
+            "run_id": self.run_id,
+            "iteration": iteration.number,
+            "feedback_hash": artifacts.add("feedback", iteration.feedback),
+            "patch_hash": artifacts.add("patch", iteration.patch),
+        }
+        self._append(artifacts, agent_iterations=[row])
+
+    def _append(self, artifacts: _Artifacts, **rows: Sequence[Row]) -> None:
+        self._journal.append({"artifacts": list(artifacts.values()), **rows})
+
+
+def _hash(content: str) -> str:
+    return hashlib.sha256(content.encode(errors="replace")).hexdigest()
+
+
+def _now() -> datetime:
+    return datetime.now(UTC)

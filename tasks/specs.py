@@ -1,0 +1,42 @@
+"""Tasks that serve a whole spec, or a group of its requirements."""
+
+from ..engine.targets import groups
+from ..engine.targets.groups import Groups, Inquiry, Located
+from ..engine.testgen.records import Setting
+from ..engine.validation import alternatives, exam, examine, recheck
+from ..engine.validation.alternatives import Alternative, KnownGood
+from ..engine.validation.exam import Exam
+from ..engine.validation.examine import Examination, Lineup
+from ..engine.validation.recheck import Overruled, Veterans
+from .scope import Scope
+from .stage import stage
+
+
+@stage("splitter", reads_code=True)
+def locate(scope: Scope[Inquiry]) -> Located:
+    return groups.locate(scope.bench, scope.subject)
+
+
+@stage(reads_code=True)
+def read_interface(scope: Scope[Inquiry], located: Located) -> Groups:
+    return groups.form_groups(scope.bench, scope.subject, located)
+
+
+@stage("judge")
+def examine_judge(scope: Scope[Exam]) -> Exam:
+    return exam.examine_judge(scope.bench.models)
+
+
+@stage("alternative", reads_code=True)
+def write_alternative(scope: Scope[Setting], style: int) -> Alternative:
+    return alternatives.write_alternative(scope.bench, scope.subject, style)
+
+
+@stage(reads_code=True)
+def recheck_frozen_tests(scope: Scope[Veterans], good: KnownGood) -> Overruled:
+    return recheck.find_overruled(scope.bench, scope.subject, good)
+
+
+@stage(reads_code=True)
+def run_tests(scope: Scope[Lineup]) -> Examination:
+    return examine.examine(scope.bench, scope.subject)

@@ -1,0 +1,115 @@
+"""Makes a cached, recorded Prefect task of a function whose first argument is a Scope."""
+
+import json
+from collections.abc import Callable, Iterator
+from datetime import UTC, datetime
+from functools import cache, wraps
+from pathlib import Path
+from typing import Any, Literal, ParamSpec, TypeVar
+
+from prefect import Task, task
+from prefect.client.schemas.objects import State, TaskRun
+from prefect.context import TaskRunContext
+from prefect.serializers import Serializer
+from prefect.transactions import get_transaction
+
+from .. import engine
+from ..engine.models.records import Role
+from ..engine.records import Record, digest
+from .scope import Scope, progress
+
+P = ParamSpec("P")
+R = TypeVar("R", bound=Record)
+
+
+class RecordSerializer(Serializer):
+    """JSON instead of a pickle, and only ever read into one of specloop's own records."""
+
+    type: Literal["specloop-record"] = "specloop-record"  # pyright: ignore[reportIncompatibleVariableOverride]
+
+    def dumps(self, obj: Record) -> bytes:
+        return json.dumps([_name_of(type(obj)), obj.model_dump(mode="json")]).encode()
+
+    def loads(self, blob: bytes) -> Record:
+        name, fields = json.loads(blob)
+        return next(kind for kind in _kinds(Record) if _name_of(kind) == name).model_validate(fields)
+
+
+def stage(*roles: Role, reads_code: bool = False) -> Callable[[Callable[P, R]], Task[P, R]]:
+    """The key covers the arguments, the engine, the models of `roles` and, if it `reads_code`, the tree.
+
+    A result whose `provisional` is true is not cached.
+    """
+
+    def cache_key(context: TaskRunContext, parameters: dict[str, Any]) -> str:
+        scope: Scope[Any] = parameters["scope"]
+        arguments = {name: value for name, value in parameters.items() if name != "scope"}
+        models = [scope.bench.models.identity(role) for role in roles]
+        # A recording must get every call, so it does not share the results of runs that made none.
+        recording = scope.run.recorder.run_id if scope.run.session.subject.options.record else None
+        code = scope.bench.runner.key if reads_code else None
+        return digest(context.task.name, _engine_digest(), scope.key, arguments, models, code, recording)
+
+    def decorate(function: Callable[P, R]) -> Task[P, R]:
+        name = function.__name__.replace("_", " ")
+
+        @wraps(function)
+        def body(*args: P.args, **kwargs: P.kwargs) -> R:
+            progress.debug("%s%s", _scope().prefix, name, extra={"under_way": True})
+            try:
+                result = function(*args, **kwargs)
+            finally:
+                progress.debug("", extra={"under_way": False})
+            if getattr(result, "provisional", False) and (transaction := get_transaction()):
+                transaction.write_on_commit = False
+            return result
+
+        return task(
+            body,
+            name=name,
+            task_run_name=f"{{scope.prefix}}{name}",
+            cache_key_fn=cache_key,
+            persist_result=True,
+            result_serializer=RecordSerializer(),
+            on_completion=[_record],
+        )
+
+    return decorate
+
+
+def _record(finished: Task[..., Any], task_run: TaskRun, state: State[Any]) -> None:
+    scope, now = _scope(), datetime.now(UTC)
+    started_at = task_run.start_time or now
+    scope.run.recorder.stage(
+        state.result(),
+        stage_id=str(task_run.id),
+        stage=finished.name,
+        spec=scope.spec,
+        requirement_id=scope.requirement_id,
+        cached=state.name == "Cached",
+        started_at=started_at,
+        seconds=(now - started_at).total_seconds(),
+    )
+
+
+def _scope() -> Scope[Any]:
+    context = TaskRunContext.get()
+    assert context is not None
+    return context.parameters["scope"]
+
+
+@cache
+def _engine_digest() -> str:
+    """Prompts and helpers included. After an upgrade tasks run again, but model calls stay cached."""
+    files = sorted(path for path in Path(engine.__file__).parent.rglob("*") if path.suffix in (".py", ".j2"))
+    return digest([path.read_bytes() for path in files])
+
+
+def _kinds(base: type[Record]) -> Iterator[type[Record]]:
+    for kind in base.__subclasses__():
+        yield kind
+        yield from _kinds(kind)
+
+
+def _name_of(kind: type[Record]) -> str:
+    return f"{kind.__module__}.{kind.__name__}"
