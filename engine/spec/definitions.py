@@ -77,7 +77,7 @@ def _of_requirements(candidates: list[Candidate]) -> list[Candidate]:
         if each.form == "openspec" or each.draft.id_kind != "label":
             return True
         if is_requirement_id(label):
-            return each.form != "bare" or at_home or (is_series and not has_home)
+            return each.form != "bare" or at_home or (not has_home and (is_series or "-" in label))
         if names_something_else(label):
             return at_home and "-" in label and prefix(label) in ("P", "T", "DEP")
         return (at_home or not has_home) and (is_series or ("-" in label and each.form != "bare"))

@@ -12,7 +12,7 @@ from .wording import straighten
 MAX_FRONT_MATTER_LINES = 5_000
 MAX_VALUES = 50_000  # YAML's aliases can make a few lines expand to billions
 
-_KEY = re.compile(r"[\"']?[\w.$ -]+[\"']?:(?:\s|$)")
+_KEY = re.compile(r"[\"']?[\w$][\w.$ -]*[\"']?:(?:\s|$)")
 _OTHER_TOOLS_KEYS = {"content", "contents", "contexts", "stats", "state", "test", "texts", "tested"}
 
 

@@ -1,6 +1,6 @@
 """Which requirement of one revision became which of the next."""
 
-from collections import Counter, defaultdict, deque
+from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from typing import Literal, NamedTuple
 
@@ -31,7 +31,7 @@ class Link(NamedTuple):
 def match(before: Sequence[Requirement], after: Sequence[Requirement]) -> list[Link]:
     """A link for each of `after`, in its order, then one for each requirement that was removed."""
     pairing = _Pairing(before, after)
-    pairing.pair_equal(lambda each: (each.spec, each.id, each.fingerprint))
+    pairing.pair_untouched()
     pairing.pair_equal(lambda each: (each.spec, each.fingerprint))
     # A MODIFIED delta is a proposal: when it is archived, the living requirement changes and the delta goes.
     pairing.pair_equal(lambda each: (each.id, each.fingerprint, each.delta == "modified"))
@@ -62,13 +62,23 @@ class _Pairing:
         self.origins[new] = old
         del self.olds[old], self.news[new]
 
+    def pair_untouched(self) -> None:
+        """Nearly all of a large spec, so this pass builds as little as it can."""
+        places: dict[str, dict[str, int]] = defaultdict(dict)
+        for index, old in enumerate(self.before):
+            places[old.spec][old.id] = index
+        for index, new in enumerate(self.after):
+            namesake = places[new.spec].pop(new.id, None)
+            if namesake is not None and self.before[namesake].fingerprint == new.fingerprint:
+                self.pair(namesake, index)
+
     def pair_equal(self, key: Callable[[Requirement], Hashable]) -> None:
-        waiting: dict[Hashable, deque[int]] = defaultdict(deque)
-        for index, old in self.olds.items():
+        waiting: dict[Hashable, list[int]] = defaultdict(list)
+        for index, old in reversed(self.olds.items()):
             waiting[key(old)].append(index)
-        for index, new in list(self.news.items()):
-            if twins := waiting.get(key(new)):
-                self.pair(twins.popleft(), index)
+        for index in list(self.news):
+            if twins := waiting.get(key(self.news[index])):
+                self.pair(twins.pop(), index)
 
     def pair_reworded(self) -> None:
         if not (self.olds and self.news):
@@ -119,13 +129,13 @@ class _Pairing:
 
     def _renumbered_files(self) -> set[str]:
         """Where a label has passed from one requirement to another, labels prove nothing."""
-        held = {(each.spec, each.id) for each in self.before}
         pairs = ((self.before[old], self.after[new]) for new, old in self.origins.items())
-        kept = {(each.spec, each.id) for each in self.after}
+        relabelled = [(old, new) for old, new in pairs if old.id != new.id]
+        if not relabelled:
+            return set()
+        held, kept = ({(each.spec, each.id) for each in side} for side in (self.before, self.after))
         return {
-            new.spec
-            for old, new in pairs
-            if old.id != new.id and ((new.spec, new.id) in held or (old.spec, old.id) in kept)
+            new.spec for old, new in relabelled if (new.spec, new.id) in held or (old.spec, old.id) in kept
         }
 
     def _renamed_files(self) -> dict[str, str]:

@@ -118,7 +118,7 @@ class _Reader:
             section = replace(section, blocks=above, subsections=[])
         draft = self._whole(section, heading, label.id, plain(f"{label.title} {label.rest}"))
         _take_label(draft, label)
-        form = "heading" if label.is_set_off or outer == "requirements" else "bare"
+        form = "heading" if label.is_set_off or not label.rest or outer == "requirements" else "bare"
         return [Candidate(draft, form, outer), *parts] if draft.text else parts
 
     def _whole(self, section: Section, heading: Block, label: str, title: str) -> Draft:

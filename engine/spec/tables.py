@@ -16,7 +16,7 @@ Row = tuple[int, int, list[str]]
 """First line, last line and cells."""
 
 HEADER_WITHIN = 30  # rows of titles and notes that may stand above a spreadsheet's header
-SENTENCE_WORDS = 4  # a column whose header does not vouch for it must average this many words
+SENTENCE_WORDS = 3.5  # a column whose header does not vouch for it must average this many words
 
 _ID_HEADER = re.compile(
     rf"(?:(?:{REQUIREMENT_WORD}|req|rule|fr|nfr)\W*)?"

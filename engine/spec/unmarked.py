@@ -32,16 +32,21 @@ def read_unmarked(document: Section, lines: Sequence[str], *, is_tessl: bool) ->
         name, chosen = "tessl", items + [e for e in relevant if "[@test]" in lines[e.draft.end_line - 1]]
     elif (cites_rfc and binding) or len(binding_sentences) > max(1, len(items) // 2):
         name, chosen = "rfc2119", binding + _in_binding_lists(items, binding)
+        chosen += [] if cites_rfc else _obligations(relevant)  # only the RFC makes capitals matter
     elif _lists_hold_the_rules(items, relevant):
         name = "table" if all(each.form == "row" for each in items) else "list"
         chosen = items + binding_sentences + _in_place_of_a_list(relevant, items)
         if not any(each.section.role == "requirements" for each in items):
-            chosen += [each for each in relevant if OBLIGATION.search(each.draft.text)]
+            chosen += _obligations(relevant)
     else:
         name, chosen = "tessl" if is_tessl else "prose", relevant or everything
     chosen = sorted(set(chosen), key={each: place for place, each in enumerate(everything)}.__getitem__)
     _settle_numbers(chosen)
     return name, [each.draft for each in chosen]
+
+
+def _obligations(statements: list[Statement]) -> list[Statement]:
+    return [each for each in statements if OBLIGATION.search(each.draft.text)]
 
 
 def _lists_hold_the_rules(items: list[Statement], relevant: list[Statement]) -> bool:
