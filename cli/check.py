@@ -35,7 +35,7 @@ def check(
     strict
         Also fail, with 3, for a requirement that has no test.
     fail_on
-        What counts, separated by commas: stale, orphaned, edited, unknown, untested. By default, all but the last.
+        What counts, with commas: stale, orphaned, edited, unknown, untested. By default, all but the last.
     json
         Print one JSON object.
     """

@@ -50,7 +50,7 @@ def history(path: Path | None = None, /, *, json: Flag = False) -> ExitStatus:
             [
                 f"{done.project}: {read}{' and uncommitted edits' * done.uncommitted}.",
                 f"{report.count(done.requirements, 'requirement')} today, "
-                f"{report.count(done.changes, 'row')} of drift in {report.count(done.revisions, 'revision')}.",
+                f"{report.count(done.changes, 'change')} in {report.count(done.revisions, 'revision')}.",
                 "Read it with specloop drift, specloop lag or specloop sql 'FROM spec_drift'.",
             ]
         )

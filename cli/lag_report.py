@@ -105,7 +105,8 @@ def findings(lags: list[Lag], timeline: Timeline) -> Iterator[str]:
             yield f"          {difference(*wordings[standing.lineage])}"
         yield from _tests([each for each in lag.tests if each.state == "stale"])
     for lag in (each for each in lags if each.state == "orphaned"):
-        yield f"orphaned  {'  '.join(filter(None, [lag.standing.spec, lag.standing.requirement_id, _fate(lag)]))}"
+        name = "  ".join(filter(None, [lag.standing.spec, lag.standing.requirement_id]))
+        yield f"orphaned  {name}  {_fate(lag)}"
         yield from _tests(lag.tests)
 
 
@@ -114,7 +115,8 @@ def advice(lags: list[Lag]) -> Iterator[str]:
     if stale:
         ids = [each.requirement_id for each in stale]
         is_short = len(ids) <= 3 and len(set(ids)) == len(ids) and all(_is_plain(each) for each in ids)
-        yield f"Update the stale tests or, if they still hold, run: specloop ack {' '.join(ids) if is_short else 'ID'}"
+        command = f"specloop ack {' '.join(ids) if is_short else 'ID'}"
+        yield f"Update the stale tests or, if they still hold, run: {command}"
     if any(each.state == "orphaned" for each in lags):
         yield "Delete the orphaned tests, or cite the requirements that they test now."
     if not any(each.tests or each.is_linked for each in lags):

@@ -16,6 +16,17 @@ _NOT_A_CLAIM = re.compile(r"\s*(?:TODO|FIXME|XXX)\b")
 _DIRECTIVE = re.compile(r"(?:noqa|type: ?ignore|pyright:|pylint:|nosec)[^#]*")
 
 
+def prose(source: str) -> str:
+    """The comments, and the strings that may be docstrings, found without parsing."""
+    return "\n\n".join(
+        found[0]
+        for found in _STRING_OR_COMMENT.finditer(source)
+        if found[0].startswith(("#", '"""', "'''"))
+        or source[max(found.start() - 40, 0) : found.start()].rstrip(" \tru").endswith(("\n", "):"))
+        or not found.start()
+    )
+
+
 class Comments:
     def __init__(self, source: str) -> None:
         self.lines = source.split("\n")
@@ -29,13 +40,26 @@ class Comments:
         self.own_line = {line for line in self.by_line if self.lines[line - 1].lstrip().startswith("#")}
         self._drop_what_claims_nothing()
 
-    def claim(self, first: int, last: int, indent: int, with_trailing: bool) -> str:
-        """The comments above, within and, if indented further, below these lines."""
-        while first > 1 and self._is_gap(first - 1) and self._indent(first - 1) in (indent, None):
-            first -= 1
-        while with_trailing and last + 1 in self.own_line and (self._indent(last + 1) or 0) > indent:
+    def claim(self, first: int, last: int) -> str:
+        return (
+            "\n".join(self.by_line.pop(line, "") for line in range(first, last + 1)) if self.by_line else ""
+        )
+
+    def claim_above(self, line: int, indent: int) -> tuple[str, str]:
+        """Those that a blank line sets apart from this line, and those that touch it."""
+        touching = line
+        while touching - 1 in self.own_line and self._indent(touching - 1) == indent:
+            touching -= 1
+        apart = touching
+        while apart > 1 and self._is_gap(apart - 1) and self._indent(apart - 1) in (indent, None):
+            apart -= 1
+        return self.claim(apart, touching - 1), self.claim(touching, line - 1)
+
+    def end_of_block(self, last: int, indent: int) -> int:
+        """Comments may trail the last statement."""
+        while last + 1 in self.own_line and (self._indent(last + 1) or 0) > indent:
             last += 1
-        return "\n".join(self.by_line.pop(line, "") for line in range(first, last + 1))
+        return last
 
     def unclaimed(self) -> str:
         return "\n".join(self.by_line.values())

@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Iterator
 from functools import lru_cache
 
-from .records import Citation
+from .records import Citation, Form
 
 LONGEST_RANGE = 200
 CRITERIA_PER_GROUP = 30  # how far a range such as 1.2-3.1 looks within each group
@@ -14,7 +14,7 @@ CRITERIA_PER_GROUP = 30  # how far a range such as 1.2-3.1 looks within each gro
 _PREFIXED = r"(?:[A-Z][A-Z0-9]*[-_]){0,3}[A-Z]+[-_]?\d+(?:\.\d+)*[a-z]?(?:-\d+(?![\d.]*\.\d))?"
 _DOTTED = r"\d+(?:\.\d+)+[a-z]?"
 _END = r"(?![A-Za-z0-9%]|\.\d)"
-_THROUGH = r"[ ]*(?:\.{2,3}|[-–—~〜…]|to|through|thru)[ ]*"
+_THROUGH = r"(?! [-–—] \d+(?!\.?\d))[ ]*(?:\.{2,3}|[-–—~〜…]|to|through|thru)[ ]*"  # not in "R1 - 3 items"
 _NOUN = (
     r"requirements?|reqs?\.?|acceptance criteri(?:a|on)|criteri(?:a|on)|ac|requisit[oi]s?|requerimientos?"
     r"|anforderung(?:en)?|exigences?|требовани[ея]|要件|要求|需求|요구사항"
@@ -30,6 +30,7 @@ _ITEM = re.compile(rf"({_ID})(?:{_THROUGH}({_ID}))?{_END}")
 _NEXT = re.compile(
     r"(?: ?\([^()\n]*\))?(?:\s*(?:[,;/&+、・]|and\b|e\b|y\b|und\b|et\b))+\s*|[^\n]*\n\s*[-*] +"
 )
+_GLUED_RANGE = re.compile(r"\D+0\d+-0\d+|([A-Z]+)\d+-\1\d+")  # FR-001-003 and R1-R3, but not FR-007-1
 _LAST_NUMBER = re.compile(r"(.*?)(\d+)")
 _TITLE = re.compile(
     r"(?:\b(?i:requirement|validates|verifies|covers)[*_]*:[ *_]*)([^\W\d][^\n]*)|\[([a-z]\w*(?:-\w+)+)\]"
@@ -52,8 +53,7 @@ def key(label: str) -> str:
 
 def family(label_key: str) -> str:
     """The same for ids that are numbered alike: FR-1 and FR-20a, or 1.2 and 3.4."""
-    prefix = re.match(r"\D*", label_key)[0]  # pyright: ignore[reportOptionalSubscript]
-    return prefix or "." * label_key.count(".")
+    return re.split(r"\d", label_key, maxsplit=1)[0] or "." * label_key.count(".")
 
 
 def cited_in_text(text: str) -> list[Citation]:
@@ -70,7 +70,7 @@ def cited_in_text(text: str) -> list[Citation]:
     return found
 
 
-def cited_in_marker(argument: str) -> list[Citation]:
+def cited_in_marker(argument: str, form: Form) -> list[Citation]:
     """An id, a list or a title, optionally after `spec#` or `spec::`."""
     *spec, label = re.split(r"#|::", argument, maxsplit=1)
     listed = list(_listed(label, 0))
@@ -79,7 +79,7 @@ def cited_in_marker(argument: str) -> list[Citation]:
     else:
         citations = [Citation(label.strip(), "text")]
     return [
-        Citation(each.label, "marker" if each.form == "text" else each.form, spec="".join(spec))
+        Citation(each.label, form if each.form == "text" else each.form, spec="".join(spec))
         for each in citations
     ]
 
@@ -128,8 +128,8 @@ def _continued(previous: str, label: str) -> str | None:
 
 
 def _expanded(first: str, last: str | None) -> list[Citation]:
-    if last is None and (glued := re.fullmatch(r"(\D+0(\d+))-(0\d+)", first)):
-        first, last = glued[1], glued[3]
+    if last is None and (glued := _GLUED_RANGE.fullmatch(first)):
+        first, _, last = glued[0].rpartition("-")
     if last is None:
         return [Citation(first, "text")]
     low, high = _LAST_NUMBER.fullmatch(first), _LAST_NUMBER.fullmatch(last)

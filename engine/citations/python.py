@@ -5,12 +5,16 @@ import re
 from collections.abc import Iterable, Iterator
 from importlib.util import decode_source
 
-from .comments import Comments
-from .labels import cited_in_marker, cited_in_name, cited_in_text, spec_hints
+from .comments import prose
+from .labels import cited_in_marker, cited_in_name, cited_in_text
+from .pieces import Definition, Piece, Words, read_pieces, statements, words_in
 from .records import Citation, ScenarioBinding, TestFile, TestFunction
-from .syntax import MARKERS, Function, digest_of, last_name, parse
+from .syntax import MARKERS, Function, last_name
 
 LARGEST_TEST_FILE = 5_000_000  # bytes
+DEEPEST_PATH = 8  # names and operators followed to find a feature file
+_TOOLS = re.compile(r"mark\.(?:req|spec)|pytest_bdd")
+_NUMBERED_NAME = re.compile(r"(?:def|class) +((?=\w*\d)\w+)")
 _TEST_PATH = re.compile(r"(?:.*/)?(?:test_[^/]*|[^/]*_test|tests)\.py", re.DOTALL)
 
 
@@ -18,78 +22,73 @@ def is_test_path(path: str) -> bool:
     return bool(_TEST_PATH.fullmatch(path))
 
 
+def may_cite(data: bytes) -> bool:
+    """False only for a file that has no citation. Most have none, and need not be parsed."""
+    source = data[:LARGEST_TEST_FILE].decode(errors="replace").replace("\r", "")
+    return bool(
+        _TOOLS.search(source)
+        or any(cited_in_name(name) for name in _NUMBERED_NAME.findall(source))
+        or cited_in_text(prose(source))
+    )
+
+
 def read_tests(data: bytes) -> TestFile:
     if len(data) > LARGEST_TEST_FILE:
         return TestFile(problem=f"it is larger than {LARGEST_TEST_FILE:,} bytes")
     try:
         source = decode_source(data)
-        module = parse(source)
+        pieces = read_pieces(source)
     except SyntaxError as error:
         return TestFile(problem=f"line {error.lineno}: {error.msg}" if error.lineno else error.msg)
     except (UnicodeError, LookupError) as error:
         return TestFile(problem=str(error))
-    return _Reader(source, module).read()
+    return _Reader(pieces, uses_bdd="pytest_bdd" in source).read()
 
 
 class _Reader:
-    def __init__(self, source: str, module: ast.Module) -> None:
-        self.module = module
-        self.comments = Comments(source)
-        self.uses_bdd = "pytest_bdd" in source
-        self.classes: dict[str, ast.ClassDef] = {}
+    def __init__(self, pieces: list[Piece], *, uses_bdd: bool) -> None:
+        self.uses_bdd = uses_bdd
+        self.body = [node for each in pieces for node in statements(each.module.body)]
+        self.definitions = [each for piece in pieces for each in piece.definitions]
+        self.classes = {
+            each.node.name: each for each in self.definitions if isinstance(each.node, ast.ClassDef)
+        }
+        self.loose = [words_in(ast.get_docstring(pieces[0].module) or ""), *(each.loose for each in pieces)]
         self.constants: dict[str, ast.expr] = {}
         self.scenarios: list[ScenarioBinding] = []
-        self.notes: dict[ast.AST, str] = {}
-        for statement in _statements(module.body):
-            if isinstance(statement, ast.ClassDef):
-                self.classes[statement.name] = statement
-            elif isinstance(statement, ast.Assign) and isinstance(statement.targets[0], ast.Name):
-                self.constants[statement.targets[0].id] = statement.value
-            elif self.uses_bdd and isinstance(statement, ast.Expr):
-                self._bind_scenarios(statement.value)
+        for node in self.body:
+            if isinstance(node, ast.Assign) and isinstance(node.targets[0], ast.Name):
+                self.constants[node.targets[0].id] = node.value
+            elif uses_bdd and isinstance(node, ast.Expr):
+                self._bind_scenarios(node.value)
 
     def read(self) -> TestFile:
-        outer = _further(self._pytestmark(self.module.body))
-        functions = {each.name: each for each in self._tests(self.module.body, "", outer, ())}
-        text = f"{ast.get_docstring(self.module, clean=False) or ''}\n\n{self.comments.unclaimed()}"
+        outer = Words(_further(self._pytestmark(self.body)))
+        functions = {each.name: each for each in self._tests(self.definitions, "", outer)}
         return TestFile(
             tuple(functions.values()),
-            _unique(cited_in_text(text)),
-            _unique(spec_hints(text)),
+            tuple(dict.fromkeys(citation for each in self.loose for citation in each.citations)),
+            tuple(dict.fromkeys(hint for each in self.loose for hint in each.hints)),
             tuple(self.scenarios),
         )
 
-    def _tests(
-        self, body: list[ast.stmt], prefix: str, outer: list[Citation], hints: tuple[str, ...]
-    ) -> Iterator[TestFunction]:
-        for node in _statements(body):
-            if isinstance(node, Function) and _is_test(node):
-                own, own_hints = self._citations(node)
-                name = prefix + node.name
-                self._bind_scenario(node, name)
-                yield TestFunction(
-                    name, node.lineno, digest_of(node), _unique(own + outer), own_hints or hints
-                )
-            elif isinstance(node, ast.ClassDef) and self._is_test_class(node):
-                own, own_hints = self._citations(node)
-                around = _further(own + self._pytestmark(node.body) + outer)
-                members = [
-                    member
-                    for each in reversed(self._ancestry(node))
-                    for member in each.body
-                    if each is node or isinstance(member, Function)
-                ]
-                yield from self._tests(members, f"{prefix}{node.name}::", around, own_hints or hints)
-
-    def _citations(self, node: Function | ast.ClassDef) -> tuple[list[Citation], tuple[str, ...]]:
-        if node not in self.notes:
-            first = min([node.lineno, *(each.lineno for each in node.decorator_list)])
-            last = node.end_lineno if isinstance(node, Function) else node.lineno
-            comments = self.comments.claim(first, last or first, node.col_offset, isinstance(node, Function))
-            self.notes[node] = f"{ast.get_docstring(node, clean=False) or ''}\n\n{comments}"
-        text = self.notes[node]
-        found = self._marked(node.decorator_list) + cited_in_name(node.name) + cited_in_text(text)
-        return found, _unique(spec_hints(text))
+    def _tests(self, definitions: list[Definition], prefix: str, outer: Words) -> Iterator[TestFunction]:
+        for index, each in enumerate(definitions, 1):
+            node, banner = each.node, each.banner
+            if index < len(definitions) and not definitions[index].is_introduced:
+                self.loose.append(banner)  # It heads several tests, and does not say which tests what.
+                banner = Words()
+            own = (*self._marked(node.decorator_list), *each.own.citations)
+            hints = each.own.hints + banner.hints or outer.hints
+            wider = outer.citations if not banner.citations else _further(banner.citations + outer.citations)
+            if isinstance(node, Function):
+                self._bind_scenario(node, prefix + node.name)
+                yield TestFunction(prefix + node.name, each.digest, own + wider, hints)
+            elif self._is_test_class(each):
+                around = Words(_further([*own, *self._pytestmark(node.body), *wider]), hints)
+                inherited = [member for base in self._ancestry(each)[:0:-1] for member in base.members]
+                members = [*(member for member in inherited if member.digest), *each.members]
+                yield from self._tests(members, f"{prefix}{node.name}::", around)
 
     def _marked(self, marks: Iterable[ast.expr]) -> list[Citation]:
         found = []
@@ -97,12 +96,13 @@ class _Reader:
             mark = self._value(written)
             if isinstance(mark, ast.List | ast.Tuple):
                 found += self._marked(each for each in mark.elts if isinstance(each, ast.Call))
-            elif isinstance(mark, ast.Call) and last_name(self._value(mark.func)) in MARKERS:
+            elif isinstance(mark, ast.Call) and (name := _mark_name(self._value(mark.func))) in MARKERS:
                 keywords = {each.arg: self._strings(each.value) for each in mark.keywords}
                 labels = [text for each in mark.args for text in self._strings(each)]
                 spec = "".join(keywords.get("spec", []))
                 for label in labels + keywords.get("id", []) + keywords.get("ids", []):
-                    found += [each._replace(spec=each.spec or spec) for each in cited_in_marker(label)]
+                    form = "marker" if name == "requirement" else "text"  # the others have other uses too
+                    found += [each._replace(spec=each.spec or spec) for each in cited_in_marker(label, form)]
             elif isinstance(mark, ast.Call) and last_name(mark) == "parametrize":
                 cases = (node for each in mark.args for node in ast.walk(self._value(each)))
                 on_cases = [
@@ -126,15 +126,17 @@ class _Reader:
         items = map(self._value, value.elts) if isinstance(value, ast.List | ast.Tuple) else [value]
         return [str(each.value) for each in items if isinstance(each, ast.Constant)]
 
-    def _path(self, node: ast.expr) -> str:
+    def _path(self, node: ast.expr, depth: int = 0) -> str:
         """The literal parts of a path, however it is put together."""
-        nodes = (each for name in ast.walk(node) for each in ast.walk(self._value(name)))  # pyright: ignore
-        parts = {each for each in nodes if isinstance(each, ast.Constant) and isinstance(each.value, str)}
-        return "/".join(str(each.value) for each in sorted(parts, key=lambda c: (c.lineno, c.col_offset)))
+        value = self._value(node) if depth < DEEPEST_PATH else None
+        if isinstance(value, ast.Constant):
+            return value.value if isinstance(value.value, str) else ""
+        parts = (each for each in ast.iter_child_nodes(value) if isinstance(each, ast.expr)) if value else ()
+        return "/".join(filter(None, (self._path(each, depth + 1) for each in parts)))
 
     def _bind_scenarios(self, call: ast.expr) -> None:
         if isinstance(call, ast.Call) and last_name(call) == "scenarios":
-            self.scenarios += [ScenarioBinding(self._path(each), call.lineno) for each in call.args]
+            self.scenarios += [ScenarioBinding(self._path(each)) for each in call.args]
 
     def _bind_scenario(self, node: Function, name: str) -> None:
         for call in node.decorator_list if self.uses_bdd else ():
@@ -144,36 +146,32 @@ class _Reader:
                 ]
                 if len(arguments := call.args + named) > 1:
                     title = "".join(self._strings(arguments[1]))
-                    self.scenarios.append(ScenarioBinding(self._path(arguments[0]), node.lineno, title, name))
+                    self.scenarios.append(ScenarioBinding(self._path(arguments[0]), title, name))
 
-    def _ancestry(self, node: ast.ClassDef) -> list[ast.ClassDef]:
+    def _ancestry(self, definition: Definition) -> list[Definition]:
         """The class and its bases in this file, nearest first."""
-        found = [node]
+        found = [definition]
         for each in found:
-            bases = (self.classes.get(base.id) for base in each.bases if isinstance(base, ast.Name))
+            bases = (self.classes.get(name) for name in _bases(each))
             found += [base for base in bases if base and base not in found]
         return found
 
-    def _is_test_class(self, node: ast.ClassDef) -> bool:
-        bases = (last_name(base) for each in self._ancestry(node) for base in each.bases)
-        return node.name.startswith("Test") or any(base.endswith("TestCase") for base in bases)
+    def _is_test_class(self, definition: Definition) -> bool:
+        bases = (name for each in self._ancestry(definition) for name in _bases(each))
+        return definition.node.name.startswith("Test") or any(name.endswith("TestCase") for name in bases)
 
 
-def _statements(body: list[ast.stmt]) -> Iterator[ast.stmt]:
-    for node in body:
-        if isinstance(node, ast.If | ast.Try):
-            yield from _statements(node.body + node.orelse)
-        else:
-            yield node
+def _bases(definition: Definition) -> list[str]:
+    return (
+        [last_name(each) for each in definition.node.bases]
+        if isinstance(definition.node, ast.ClassDef)
+        else []
+    )
 
 
-def _is_test(node: Function) -> bool:
-    return node.name.startswith("test") and all(last_name(each) != "fixture" for each in node.decorator_list)
+def _mark_name(node: ast.expr) -> str:
+    return node.attr if isinstance(node, ast.Attribute) and last_name(node.value) == "mark" else ""
 
 
-def _further(citations: list[Citation]) -> list[Citation]:
-    return [each._replace(distance=each.distance + 1) for each in citations]
-
-
-def _unique(items: Iterable) -> tuple:
-    return tuple(dict.fromkeys(items))
+def _further(citations: Iterable[Citation]) -> tuple[Citation, ...]:
+    return tuple(each._replace(distance=each.distance + 1) for each in citations)

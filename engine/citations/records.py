@@ -26,7 +26,6 @@ class Citation(NamedTuple):
 class TestFunction(NamedTuple):
     name: str
     """Its node id after the path. Empty for the file as a whole."""
-    line: int
     digest: str
     citations: tuple[Citation, ...] = ()
     hints: tuple[str, ...] = ()
@@ -37,7 +36,6 @@ class ScenarioBinding(NamedTuple):
     """pytest-bdd's @scenario(path, title) on `function`, or its scenarios(path) with neither."""
 
     path: str
-    line: int
     title: str = ""
     function: str = ""
 

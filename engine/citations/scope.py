@@ -36,6 +36,8 @@ def likeliest(test_path: str, specs: Iterable[str]) -> str:
 
 def _names(hint: str, spec: str) -> bool:
     stem = stem_of(spec)
+    if spec.endswith(".feature"):  # features/cart.feature is seldom what "cart" means.
+        return f"/{spec}".endswith(f"/{hint}") or hint.endswith(f"/{spec}")
     if "/" not in hint:
         name = stem.rpartition("/")[2]
         return name not in _GENERIC_NAMES and name in (hint.replace("_", "-"), hint.partition(".")[0])

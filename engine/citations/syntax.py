@@ -4,7 +4,7 @@ import ast
 import hashlib
 import warnings
 
-MARKERS = frozenset({"requirement", "requirements", "req"})
+MARKERS = frozenset({"requirement", "requirements", "req", "spec"})
 _IGNORED = frozenset({"ctx", "kind", "type_comment", "returns", "type_ignores"})
 _DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
 

@@ -22,7 +22,7 @@ def functions_of(
     """`links` are (function or WHOLE_FILE, lineage). The file as a whole comes last, if anything cites it."""
     functions = {each.name: each for each in file.functions}
     for scenario in _scenario_tests(path, file, state.tree, state.requirements, sources):
-        own = functions.get(scenario.name, TestFunction(scenario.name, scenario.line, ""))
+        own = functions.get(scenario.name, TestFunction(scenario.name, ""))
         functions[own.name] = own._replace(
             digest=short_hash(own.digest + scenario.digest),
             citations=scenario.citations + own.citations,
@@ -40,7 +40,7 @@ def functions_of(
     found = list(functions.values())
     if whole and found:
         digest = short_hash("".join(sorted(each.digest for each in found)))
-        found.append(TestFunction(WHOLE_FILE, 1, digest, tuple(whole)))
+        found.append(TestFunction(WHOLE_FILE, digest, tuple(whole)))
     return found
 
 
@@ -61,11 +61,10 @@ def _scenario_tests(
                     bound.add((feature, scenario.title))
                     own = _own_requirement(feature, scenario, requirements, sources)
                     hints = (
-                        feature,
-                        posixpath.basename(feature),
+                        posixpath.basename(feature).partition(".")[0],
                         *(each.label for each in scenario.citations),
                     )
-                    yield TestFunction(name, binding.line, scenario.digest, own or scenario.citations, hints)
+                    yield TestFunction(name, scenario.digest, own or scenario.citations, hints)
 
 
 def _own_requirement(

@@ -4,19 +4,21 @@ repository's is run (hooks, fsmonitor, textconv, filters, signature checkers, la
 import hashlib
 import os
 import subprocess
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from ..errors import InfrastructureError, InputError
 
 _OPTIONS = (
-    *("--no-optional-locks", "--no-replace-objects", "--literal-pathspecs"),
+    *("--no-optional-locks", "--no-replace-objects"),
     *("-c", "core.fsmonitor=false", "-c", "protocol.allow=never"),
 )
 # Inside a hook these point at the repository that is committing, by paths relative to its top.
 _LOCATING = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_PREFIX", "GIT_COMMON_DIR")
-_DIFF = ("diff-tree", "-r", "-z", "--raw", "--relative", "--no-ext-diff", "--no-textconv")
+_SETTINGS = {"LC_ALL": "C", "GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": "", "GIT_FLUSH": "0"}
+_DIFF = ("diff-tree", "-r", "-z", "--raw", "--no-ext-diff", "--no-textconv")
 
 
 class Commit(NamedTuple):
@@ -24,6 +26,8 @@ class Commit(NamedTuple):
     parents: tuple[str, ...]
     time: int
     """Its author's date, which a rebase keeps, in seconds since the epoch."""
+    trees: str
+    """Of the root: its first parent's, a space, and its own."""
     changes: dict[str, str | None]
     """Against its first parent: each path's new blob, or None if it is gone."""
     replaced: dict[str, str]
@@ -39,7 +43,10 @@ class Repository:
 
     def __init__(self, root: Path) -> None:
         self.root = root
-        self._objects: subprocess.Popen[Any] | None = None
+        self._environment = {
+            name: value for name, value in os.environ.items() if name not in _LOCATING
+        } | _SETTINGS
+        self._objects: subprocess.Popen[bytes] | None = None
         asked = ("--is-inside-work-tree", "--show-object-format", "--git-path", "shallow", "--show-prefix")
         try:
             answer = self._run("rev-parse", *asked, "--verify", "--quiet", "HEAD^{commit}")
@@ -57,27 +64,27 @@ class Repository:
         self.boundary = frozenset(shallow.read_text().split()) if shallow.is_file() else frozenset()
         """The commits whose parents a shallow clone lacks."""
         self.prefix = lines[3].rstrip("/")
+        self.top = root.resolve().joinpath(*[".."] * lines[3].count("/")).resolve()
         self.head = lines[4] or None
+        if self.prefix and self._run("check-ignore", "--quiet", ".").returncode == 0:
+            raise NoRepository("git ignores the folder")
 
     def commits(self, tip: str, after: str | None = None) -> list[Commit]:
         """Every commit, parents first, with its changes within the root."""
-        listing = self.read("rev-list", "--format=%H %at %P", tip, *([f"^{after}"] if after else []), "--")
-        found = {}
-        for line in listing.decode().splitlines()[1::2]:
-            sha, time, *parents = line.split(" ")
-            found[sha] = Commit(sha, tuple(filter(None, parents)), int(time or 0), {}, {})
-        pairs = "".join(" ".join([each.sha, *each.parents[:1]]) + "\n" for each in found.values())
-        fields = _fields(self.read(*_DIFF, "--no-renames", "--root", "--stdin", "--", ".", stdin=pairs))
-        commit = None
-        for field in fields:
-            if not (commit and field.startswith(":")):
-                commit = found[field]
-                continue
-            old_mode, mode, old_blob, blob, _ = field.split(" ")
-            path = next(fields)
-            commit.changes[path] = blob if mode.startswith("100") else None
-            if old_mode.startswith(":100"):
-                commit.replaced[path] = old_blob
+        listing = self._read("rev-list", "--format=%H %at %P", tip, *([f"^{after}"] if after else []), "--")
+        lines = [line.split(" ") for line in listing.decode().splitlines()[1::2]]
+        parents = {sha: tuple(filter(None, rest)) for sha, _, *rest in lines}
+        trees = self._trees(parents)
+        empty = hashlib.new(self.object_format, b"tree 0\0").hexdigest()
+        pairs = {
+            sha: f"{trees.get(each[0], empty) if each else empty} {trees.get(sha, empty)}"
+            for sha, each in parents.items()
+        }
+        differences = self._differences(set(pairs.values()))
+        found = {
+            sha: Commit(sha, parents[sha], int(time or 0), pairs[sha], *differences[pairs[sha]])
+            for sha, time, *_ in lines
+        }
         return _parents_first(found, tip)
 
     def continuation(self, known: str) -> list[Commit] | None:
@@ -90,17 +97,31 @@ class Repository:
             commits if all(each.parents and reachable.issuperset(each.parents) for each in commits) else None
         )
 
-    def renames(self, commit: Commit, paths: Iterable[str]) -> dict[str, str]:
-        """The former name of each of `paths` that this commit renamed."""
-        answer = self._run(*_DIFF, "-M", "--diff-filter=R", commit.parents[0], commit.sha, "--", *paths)
+    def renames(self, trees: str, paths: Iterable[str] = ()) -> dict[str, str]:
+        """The former name of each file that was renamed between these two trees, or commits."""
+        answer = self._run(
+            *_DIFF,
+            "-M",
+            "--diff-filter=R",
+            *trees.split(),
+            "--",
+            *(f":(literal){each}" for each in paths),
+            at=self.top,
+        )
         fields = list(_fields(answer.stdout))
         return dict(zip(fields[2::3], fields[1::3], strict=False))
 
     def blob(self, name: str) -> bytes | None:
         """None for one that a partial clone has not fetched. Call `close` afterwards."""
         if not self._objects:
-            pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
-            self._objects = subprocess.Popen(**self._command("cat-file", "--batch"), **pipes)
+            self._objects = subprocess.Popen(
+                ["git", *_OPTIONS, "cat-file", "--batch"],
+                cwd=self.root,
+                env=self._environment,
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.DEVNULL,
+            )
         assert self._objects.stdin and self._objects.stdout
         self._objects.stdin.write(f"{name}\n".encode())
         self._objects.stdin.flush()
@@ -117,7 +138,7 @@ class Repository:
 
     def files(self) -> list[str]:
         """Those that git tracks or would track."""
-        return list(_fields(self.read("ls-files", "-z", "--cached", "--others", "--exclude-standard")))
+        return list(_fields(self._read("ls-files", "-z", "--cached", "--others", "--exclude-standard")))
 
     def resolve(self, reference: str) -> str:
         answer = self._run("rev-parse", "--verify", "--quiet", "--end-of-options", f"{reference}^{{commit}}")
@@ -132,19 +153,69 @@ class Repository:
         urls = {name: url for name, _, url in (entry.partition("\n") for entry in entries)}
         return urls.get("remote.origin.url") or next(iter(urls.values()), None)
 
-    def read(self, *arguments: str, stdin: str = "") -> bytes:
-        answer = self._run(*arguments, stdin=stdin)
+    def _trees(self, parents: dict[str, tuple[str, ...]]) -> dict[str, str]:
+        """The root's tree in each commit that has it, under whatever name the folder had then."""
+        trees: dict[str, str] = {}
+        missing, prefix = list({*parents, *(each for some in parents.values() for each in some)}), self.prefix
+        while missing and prefix is not None:
+            asked = "".join(f"{sha}:{prefix}\n" for sha in missing)
+            answers = self._read(
+                "cat-file", "--batch-check=%(objecttype) %(objectname)", "--buffer", stdin=asked
+            )
+            lines = zip(missing, os.fsdecode(answers).split("\n"), strict=False)
+            found = {sha: line.removeprefix("tree ") for sha, line in lines if line.startswith("tree ")}
+            trees |= found
+            missing = [sha for sha in missing if sha not in found]
+            births = (
+                sha
+                for sha, some in parents.items()
+                if sha in found and some and trees.keys().isdisjoint(some)
+            )
+            birth = next(births, None)
+            prefix = self._former_prefix(f"{parents[birth][0]} {birth}", prefix) if birth else None
+        return trees
+
+    def _former_prefix(self, commits: str, prefix: str) -> str | None:
+        """The folder from which most of this one's files were moved in, if any were."""
+        moves = (
+            (f"/{old}", new.removeprefix(prefix))
+            for new, old in self.renames(commits).items()
+            if new.startswith(f"{prefix}/")
+        )
+        folders = Counter(
+            old.removesuffix(inside).lstrip("/") for old, inside in moves if old.endswith(inside)
+        )
+        return folders.most_common(1)[0][0] if folders else None
+
+    def _differences(self, pairs: set[str]) -> dict[str, tuple[dict[str, str | None], dict[str, str]]]:
+        found = {pair: ({}, {}) for pair in pairs}
+        asked = "".join(f"{pair}\n" for pair in pairs if len(set(pair.split())) > 1)
+        fields, pair = _fields(self._read(*_DIFF, "--no-renames", "--stdin", stdin=asked, at=self.top)), ""
+        for field in fields:
+            *headers, entry = field.split("\n")  # Each pair is echoed on a line before its first entry.
+            pair = headers[-1] if headers else pair
+            (changes, replaced), path = found[pair], next(fields)
+            old_mode, mode, old_blob, blob, _ = entry.split(" ")
+            changes[path] = blob if mode.startswith("100") else None
+            if old_mode.startswith(":100"):
+                replaced[path] = old_blob
+        return found
+
+    def _read(self, *arguments: str, stdin: str = "", at: Path | None = None) -> bytes:
+        answer = self._run(*arguments, stdin=stdin, at=at)
         if answer.returncode:
-            raise _failure(answer)
+            raise InfrastructureError(
+                f"git cannot read the history: {answer.stderr.decode(errors='replace').strip()}"
+            )
         return answer.stdout
 
-    def _run(self, *arguments: str, stdin: str = "") -> subprocess.CompletedProcess[bytes]:
-        return subprocess.run(**self._command(*arguments), input=stdin.encode(), capture_output=True)
-
-    def _command(self, *arguments: str) -> dict[str, Any]:
-        environment = {name: value for name, value in os.environ.items() if name not in _LOCATING}
-        environment |= {"LC_ALL": "C", "GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": "", "GIT_FLUSH": "0"}
-        return {"args": ["git", *_OPTIONS, *arguments], "cwd": self.root, "env": environment}
+    def _run(
+        self, *arguments: str, stdin: str = "", at: Path | None = None
+    ) -> subprocess.CompletedProcess[bytes]:
+        command = ["git", *_OPTIONS, *arguments]
+        return subprocess.run(
+            command, cwd=at or self.root, env=self._environment, input=os.fsencode(stdin), capture_output=True
+        )
 
 
 def blob_name(data: bytes, object_format: str = "sha1") -> str:
@@ -166,9 +237,3 @@ def _parents_first(commits: dict[str, Commit], tip: str) -> list[Commit]:
 
 def _fields(output: bytes) -> Iterator[str]:
     return iter(os.fsdecode(output).split("\0")[:-1])
-
-
-def _failure(answer: subprocess.CompletedProcess[bytes]) -> InfrastructureError:
-    return InfrastructureError(
-        f"git cannot read the history: {answer.stderr.decode(errors='replace').strip()}"
-    )

@@ -17,8 +17,7 @@ def project_name(root: Path, configured: str | None) -> str:
     remote = repository.remote()
     if not remote:
         return root.resolve().as_posix()
-    top = root.resolve().joinpath(*[".."] * len(Path(repository.prefix).parts))
-    return "/".join(filter(None, [_address(remote, top), repository.prefix]))
+    return "/".join(filter(None, [_address(remote, repository.top), repository.prefix]))
 
 
 def head_commit(root: Path) -> str | None:

@@ -25,7 +25,11 @@ class Layout:
         today = [spec.path for spec in project.specs]
         self.named_specs = frozenset(today) - set(spec_paths([*files, *today], self.settings))
         """Those that would not be found, had the user not pointed at them."""
-        self.ignored_specs = frozenset(today) - set(files)
+        listed = set(files)
+        self.ignored_specs = frozenset(
+            each for each in today if each not in listed or (project.root / each).is_symlink()
+        )
+        """Those of which git keeps no history."""
         self.former_names: set[str] = set()
         """Of files that will later be renamed into specs."""
         self._other_projects = tuple(sorted(_projects_with_specs(files)))

@@ -1,6 +1,7 @@
 """Chooses the spec that each citation means, or records a doubt. It never guesses."""
 
 from collections.abc import Iterator
+from functools import lru_cache
 
 from ..citations.labels import family, key
 from ..citations.records import Citation, TestFunction
@@ -20,34 +21,36 @@ class Linker:
             name for name, spec in specs.items() if any(matches(glob, path) for glob in spec.tests)
         )
         self.closed = frozenset(name for name, spec in specs.items() if spec.tests) - self.claimed_by
-        self.known = frozenset(specs)
-        self._families: dict[str, set[str]] = {}
+        self.known = _shared(frozenset(specs))
+
+    def scopes(self, function: TestFunction, citation: Citation) -> list[frozenset[str]]:
+        """The specs that are pointed to, by the strongest evidence first."""
+        if citation.spec:
+            return [named_by((citation.spec,), self.known)]
+        if self.claimed_by:
+            return [self.claimed_by]
+        return [found for hints in (function.hints, self.hints) if (found := named_by(hints, self.known))]
 
     def link(
-        self, functions: list[TestFunction], memories: dict[str, Memory]
+        self, function: TestFunction, memory: Memory, narrower: list[Link]
     ) -> tuple[list[Link], list[Doubt]]:
-        links: list[Link] = []
-        doubts: list[Doubt] = []
-        for function in functions:
-            outcomes = [
-                (citation.distance, outcome)
-                for citation in function.citations
-                for outcome in self._resolve(function, citation, memories[function.name])
-            ]
-            narrowest = min((distance for distance, _ in outcomes), default=0)
-            cited = {_subject(each) for each in links} if function.name == WHOLE_FILE else set()
-            for distance, outcome in outcomes:
-                if distance == narrowest and isinstance(outcome, Doubt):
-                    doubts.append(outcome)
-                elif distance == narrowest and isinstance(outcome, Link) and _subject(outcome) not in cited:
-                    cited.add(_subject(outcome))
-                    links.append(outcome)
-        return links, list(dict.fromkeys(doubts))
+        """Only its narrowest citations count. `narrower` are the links of the file's other functions."""
+        outcomes = [
+            (citation.distance, outcome)
+            for citation in function.citations
+            for outcome in self._resolve(function, citation, memory)
+        ]
+        narrowest = min((distance for distance, _ in outcomes), default=0)
+        kept = [outcome for distance, outcome in outcomes if distance == narrowest]
+        links = {_subject(each): each for each in reversed(kept) if isinstance(each, Link)}
+        cited = {_subject(each) for each in narrower} if function.name == WHOLE_FILE else ()
+        doubts = [each for each in kept if isinstance(each, Doubt)]
+        return [each for subject, each in reversed(links.items()) if subject not in cited], doubts
 
     def _resolve(self, function: TestFunction, citation: Citation, memory: Memory) -> Iterator[Link | Doubt]:
         readings = memory.readings[key(citation.label)]
         evidence: Evidence = "link"
-        scope = self.known - self.closed
+        scope = self.known
         if citation.form not in ("link", "scenario", "generated"):
             chosen, scope, evidence = self._choose(function, citation, readings)
             specs = sorted({self._spec(each) for each in chosen or readings})
@@ -67,14 +70,15 @@ class Linker:
     ) -> tuple[tuple[Reading, ...], frozenset[str], Evidence]:
         """Narrows by each kind of evidence in turn, the strongest first."""
         evidence: Evidence = "only spec"
-        scope = self.known | {each.spec for each in readings}
+        former = {each.spec for each in readings} - self.known
+        scope = self.known | former if former else self.known
         named = named_by((citation.spec,), scope) if citation.spec else None
         if named is not None or self.claimed_by:
             evidence, scope = ("setting", self.claimed_by) if named is None else ("citation", named)
-            readings = self._within(readings, scope) or self._later(citation, scope)
+            readings = self._within(readings, scope)
         nearby = [found for hints in (function.hints, self.hints) if (found := named_by(hints, scope))]
         if nearby and (evidence == "only spec" or self._is_open(readings)):
-            fitting = (self._within(readings, each) or self._later(citation, each) for each in nearby)
+            fitting = (self._within(readings, each) for each in nearby)
             readings, scope, evidence = next(filter(None, fitting), ()), nearby[0], "nearby"
         if evidence == "only spec":
             scope -= self.closed
@@ -89,25 +93,14 @@ class Linker:
     def _within(self, readings: tuple[Reading, ...], specs: frozenset[str]) -> tuple[Reading, ...]:
         return tuple(each for each in readings if each.spec in specs or self._spec(each) in specs)
 
-    def _later(self, citation: Citation, specs: frozenset[str]) -> tuple[Reading, ...]:
-        """In a spec that came after the test, which has then seen no more than the first wording."""
-        threads = (
-            self.requirements.threads[lineage]
-            for spec in sorted(specs & self.known)
-            for lineage in self.requirements.specs[spec].bearers.get(key(citation.label), ())
-        )
-        return tuple(Reading(each.lineage, each.spec, each.versions[0].fingerprint) for each in threads)
-
     def _should_exist(self, citation: Citation, scope: frozenset[str]) -> bool:
         """FR-99 among FR-1 and FR-2 is a fault; UTF-8 and SC-001 are not."""
         if citation.form in ("marker", "case", "generated"):
             return True
         if citation.form == "loose":
             return False
-        for spec in (scope & self.known) - self._families.keys():
-            bearers = self.requirements.specs[spec].bearers
-            self._families[spec] = {family(each) for each in bearers if not each.endswith(".")}
-        return any(family(key(citation.label)) in self._families[spec] for spec in scope & self.known)
+        cited = family(key(citation.label))
+        return any(cited in self.requirements.specs[spec].families for spec in scope & self.known)
 
     def _is_open(self, readings: tuple[Reading, ...]) -> bool:
         return len({self._spec(each) for each in readings}) > 1
@@ -123,3 +116,9 @@ class Linker:
 
 def _subject(link: Link) -> str:
     return link.reading.lineage if link.reading else key(link.label)
+
+
+@lru_cache(maxsize=8)
+def _shared(specs: frozenset[str]) -> frozenset[str]:
+    """One object for equal sets, so that the cache of `named_by` finds it without comparing."""
+    return specs

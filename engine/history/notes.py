@@ -30,7 +30,7 @@ def gaps(timeline: Timeline) -> Iterator[str]:
     if timeline.sources.is_incomplete:
         yield f"This clone lacks old revisions of files, {unknown}. Clone without --filter."
     if timeline.repository and (ignored := sorted(timeline.layout.ignored_specs)):
-        yield f"git ignores {listing(ignored)}, {unknown}."
+        yield f"git keeps no history of {listing(ignored)} (ignored, or a link), {unknown}."
 
 
 def unreadable_tests(timeline: Timeline) -> dict[str, str]:
@@ -86,6 +86,7 @@ def _is_linked(link: str, lineage: str, files: dict[str, FileState]) -> bool:
 
 def _likeliest(path: str, file: FileState) -> str:
     fits = Counter(spec for doubt in file.doubts for spec in doubt.specs)
+    fits.update(each.reading.spec for each in file.links if each.reading and each.reading.spec in fits)
     return likeliest(path, [spec for spec, _ in fits.most_common()])
 
 

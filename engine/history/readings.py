@@ -1,10 +1,11 @@
 """What each citation of a test meant when it was written, and which wording the test has seen since."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from ..citations.labels import key
 from ..citations.records import Citation, TestFunction
+from .linking import Linker
 from .state import Memory, Reading, Requirements, Stamp, Thread
 
 
@@ -15,49 +16,78 @@ class Moment(NamedTuple):
     specs_without_past: frozenset[str]
 
 
-def remember(function: TestFunction, earlier: Sequence[Memory], moment: Moment) -> Memory:
+def remember(function: TestFunction, earlier: Sequence[Memory], moment: Moment, linker: Linker) -> Memory:
     """`earlier` is what each parent revision knew of this function."""
     unchanged = [each for each in earlier if each.digest == function.digest]
     old = {label: found for each in reversed(unchanged or earlier) for label, found in each.readings.items()}
-    citations = {key(each.label): each for each in function.citations}
-    if not unchanged and function.citations[0].form == "generated":
-        return Memory(
-            function.digest, dict.fromkeys(citations, _generated_for(function, moment.requirements))
-        )
+    citations = {key(each.label): each for each in reversed(function.citations)}
+    if function.citations[0].form == "generated":
+        found = next(iter(old.values())) if unchanged and old.keys() == citations.keys() else ()
+        return Memory(function.digest, dict.fromkeys(citations, found or _generated_for(function, moment)))
+    scopes = {label: linker.scopes(function, each) for label, each in citations.items()}
     before = {each.lineage: each for found in old.values() for each in found}
-    written = {label: read(each, moment) for label, each in citations.items() if label not in old}
+    written = {
+        label: _read(each, moment, scopes[label]) for label, each in citations.items() if label not in old
+    }
     # Whoever brings one id up to date after a renumbering has checked the others too.
     is_renumbered = any(each.lineage in before for found in written.values() for each in found)
     readings = {}
     for label, citation in citations.items():
-        if label in written:
-            found = written[label]
-        elif is_renumbered and citation.form != "generated":
-            found = read(citation, moment) or old[label]
-        elif not old[label] or citation.form == "scenario":
-            found = read(citation, moment)
+        if citation.form == "scenario":
+            found = tuple(each._replace(is_known=True) for each in _read(citation, moment, ()))
+        elif is_renumbered or not old.get(label):
+            found = written.get(label) or _read(citation, moment, scopes[label])
+            found = _carried_over(found, before, keep_wording=bool(unchanged)) or old.get(label, ())
         else:
             found = old[label] if unchanged else _after_edit(old[label], citation, moment)
-        if found is not old.get(label) and citation.form != "scenario":
-            found = _carried_over(found, before, keep_wording=bool(unchanged))
+            found += _come_into_scope(found, citation, moment, scopes[label], is_edited=not unchanged)
         readings[label] = found
     return Memory(function.digest, readings)
 
 
-def read(citation: Citation, moment: Moment) -> tuple[Reading, ...]:
-    """All that bear the cited id at this moment, in any spec."""
-    requirements = moment.requirements
+def _read(citation: Citation, moment: Moment, scopes: Sequence[frozenset[str]]) -> tuple[Reading, ...]:
+    """All that bear the cited id at this moment: in the first scope that has any, else in any spec."""
     if citation.form in ("link", "scenario"):
-        reading = _reading(requirements.threads[citation.label], moment)
-        return (reading._replace(is_known=True) if citation.form == "scenario" else reading,)
+        return (_reading(moment.requirements.threads[citation.label], moment),)
+    found = (_bearers(citation, moment, each) for each in (*scopes, moment.requirements.specs))
+    return next(filter(None, found), ())
+
+
+def _bearers(citation: Citation, moment: Moment, specs: Iterable[str]) -> tuple[Reading, ...]:
+    requirements = moment.requirements
+    states = [requirements.specs[each] for each in sorted(specs) if each in requirements.specs]
     for label in _labels_to_try(citation):
-        found = tuple(
-            _reading(requirements.threads[lineage], moment, is_in_group=label.endswith("."))
-            for spec in requirements.specs.values()
-            for lineage in spec.bearers.get(label, ())
-        )
-        if found:
-            return found
+        lineages = [lineage for spec in states for lineage in spec.bearers.get(label, ())]
+        if lineages:
+            threads = (requirements.threads[each] for each in lineages)
+            return tuple(_reading(each, moment, is_in_group=label.endswith(".")) for each in threads)
+    return ()
+
+
+def _come_into_scope(
+    known: tuple[Reading, ...],
+    citation: Citation,
+    moment: Moment,
+    scopes: Sequence[frozenset[str]],
+    *,
+    is_edited: bool,
+) -> tuple[Reading, ...]:
+    """In a spec that was added or named after the test was written: it has seen only the first wording."""
+    threads = moment.requirements.threads
+    for scope in scopes:
+        if any(
+            each.spec in scope or (each.lineage in threads and threads[each.lineage].spec in scope)
+            for each in known
+        ):
+            break
+        if found := _bearers(citation, moment, scope):
+            return (
+                found
+                if is_edited
+                else tuple(
+                    each._replace(fingerprint=threads[each.lineage].versions[0].fingerprint) for each in found
+                )
+            )
     return ()
 
 
@@ -89,8 +119,7 @@ def _after_edit(old: tuple[Reading, ...], citation: Citation, moment: Moment) ->
         if thread and thread.lineage in moment.requirements.threads:
             found.append(reading._replace(fingerprint=thread.entry.fingerprint, is_known=True))
             continue
-        heirs = [] if reading.is_in_group else read(citation, moment)
-        heirs = [each for each in heirs if thread and each.spec == thread.spec]
+        heirs = _bearers(citation, moment, [thread.spec]) if thread and not reading.is_in_group else ()
         found += [each._replace(came_with_test=reading.came_with_test) for each in heirs] or [reading]
     return tuple(found)
 
@@ -110,10 +139,10 @@ def _carried_over(
     return tuple(carried)
 
 
-def _generated_for(function: TestFunction, requirements: Requirements) -> tuple[Reading, ...]:
+def _generated_for(function: TestFunction, moment: Moment) -> tuple[Reading, ...]:
     """A generated file's header gives spec, id and fingerprint; the last stands in for its digest."""
     citation, fingerprint = function.citations[0], function.digest
-    name = (citation.spec, citation.label)
+    name, requirements = (citation.spec, citation.label), moment.requirements
     living = requirements.threads.values()
     spec = requirements.specs.get(citation.spec)
     nearby = [requirements.threads[each] for each in spec.lineages] if spec else []

@@ -7,7 +7,7 @@ from functools import cache
 from typing import NamedTuple
 
 from ..citations.gherkin import Scenario, read_scenarios
-from ..citations.python import read_tests
+from ..citations.python import may_cite, read_tests
 from ..citations.records import Citation, TestFile, TestFunction
 from ..errors import InputError
 from ..lock import parse_lock
@@ -129,19 +129,21 @@ class Sources:
                 self._keep(spec.path, blob, spec, _spec_file(blob, spec))
         return altered
 
-    def _tests(self, blob: str) -> TestFile:
+    def _tests(self, blob: str, in_full: bool) -> TestFile:
+        """Unless it is wanted in full, a file that cites nothing reads as empty."""
+
         def read() -> TestFile:
             data = self._read(blob)
             if data is None:
                 return TestFile(problem="this clone lacks it")
             if not data.removeprefix(b"\xef\xbb\xbf").startswith(MARK.encode()):
-                return read_tests(data)
+                return read_tests(data) if in_full or may_cite(data) else TestFile()
             if not (subject := subject_of(decode(data))):
                 return TestFile()
             spec, label, fingerprint = map(str, subject)
-            return TestFile((TestFunction("", 1, fingerprint, (Citation(label, "generated", spec=spec),)),))
+            return TestFile((TestFunction("", fingerprint, (Citation(label, "generated", spec=spec),)),))
 
-        return self._remembered(["tests", blob], TestFile, read)
+        return self._remembered(["tests", blob, in_full], TestFile, read)
 
     def _scenarios(self, blob: str) -> tuple[Scenario, ...]:
         def read() -> tuple[Scenario, ...]:

@@ -86,7 +86,7 @@ def standing_of(lineage: str, tests: list[TestLag], requirements: Requirements) 
     if thread.entry.has_doctest:
         states.add("current")
     worst_first: tuple[LagState, ...] = ("orphaned", "stale", "unknown", "current")
-    state = next((each for each in worst_first if each in states), "untested")
+    state: LagState = next((each for each in worst_first if each in states), "untested")
     missed = max((each.missed for each in tests), key=len, default=())
     since = missed[0] if missed else None
     return Standing(

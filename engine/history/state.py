@@ -55,6 +55,8 @@ class SpecState(NamedTuple):
     lineages: tuple[str, ...]
     bearers: dict[str, tuple[str, ...]]
     """By the key of an id, who bears it; by that key and a dot, who is numbered under it."""
+    families: tuple[str, ...]
+    """The ways in which its ids are numbered."""
     tests: tuple[str, ...]
     targets: tuple[str, ...]
     test_links: tuple[tuple[str, str], ...]

@@ -3,15 +3,17 @@
 import posixpath
 from collections.abc import Sequence
 
-from ..citations.records import TestFunction
+from ..citations.records import TestFile, TestFunction
 from ..citations.scope import stem_of
 from .functions import WHOLE_FILE, functions_of
 from .layout import Layout
 from .linking import Linker
 from .readings import Moment, remember
 from .sources import Sources
-from .state import Change, FileState, Memory, Requirements, Stamp, State
+from .state import Change, FileState, Link, Memory, Requirements, Stamp, State
 from .threads import follow
+
+_NEW = FileState("")
 
 
 def advance(
@@ -33,21 +35,25 @@ def advance(
         specs = {path: tree[path] for path in layout.specs_among(tree)}
         requirements, drift = follow([each.requirements for each in parents], specs, stamp, sources)
     state = State(tree, requirements, first.files)
-    affected = _affected(first, state, documents)
+    affected = set(_affected(first, state, documents))
     if tests or affected:
         worked_on = _worked_on(changes, requirements) if tests else frozenset()
         unseen = layout.ignored_specs.union(first.requirements.unreadable)
         moment = Moment(requirements, stamp, worked_on, unseen)
-        blobs = {path: first.files[path].blob for path in affected} | tests
-        state = state._replace(files=_files(parents, state, blobs, moment, sources))
+        state = state._replace(files=_files(parents, state, tests, affected, moment, sources))
     return state, drift
 
 
 def _affected(before: State, now: State, documents: dict[str, str | None]) -> list[str]:
     """The test files whose links may differ although they did not change."""
     old, new = before.requirements.specs, now.requirements.specs
+    linked = {link.partition("::")[0] for spec in new.values() for link, _ in spec.test_links}
     if old.keys() != new.keys() or any(old[path].tests != new[path].tests for path in old):
-        return list(before.files)
+        return [
+            path
+            for path, file in before.files.items()
+            if file.memories or file.runs_scenarios or path in linked
+        ]
     has_new_ids = any(old[path].bearers is not new[path].bearers for path in old)
     has_new_scenarios = any(path.endswith(".feature") for path in documents)
     relinked = {
@@ -74,14 +80,24 @@ def _worked_on(changes: dict[str, str | None], requirements: Requirements) -> fr
 
 
 def _files(
-    parents: Sequence[State], state: State, blobs: dict[str, str | None], moment: Moment, sources: Sources
+    parents: Sequence[State],
+    state: State,
+    tests: dict[str, str | None],
+    affected: set[str],
+    moment: Moment,
+    sources: Sources,
 ) -> dict[str, FileState]:
+    blobs = {path: state.files[path].blob for path in sorted(affected)} | tests
     links: dict[str, list[tuple[str, str]]] = {}
     for spec in state.requirements.specs.values():
         for link, lineage in spec.test_links:
             path, _, function = link.partition("::")
             links.setdefault(path, []).append((function, lineage))
-    scans = {path: sources.tests(blob) for path, blob in blobs.items() if blob}
+    # A file that cited something is read in full, lest a stray quote hide its citations.
+    watched = links.keys() | {
+        path for each in parents for path in blobs if each.files.get(path, _NEW).memories
+    }
+    scans = {path: sources.tests(blob, path in watched) for path, blob in blobs.items() if blob}
     functions = {
         path: functions_of(path, scan, links.get(path, []), state, sources)
         for path, scan in scans.items()
@@ -97,19 +113,38 @@ def _files(
             known = (each.files[path] for each in parents if path in each.files)
             files[path] = next(known, departed.only_file())._replace(blob=blob, problem=scan.problem)
             continue
-        cited = [each for each in functions[path] if each.citations]
-        memories = {
-            each.name: remember(each, _earlier(parents, path, each) or departed.find(path, each), moment)
-            for each in cited
-        }
-        found, doubts = (
-            Linker(path, scan.hints, state.requirements).link(cited, memories) if cited else ([], [])
+        linker, memories, found, doubts = Linker(path, scan.hints, state.requirements), {}, [], []
+        old = parents[0].files.get(path, _NEW)
+        settled = _settled(old, scan, sources) if len(parents) == 1 and path not in affected else {}
+        for function in (each for each in functions[path] if each.citations):
+            if function in settled:
+                memories[function.name] = old.memories[function.name]
+                found += settled[function]
+                continue
+            earlier = _earlier(parents, path, function) or departed.find(path, function)
+            memories[function.name] = memory = remember(function, earlier, moment, linker)
+            own_links, own_doubts = linker.link(function, memory, found)
+            found += own_links
+            doubts += own_doubts
+        is_waiting = bool(doubts) or not all(
+            each for memory in memories.values() for each in memory.readings.values()
         )
-        is_waiting = any(each.reading is None for each in found) or bool(doubts) or any(
-            not readings for memory in memories.values() for readings in memory.readings.values()
-        )  # fmt: skip
-        files[path] = FileState(blob, memories, tuple(found), tuple(doubts), is_waiting, bool(scan.scenarios))
+        is_waiting |= any(each.reading is None for each in found)
+        files[path] = FileState(
+            blob, memories, tuple(found), tuple(dict.fromkeys(doubts)), is_waiting, bool(scan.scenarios)
+        )
     return files
+
+
+def _settled(old: FileState, now: TestFile, sources: Sources) -> dict[TestFunction, list[Link]]:
+    """The links that stand for as long as their function stays as it is."""
+    before = sources.tests(old.blob, True) if old.links and not old.doubts and not old.problem else None
+    if not before or before.hints != now.hints:
+        return {}
+    by_name: dict[str, list[Link]] = {}
+    for link in old.links:
+        by_name.setdefault(link.function, []).append(link)
+    return {each: by_name[each.name] for each in before.functions if each.name in by_name}
 
 
 def _earlier(parents: Sequence[State], path: str, function: TestFunction) -> list[Memory]:
@@ -142,7 +177,7 @@ class _Departed:
 
     def only_file(self) -> FileState:
         """What an unreadable new file was, if it is the only one to have gone."""
-        return self.deleted[0][1] if len(self.deleted) == 1 else FileState("")
+        return self.deleted[0][1] if len(self.deleted) == 1 else _NEW
 
     @staticmethod
     def _short(path: str, name: str) -> str:

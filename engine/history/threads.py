@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from ..citations.labels import key
+from ..citations.labels import family, key
 from ..citations.syntax import short_hash
 from .sources import Name, Sources, SpecFile
 from .state import Change, Entry, Requirements, SpecState, Stamp, Thread, Version, change_between
@@ -24,10 +24,15 @@ def follow(
     gone = [path for path in vanished if path not in held]
     # A revision that cannot be read changes nothing: the last that could stands in for it.
     kept = {path: spec.blob for path, spec in first.specs.items() if path not in gone}
+    contested = {
+        each.threads[lineage].spec
+        for each in parents[1:]
+        for lineage in each.threads.keys() - first.threads.keys() - first.removed.keys()
+    }
     edited = {
         path: spec
         for path, blob in sorted(sources.combined(kept | readable).items())
-        if kept.get(path) != blob and (spec := sources.spec(path, blob))
+        if (kept.get(path) != blob or path in contested) and (spec := sources.spec(path, blob))
     }
     if not edited and not gone and len(parents) == 1:
         return first._replace(held=held, unreadable=unreadable), []
@@ -106,14 +111,12 @@ class _Step:
             return False
         old = thread = free[0] if len(free) == 1 else max(free, key=lambda each: len(each.versions))
         if old.entry != entry or old.spec != path or len(found) > 1:
-            versions = tuple(dict.fromkeys(version for each in (*found, old) for version in each.versions))
+            versions = _versions(old, found)
             if old.entry.fingerprint != entry.fingerprint:
                 versions += (self._version(entry.fingerprint),)
+            is_news = all((each.spec, each.entry.id) != (path, entry.id) for each in found)
+            if is_news or old.entry.fingerprint != entry.fingerprint:
                 self.changes.append(change_between(old, path, entry))
-            else:
-                versions = (*(each for each in versions if each != old.versions[-1]), old.versions[-1])
-                if all((each.spec, each.entry.id) != (path, entry.id) for each in found):
-                    self.changes.append(change_between(old, path, entry))
             thread = Thread(old.lineage, path, entry, versions, _former_names(found, (path, entry.id)))
             self.aliases |= {each.lineage: old.lineage for each in found if each.lineage != old.lineage}
         self._keep(thread)
@@ -156,8 +159,27 @@ class _Step:
             for lineage, entry in zip(lineages, spec.entries, strict=True)
             for link in entry.test_links
         )
-        bearers = before.bearers if before and not is_renumbered else _bearers(spec.entries, lineages)
-        return SpecState(spec.blob, lineages, bearers, spec.tests, spec.targets, links)
+        if before and not is_renumbered:
+            bearers, families = before.bearers, before.families
+        else:
+            bearers = _bearers(spec.entries, lineages)
+            families = tuple(sorted({family(key(each.id)) for each in spec.entries}))
+        return SpecState(spec.blob, lineages, bearers, families, spec.tests, spec.targets, links)
+
+
+def _versions(chosen: Thread, found: list[Thread]) -> tuple[Version, ...]:
+    """After a merge, also the wordings that only the other side had."""
+    if len(found) == 1:
+        return chosen.versions
+    known = {each.fingerprint for each in chosen.versions}
+    others = {
+        each.fingerprint: each
+        for thread in found
+        for each in thread.versions
+        if each.fingerprint not in known
+    }
+    *earlier, latest = chosen.versions
+    return (*earlier, *others.values(), latest)
 
 
 def _former_names(threads: list[Thread], now: Name) -> tuple[Name, ...]:

@@ -1,5 +1,6 @@
 """A project's history, from its first commit to the edits that are not yet committed."""
 
+import gc
 import sys
 from collections import Counter, deque
 from collections.abc import Iterator
@@ -61,8 +62,12 @@ class Timeline:
 
     def revisions(self) -> list[Revision]:
         """Each that changed a spec or a standing, oldest first. The last is today's."""
-        segments = (self.memo.get(key, list[Revision]) or [] for key in self.checkpoint.segments)
-        found = [each for segment in segments for each in segment]
+        segments = [self.memo.get(key, list[Revision]) for key in self.checkpoint.segments]
+        if None in segments:  # The cache is damaged, or another process has replayed another branch.
+            today, self.checkpoint = self.state, self._catch_up(Checkpoint())
+            self._move_ledger(today)
+            return self.revisions()
+        found = [each for segment in segments for each in segment or ()]
         return [*found, self.uncommitted] if self.uncommitted else found
 
     def state_at(self, commit: str) -> State:
@@ -78,6 +83,8 @@ class Timeline:
             return checkpoint
         commits = self.repository.continuation(checkpoint.head) if checkpoint.head else None
         if commits is None or self._former_names(commits):  # All is replayed, from files already parsed.
+            for outdated in checkpoint.segments:
+                self.memo.put(outdated, None)
             checkpoint, commits = Checkpoint(), self.repository.commits(self.head)
         self._move_ledger(checkpoint.state)
         revisions = []
@@ -89,7 +96,7 @@ class Timeline:
             if changes or standings or dropped or is_respelt:
                 revisions.append(Revision(commit.sha, commit.time, position, changes, standings, dropped))
         self.commits_read = len(commits)
-        segment = f"{self.rules} {checkpoint.commits}"
+        segment = f"{self.rules} {checkpoint.head}..{self.head}"
         self.memo.put(segment, revisions)
         checkpoint = Checkpoint(
             self.head,
@@ -105,15 +112,23 @@ class Timeline:
         renamed_in = self._former_names(commits)
         states = {start.head: start.state}
         children = Counter(parent for each in commits for parent in each.parents)
-        for commit in commits:
+        ancestors: dict[str, int] = {}  # a bit for each position
+        made_at: dict[Change, int] = {}
+        for position, commit in enumerate(commits):
             parents = [states[each] for each in commit.parents] or [State()]
             stamp = Stamp(commit.sha, commit.time, commit.sha in self.boundary or self.sources.is_incomplete)
             states[commit.sha], changes = advance(parents, commit.changes, stamp, self.layout, self.sources)
             self.layout.former_names -= renamed_in.get(commit.sha, set())
+            past = 1 << position
             for parent in commit.parents:
+                past |= ancestors.get(parent, 0)
                 children[parent] -= 1
                 if not children[parent]:
                     del states[parent]
+                    ancestors.pop(parent, None)
+            ancestors[commit.sha] = past
+            # A change that another branch has made as well, as by a cherry-pick, is reported once.
+            changes = [each for each in changes if past >> made_at.setdefault(each, position) & 1]
             yield commit, states[commit.sha], changes
 
     def _former_names(self, commits: list[Commit]) -> dict[str, set[str]]:
@@ -129,7 +144,7 @@ class Timeline:
             come = [
                 path for path, blob in commit.changes.items() if gone and blob and layout.is_document(path)
             ]
-            if come and (names := set(self.repository.renames(commit, gone + come).values())):
+            if come and (names := set(self.repository.renames(commit.trees, gone + come).values())):
                 found[commit.sha] = names
                 layout.former_names |= names
         return found
@@ -176,6 +191,9 @@ class Timeline:
 @contextmanager
 def open_timeline(project: Project, home: Path) -> Iterator[Timeline]:
     with ExitStack() as opened:
+        if gc.isenabled():  # A history is millions of small tuples, none of them in a cycle.
+            gc.disable()
+            opened.callback(gc.enable)
         memo = opened.enter_context(closing(Memo(_memo_path(project.root, home))))
         try:
             repository = opened.enter_context(closing(Repository(project.root)))

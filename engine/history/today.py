@@ -40,7 +40,7 @@ def _cited(timeline: Timeline, lineages: dict[tuple[str, str], str]) -> Iterator
             if test.only_traces or test.link.form == "generated" or test.state == "orphaned":
                 continue
             if test.path not in digests:
-                file = timeline.sources.tests(timeline.state.files[test.path].blob)
+                file = timeline.sources.tests(timeline.state.files[test.path].blob, True)
                 functions = functions_of(test.path, file, [], timeline.state, timeline.sources)
                 digests[test.path] = {each.name: each.digest for each in functions if each.name != WHOLE_FILE}
             for name in _functions(test, digests[test.path], timeline):
