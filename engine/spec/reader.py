@@ -20,6 +20,7 @@ from .unmarked import read_unmarked
 from .wording import TOOL_LINK, fingerprint, plain, slug
 
 MAX_SPEC_BYTES = 8 * 2**20
+MAX_LINES = 200_000  # and as many sentences: both are counted before any parsing
 MAX_LINE_LENGTH = 100_000
 MAX_REQUIREMENTS = 50_000
 SLUG_WORDS = (6, 12, 24)  # tried in turn until a slug is unique
@@ -46,6 +47,8 @@ def parse_spec(path: str, data: bytes, settings: SpecSettings | None = None) -> 
     Pass all the specs of a revision through `combine` afterwards.
     """
     text = decode_file(path, data, MAX_SPEC_BYTES)
+    if max(text.count("\n"), text.count(". "), text.count("。")) > MAX_LINES:
+        raise InputError(f"{path}: more than the limit of {MAX_LINES:,} lines or sentences; split the spec")
     lines = text.split("\n")
     _refuse_unreadable_lines(path, lines)
     reading = _read(path, text, lines)

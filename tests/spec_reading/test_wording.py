@@ -1,6 +1,6 @@
 import pytest
 from specloop.engine.errors import InputError
-from specloop.engine.spec.reader import MAX_LINE_LENGTH, MAX_SPEC_BYTES, parse_spec
+from specloop.engine.spec.reader import MAX_LINE_LENGTH, MAX_LINES, MAX_SPEC_BYTES, parse_spec
 from specloop.engine.spec.text import decode
 from specloop.engine.spec.wording import plain
 
@@ -115,11 +115,12 @@ def test_a_windows_paste_leaves_the_utf8_around_it_whole():
     ("data", "cause"),
     [
         (b"a\n" * (MAX_SPEC_BYTES // 2 + 1), "a.md: larger than the limit of 8 MiB"),
+        (b"a\n" * (MAX_LINES + 1), "a.md: more than the limit of 200,000 lines"),
         (b"\n" + b"a" * (MAX_LINE_LENGTH + 1), "a.md:2: longer than the limit"),
         (b"PK\x03\x04\x00\x00\x00\x00word/document.xml", "a.md: not a text file"),
         (b"- R1: a\n<<<<<<< HEAD\n- R2: b\n=======\n>>>>>>> other", "a.md:2: an unresolved merge conflict"),
     ],
-    ids=["size", "line", "binary", "conflict"],
+    ids=["size", "lines", "line", "binary", "conflict"],
 )
 def test_refusals(data, cause):
     with pytest.raises(InputError, match=cause):
