@@ -51,6 +51,7 @@ def check(
                     "summary": report.tally(gate.lags),
                     "requirements": [report.as_json(each) for each in gate.lags],
                     "edited": list(gate.edited),
+                    "in_doubt": gate.in_doubt,
                     "notes": notes,
                 }
             )
@@ -62,6 +63,7 @@ def check(
 def _rest(gate: Gate, with_untested: bool) -> Iterator[str]:
     for path, what in gate.edited.items():
         yield f"{what:<9} {path}  a frozen test; restore it, or run specloop verify"
+    yield from (f"unknown   {path}  may hold a stale test" for path in gate.in_doubt)
     for state in ("unknown", "untested") if with_untested else ("unknown",):
         by_spec: dict[str | None, list[str]] = {}
         for each in gate.lags:

@@ -123,7 +123,7 @@ def lag(path: Path | None = None, /, *, all: Flag = False, json: Flag = False) -
             rows = [report.as_json(each) for each in found]
             print_json({"summary": report.tally(found), "requirements": rows, "notes": messages})
         else:
-            details = [*(_links(found) if all else ()), *report.findings(found, timeline)]
+            details = [*(_links(found) if all else ()), *report.findings(found, timeline, in_full=all)]
             report.show(
                 [
                     *details,
@@ -217,7 +217,9 @@ def _changes(changes: list[Change], in_full: bool) -> Iterator[str]:
         for kind, group in groupby(of_spec, lambda each: each.change):
             same = list(group)
             if len(same) > LISTED_SINGLY and kind != "changed" and not in_full:
-                yield f"  {kind:<8} {notes.listing([_label(each) for each in same])}"
+                origins = sorted({each.old_spec for each in same if each.old_spec} - {spec})
+                labels = notes.listing([_label(each._replace(old_spec=None)) for each in same])
+                yield f"  {kind:<8} {labels}{f'  from {notes.listing(origins)}' * bool(origins)}"
             else:
                 yield from (f"  {kind:<8} {_label(each)}  {_words(each)}".rstrip() for each in same)
 

@@ -8,11 +8,11 @@ from pathlib import Path
 
 from ..engine.history import notes
 from ..engine.history.lag import Lag, wording_missed
-from ..engine.history.standing import TestLag
 from ..engine.history.timeline import Timeline
 from ..engine.spec.project import Project, enclosing_project, load_project
 from .output import printable, warn
 
+FINDINGS_SHOWN = 20
 TESTS_SHOWN = 5
 WORDS_AROUND = 5
 LONGEST_TEXT = 160
@@ -92,22 +92,22 @@ def summary(lags: list[Lag]) -> str:
     return f"{linked:,} of {count(total, 'requirement')} linked to tests: {states or 'none is active'}."
 
 
-def findings(lags: list[Lag], timeline: Timeline) -> Iterator[str]:
+def findings(lags: list[Lag], timeline: Timeline, *, in_full: bool = False) -> Iterator[str]:
     """The stale and the orphaned, with the tests at fault."""
-    stale = [each for each in lags if each.state == "stale"]
-    wordings = wording_missed(timeline, stale)
-    for lag in stale:
-        standing = lag.standing
-        behind = f"{count(standing.revisions_behind, 'revision')}, {count(lag.days_behind, 'day')} behind"
-        since = when(standing.since_commit, standing.since)
-        yield f"stale     {standing.spec}:{lag.line}  {standing.requirement_id}  {behind} ({since})"
-        if standing.lineage in wordings:
-            yield f"          {difference(*wordings[standing.lineage])}"
-        yield from _tests([each for each in lag.tests if each.state == "stale"])
-    for lag in (each for each in lags if each.state == "orphaned"):
-        name = "  ".join(filter(None, [lag.standing.spec, lag.standing.requirement_id]))
-        yield f"orphaned  {name}  {_fate(lag)}"
-        yield from _tests(lag.tests)
+    for state in ("stale", "orphaned"):
+        found = [each for each in lags if each.state == state]
+        shown = found if in_full else found[:FINDINGS_SHOWN]
+        wordings = wording_missed(timeline, shown) if state == "stale" else {}
+        for lag in shown:
+            yield f"{state:<9} {_behind(lag) if state == 'stale' else _fate(lag)}"
+            if lag.standing.lineage in wordings:
+                yield f"          {difference(*wordings[lag.standing.lineage])}"
+            tests = [each.node_id for each in lag.tests if each.state == state]
+            yield from (f"          {each}" for each in (tests if in_full else tests[:TESTS_SHOWN]))
+            if len(tests) > TESTS_SHOWN and not in_full:
+                yield f"          and {len(tests) - TESTS_SHOWN} more"
+        if len(shown) < len(found):
+            yield f"{state:<9} and {len(found) - len(shown):,} more; `specloop lag --all` lists them"
 
 
 def advice(lags: list[Lag]) -> Iterator[str]:
@@ -150,17 +150,19 @@ def as_json(lag: Lag) -> dict[str, object]:
     }
 
 
-def _tests(tests: list[TestLag]) -> Iterator[str]:
-    yield from (f"          {each.node_id}" for each in tests[:TESTS_SHOWN])
-    if len(tests) > TESTS_SHOWN:
-        yield f"          and {len(tests) - TESTS_SHOWN} more"
+def _behind(lag: Lag) -> str:
+    standing = lag.standing
+    behind = f"{count(standing.revisions_behind, 'revision')}, {count(lag.days_behind, 'day')} behind"
+    since = when(standing.since_commit, standing.since)
+    return f"{standing.spec}:{lag.line}  {standing.requirement_id}  {behind} ({since})"
 
 
 def _fate(lag: Lag) -> str:
     if not lag.thread:
-        return "no spec defines it"
+        return f"{lag.standing.requirement_id}  no spec defines it"
     last = lag.thread.versions[-1]
-    return "retired" if last.fingerprint else f"removed ({when(last.commit, last.time)})"
+    fate = "retired" if last.fingerprint else f"removed ({when(last.commit, last.time)})"
+    return f"{lag.standing.spec}  {lag.standing.requirement_id}  {fate}"
 
 
 def _is_plain(label: str) -> bool:

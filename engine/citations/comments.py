@@ -5,10 +5,10 @@ import re
 # Strings are matched only so that a # inside one is passed over. tokenize takes ten times as long.
 _STRING_OR_COMMENT = re.compile(
     r"#[^\n]*"
-    r'|"""(?:[^"\\]++|\\.|"(?!""))*+"""'
-    r"|'''(?:[^'\\]++|\\.|'(?!''))*+'''"
-    r'|"(?:[^"\\\n]++|\\.)*+"'
-    r"|'(?:[^'\\\n]++|\\.)*+'",
+    r'|"""(?:[^"\\]++|\\.|"(?!""))*+(?:""")?'
+    r"|'{3}(?:[^'\\]++|\\.|'(?!''))*+(?:'{3})?"
+    r'|"(?:[^"\\\n]++|\\.)*+"?'
+    r"|'(?:[^'\\\n]++|\\.)*+'?",
     re.DOTALL,
 )
 _DISABLED_TEST = re.compile(r"\s*(?:async def|def|class) \w+[(:]|\s*@[\w.]+(?:\(|$)")

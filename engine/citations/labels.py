@@ -31,7 +31,7 @@ _NEXT = re.compile(
     r"(?: ?\([^()\n]*\))?(?:\s*(?:[,;/&+、・]|and\b|e\b|y\b|und\b|et\b))+\s*|[^\n]*\n\s*[-*] +"
 )
 _GLUED_RANGE = re.compile(r"\D+0\d+-0\d+|([A-Z]+)\d+-\1\d+")  # FR-001-003 and R1-R3, but not FR-007-1
-_LAST_NUMBER = re.compile(r"(.*?)(\d+)")
+_LAST_NUMBER = re.compile(r"(|.*\D)(\d{1,9})")
 _TITLE = re.compile(
     r"(?:\b(?i:requirement|validates|verifies|covers)[*_]*:[ *_]*)([^\W\d][^\n]*)|\[([a-z]\w*(?:-\w+)+)\]"
 )

@@ -7,7 +7,7 @@ from ..errors import ExitStatus, InputError
 from ..records import digest
 from ..spec.text import decode
 from .lag import Lag, lags
-from .notes import unreadable_tests
+from .standing import may_lag
 from .timeline import Timeline
 
 Finding = Literal["stale", "orphaned", "edited", "unknown", "untested"]
@@ -19,8 +19,8 @@ class Gate(NamedTuple):
     lags: list[Lag]
     edited: dict[str, str]
     """The frozen test files that are not as specloop wrote them: `edited` or `deleted`."""
-    unreadable: list[str]
-    """Test files that cite requirements, or may, and cannot be parsed."""
+    in_doubt: list[str]
+    """Test files that may hide a stale test: they cannot be parsed, or their citations are ambiguous."""
     status: ExitStatus
     why: str
 
@@ -34,11 +34,11 @@ def findings_named(names: Collection[str]) -> set[Finding]:
 
 def run_gate(timeline: Timeline, failing: Collection[Finding]) -> Gate:
     found, edited = lags(timeline), _edited(timeline)
-    unreadable = list(unreadable_tests(timeline))
+    in_doubt = _in_doubt(timeline)
     # What is only planned has no code to test yet.
     present = {each.state for each in found if each.state != "untested" or each.standing.status == "active"}
     present |= {"edited"} if edited else set()
-    present |= {"unknown"} if unreadable else set()
+    present |= {"unknown"} if in_doubt else set()
     counted = [each for each in FINDINGS if each in present and each in failing]
     if timeline.project.problems:
         status, why = ExitStatus.BAD_INPUT, "some specs or settings cannot be read"
@@ -52,7 +52,22 @@ def run_gate(timeline: Timeline, failing: Collection[Finding]) -> Gate:
         status, why = ExitStatus.INCONCLUSIVE, "some requirements are untested"
     else:
         status, why = ExitStatus.OK, ""
-    return Gate(found, edited, unreadable, status, why)
+    return Gate(found, edited, in_doubt, status, why)
+
+
+def _in_doubt(timeline: Timeline) -> list[str]:
+    asked_for = {spec.path for spec in timeline.project.specs}
+    requirements, acknowledged = timeline.state.requirements, timeline.ledger.acknowledged
+    return [
+        path
+        for path, file in sorted(timeline.state.files.items())
+        if file.problem
+        or any(
+            may_lag(each, requirements, acknowledged)
+            for each in file.doubts
+            if asked_for.intersection(each.specs)
+        )
+    ]
 
 
 def _edited(timeline: Timeline) -> dict[str, str]:

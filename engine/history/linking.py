@@ -57,7 +57,8 @@ class Linker:
             # Either several specs fit, or only those that have the id are ruled out.
             if (len(specs) > 1 and chosen) or (not chosen and specs and evidence in ("nearby", "only spec")):
                 if citation.form != "loose" or chosen:
-                    yield Doubt(citation.label, tuple(specs))
+                    is_shut_out = not chosen and evidence == "only spec"  # by `tests`: the user's own word
+                    yield Doubt(citation.label, tuple(specs), () if is_shut_out else chosen or readings)
                 return
             readings = chosen
         for reading in readings:

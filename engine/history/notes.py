@@ -33,19 +33,14 @@ def gaps(timeline: Timeline) -> Iterator[str]:
         yield f"git keeps no history of {listing(ignored)} (ignored, or a link), {unknown}."
 
 
-def unreadable_tests(timeline: Timeline) -> dict[str, str]:
-    """Why each of today's test files that cannot be parsed cannot be."""
-    return {path: file.problem for path, file in sorted(timeline.state.files.items()) if file.problem}
-
-
 def about_citations(timeline: Timeline) -> Iterator[str]:
     requirements, files = timeline.state.requirements, timeline.state.files
     asked_for = {spec.path for spec in timeline.project.specs}
-    for path, problem in unreadable_tests(timeline).items():
-        yield f"{path} cannot be parsed ({problem}), so its citations are not up to date."
     by_commit = []
     suggestions: dict[str, list[str]] = {}
     for path, file in sorted(files.items()):
+        if file.problem:
+            yield f"{path} cannot be parsed ({file.problem}), so its citations are not up to date."
         if any(asked_for.intersection(doubt.specs) for doubt in file.doubts):
             suggested = _likeliest(path, file)
             suggestions.setdefault(suggested, []).append(path)

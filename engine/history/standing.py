@@ -6,9 +6,10 @@ from typing import Literal, NamedTuple
 from ..citations.labels import key
 from ..spec.records import Status
 from .functions import WHOLE_FILE
-from .state import Acknowledged, Link, Requirements, Thread, Version
+from .state import Acknowledged, Doubt, Link, Requirements, Thread, Version
 
 LagState = Literal["current", "stale", "untested", "orphaned", "unknown"]
+_WORST_FIRST = ("orphaned", "stale", "unknown", "current")
 UNDEFINED = "undefined:"  # opens the stand-in lineage of an id that is cited but was never defined
 
 
@@ -82,11 +83,10 @@ def standing_of(lineage: str, tests: list[TestLag], requirements: Requirements) 
         )
     if not tests and not is_wanted:
         return None
-    states = {each.state for each in tests}
+    states: set[LagState] = {each.state for each in tests}
     if thread.entry.has_doctest:
         states.add("current")
-    worst_first: tuple[LagState, ...] = ("orphaned", "stale", "unknown", "current")
-    state: LagState = next((each for each in worst_first if each in states), "untested")
+    state = min(states, key=_WORST_FIRST.index) if states else "untested"
     missed = max((each.missed for each in tests), key=len, default=())
     since = missed[0] if missed else None
     return Standing(
@@ -100,6 +100,12 @@ def standing_of(lineage: str, tests: list[TestLag], requirements: Requirements) 
         since and since.commit,
         len(tests) + thread.entry.has_doctest,
     )
+
+
+def may_lag(doubt: Doubt, requirements: Requirements, acknowledged: Acknowledged) -> bool:
+    """Whether the test would be stale or orphaned under any of the meanings that its citation may have."""
+    threads = ((requirements.find(each.lineage), each.fingerprint) for each in doubt.readings)
+    return any(thread and _missed(thread, seen, acknowledged) for thread, seen in threads)
 
 
 def _lags(

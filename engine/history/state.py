@@ -116,6 +116,7 @@ class Doubt(NamedTuple):
 
     label: str
     specs: tuple[str, ...]
+    readings: tuple[Reading, ...]
 
 
 class FileState(NamedTuple):

@@ -205,7 +205,8 @@ def open_timeline(project: Project, home: Path) -> Iterator[Timeline]:
 def _memo_path(root: Path, home: Path) -> Path:
     """Named after the code that fills it, so that an upgrade never reads an older reader's results."""
     engine = Path(__file__).parent.parent
-    modules = [each for name in ("spec", "citations", "history") for each in (engine / name).glob("*.py")]
+    folders = ("spec", "citations", "history", "testgen")
+    modules = [each for name in folders for each in (engine / name).glob("*.py")]
     code = [(each.name, each.stat().st_size, each.stat().st_mtime_ns) for each in sorted(modules)]
     folder = home.absolute() / "cache" / "history" / digest(str(root))[:16]
     path = folder / f"{digest(code, sys.version)[:16]}.sqlite"

@@ -28,6 +28,20 @@ def test_a_stale_test_is_shown_with_the_change_and_the_cure(cart):
     assert cart.json("check")["summary"]["stale"] == cart.status == 1
 
 
+def test_hundreds_of_findings_fit_a_screen_or_two(repo):
+    numbers = range(1, 701)
+    tests = "".join(f"def test_R{n}(): assert {n}\n" for n in numbers)
+    repo.commit(
+        {"spec.md": repo.spec({f"R{n}": f"Item {n} MUST fit." for n in numbers}), "test_it.py": tests}
+    )
+    repo.replace("spec.md", "MUST", "MUST NOT")
+    assert repo.run("check") == 1
+    assert len(repo.out.splitlines()) < 70
+    assert "and 680 more" in repo.out
+    repo.run("lag", "--all")
+    assert repo.out.count("{+NOT+}") == 700
+
+
 def test_an_orphaned_test_fails(cart):
     cart.replace("spec.md", "- **FR-002**: Every receipt MUST list its lines in order.\n", "")
     assert cart.run("check") == 1

@@ -45,6 +45,7 @@ def read(source):
         ("NFR-003", "NFR-003"),
         ("takes 1.2 seconds in version 3.2", ""),
         ("Verifies 3 items", ""),
+        pytest.param("R1 to R" + "9" * 5000, "R1 R" + "9" * 5000, id="endless number"),
         ("FR-1 to FR-999999999", "FR-1 FR-999999999"),
     ],
 )

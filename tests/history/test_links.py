@@ -81,6 +81,14 @@ def test_an_ambiguous_id_is_reported_once_with_a_setting_that_settles_it(two):
     assert not two.survey().notes
 
 
+def test_an_ambiguous_citation_holds_up_the_gate_once_it_may_be_stale(two):
+    two.commit({"tests/test_it.py": TEST, "tests/test_clear.py": TEST.replace("001", "002")})
+    assert two.run("check") == 0
+    two.edit(CART, "30%", "35%")
+    assert two.json("check")["in_doubt"] == ["tests/test_it.py"]
+    assert two.status == 3
+
+
 @pytest.mark.parametrize(
     "source",
     [
@@ -94,6 +102,18 @@ def test_an_ambiguous_id_is_reported_once_with_a_setting_that_settles_it(two):
 def test_the_spec_named_nearby(two, source):
     two.commit({"tests/test_it.py": source})
     assert two.links() == {("test_it", AUTH, "FR-001")}
+
+
+def test_a_file_outside_a_specs_tests_setting_is_named_but_not_counted(cart):
+    cart.commit(
+        {
+            "specloop.toml": '[spec."spec.md"]\ntests = ["tests"]',
+            "tools/test_it.py": TEST.replace("001", "003"),
+        }
+    )
+    cart.edit("spec.md", "has expired", "has long expired")
+    assert cart.run("check") == 0
+    assert "tools/test_it.py" in cart.err
 
 
 def test_a_path_of_code_names_no_spec(two):
