@@ -1,11 +1,15 @@
 """The `specloop` command. Each command's module is imported only when it is asked for."""
 
+import os
+import sys
+
 from cyclopts import App, CycloptsError
 
 from ..engine.errors import ExitStatus, SpecloopError
 from .output import warn
 
 INTERRUPTED = 130
+PIPE_CLOSED = 141
 
 # name: (module, summary). The function bears the command's name and returns the exit status.
 COMMANDS = {
@@ -14,6 +18,7 @@ COMMANDS = {
     "implement": ("verify", "Verify, then drive an agent until the tests pass."),
     "requirements": ("requirements", "List the requirements of specs."),
     "check": ("check", "Offline gate: do the tests match today's spec?"),
+    "audit": ("audit", "Mutation-test the project's own tests."),
     "history": ("history", "Load a repository's git history."),
     "drift": ("history", "Show which requirements changed."),
     "lag": ("history", "Show which tests lag behind their requirements."),
@@ -38,12 +43,18 @@ def main(arguments: list[str] | None = None) -> int:
     for order, (name, (module, summary)) in enumerate(COMMANDS.items()):
         app.command(f"{__package__}.{module}:{name}", name=name, help=summary, sort_key=order)
     try:
-        return int(app(arguments, exit_on_error=False) or ExitStatus.OK)
+        status = app(arguments, exit_on_error=False)
+        sys.stdout.flush()
+        return int(status or ExitStatus.OK)
     except CycloptsError:
         return ExitStatus.BAD_INPUT
     except SpecloopError as error:
         warn(error)
         return error.exit_status
+    except BrokenPipeError:
+        # The reader has gone, as `head` does. Python would complain again as it flushes at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return PIPE_CLOSED
     except KeyboardInterrupt:
         warn("interrupted")
         return INTERRUPTED

@@ -84,7 +84,7 @@ def _why(verdict: Verdict) -> Text:
             ("expected", violation.expected),
             ("actual", violation.actual),
         ]
-        details += [("breaks", f"“{violation.quote}”")] if violation.quote else []
+        details += [("breaks", f"“{' '.join(violation.quote.split())}”")] if violation.quote else []
     for question in verdict.questions:
         details += [("input", question.input), ("either", question.answers[0]), ("or", question.answers[1])]
         details += [("proposed", question.proposed_sentence)]
@@ -107,8 +107,8 @@ def _show_agent(out: Console, agent: AgentResult) -> None:
         out.print(line, style=_DIFF_COLOURS.get(line[:1]), soft_wrap=True)
     for line in agent.dropped:
         out.print(printable(f"Dropped a change to {line}."), style="yellow", soft_wrap=True)
-    ending = f"Agent: {agent.status} after {count(agent.iterations, 'attempt')}; {_short(agent.why, VALUE_CHARACTERS)}"
-    out.print(ending, style="bold", soft_wrap=True)
+    ending = f"Agent: {agent.status} after {count(agent.iterations, 'attempt')}"
+    out.print(f"{ending}; {_short(agent.why, VALUE_CHARACTERS)}", style="bold", soft_wrap=True)
     if agent.patch:
         state = "applied" if agent.applied else "not applied"
         out.print(f"The verdicts are on the patched code. The patch is {state}, and kept as")

@@ -5,12 +5,11 @@ import shutil
 import subprocess
 import tempfile
 from contextlib import suppress
-from importlib.resources import files
 from pathlib import Path
 
 from .errors import InputError
 
-EXAMPLE = Path(str(files("specloop.specs"))) / "shop"
+EXAMPLE = Path(__file__).parents[1] / "specs" / "shop"
 RECORDING = EXAMPLE / "demo" / "recording"
 _MARK = ".specloop-demo"
 

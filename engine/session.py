@@ -100,6 +100,7 @@ class Session:
                     requirement.id: each.frozen.proof.targets
                     for requirement in spec.requirements
                     for each in self.shelf.candidates(requirement)[:1]
+                    if not spec.settings.targets
                 },
                 proposal=self.proposals.get(spec.path) or self.shelf.lock.interfaces.get(spec.path),
                 implementing=implementing,

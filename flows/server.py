@@ -47,10 +47,7 @@ def prefect_server(home: Path) -> Iterator[None]:
         return
     logging.getLogger("specloop.progress").info("Starting a temporary Prefect server")
     with temporary_server(home / "prefect") as url, temporary_settings({PREFECT_API_URL: url}):
-        try:
-            yield
-        finally:
-            _flush()
+        yield
 
 
 @contextmanager
@@ -79,7 +76,10 @@ def temporary_server(folder: Path) -> Iterator[str]:
             _await_health(url, log)
         finally:
             lock.release()
-        yield url
+        try:
+            yield url
+        finally:
+            _flush()
 
 
 def _await_health(url: str, log: Path) -> None:

@@ -1,6 +1,7 @@
 """Makes a cached, recorded Prefect task of a function whose first argument is a Scope."""
 
 import json
+import logging
 from collections.abc import Callable, Iterator
 from datetime import UTC, datetime
 from functools import cache, wraps
@@ -20,6 +21,11 @@ from .scope import Scope, progress
 
 P = ParamSpec("P")
 R = TypeVar("R", bound=Record)
+
+# Prefect logs two lines for each hook, which would be most of a run's log.
+logging.getLogger("prefect.task_runs").addFilter(
+    lambda record: "'_record'" not in record.getMessage() or record.levelno > logging.INFO
+)
 
 
 class RecordSerializer(Serializer):

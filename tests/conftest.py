@@ -1,8 +1,18 @@
+import os
+import tempfile
 from pathlib import Path
 
 import pytest
+from specloop.flows.server import quieten_prefect
 
 CORPUS = Path(__file__).resolve().parents[2] / "shared" / "corpus"
+
+# Before any test imports Prefect: the developer's own server and profile stay out of it.
+_prefect_home = tempfile.TemporaryDirectory(prefix="specloop-tests-")
+for name in [each for each in os.environ if each.startswith("PREFECT_")]:
+    del os.environ[name]
+os.environ["PREFECT_HOME"] = _prefect_home.name
+quieten_prefect()
 
 
 @pytest.fixture(scope="session")

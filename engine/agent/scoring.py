@@ -49,11 +49,12 @@ def _with_canaries(bench: Workbench, goal: Goal) -> tuple[dict[str, str], list[s
 
 def _miss(feature: Feature, failing: list[Case], first_shown: list[str] | None) -> Miss | None:
     cases = [case for case in failing if case.node_id.partition("[")[0] in feature.tests]
+    plain = [case for case in cases if not case.searched] or cases
     shown = [
-        case for case in cases if case.node_id in (first_shown or ()) or not _is_held_back(feature, case)
+        case for case in plain if case.node_id in (first_shown or ()) or not _is_held_back(feature, case)
     ]
     if first_shown is None:
-        shown = shown or cases[:1]
+        shown = shown or plain[:1]
     violations = {(each.input, each.actual): each for each in map(Violation.of, shown)}
     ids = [case.node_id for case in cases]
     return (

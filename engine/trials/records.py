@@ -63,6 +63,8 @@ class Case(Record):
     failure: Failure | None = None
     why: str = ""
     observed: str | None = None
+    searched: bool = False
+    """Hypothesis chose the input, and another version of it may choose another."""
 
     @property
     def passed(self) -> bool:

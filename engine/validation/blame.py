@@ -44,7 +44,10 @@ Blame = Violation | Unpinned
 
 def assign_blame(dossiers: list[Dossier], examination: Examination) -> dict[str, Blame]:
     """By requirement id. Those with no failure on them are left out."""
-    failures = {each.requirement.id: list(_failures(each, examination)) for each in dossiers}
+    failures = {
+        each.requirement.id: sorted(_failures(each, examination), key=lambda pair: pair[1].searched)
+        for each in dossiers
+    }
     failing = {
         each.requirement.fingerprint: each.requirement.id
         for each in dossiers

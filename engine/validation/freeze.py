@@ -85,11 +85,18 @@ def _doubt(ratings: Sequence[Rating]) -> str | None:
 
 def _repairs(ratings: Sequence[Rating], strength: Strength) -> list[str]:
     """What was wrong with the drafts that the last one replaced."""
+    copied = {check.name for rating in ratings[-1:] for check in rating.sound if check.origin == "generated"}
     faulty = {
         check.node_id: check
         for rating in ratings[:-1]
         for check in rating.checks
-        if check.node_id in rating.faults
+        if check.node_id in rating.faults and (check.origin == "generated" or check.name in copied)
     }
     missed = [f"the tests missed a mutant: {kill.description}" for kill in strength.kills if kill.fitted]
-    return [f"{check.name} was {check.trust}: {check.why}" for check in faulty.values()] + missed
+    return [_repair(check) for check in faulty.values()] + missed
+
+
+def _repair(check: Check) -> str:
+    if check.origin == "cited":
+        return f"a corrected copy of {check.name} is among the generated tests"
+    return f"{check.name} was {check.trust}: {check.why}"

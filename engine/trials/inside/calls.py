@@ -15,6 +15,7 @@ from typing import Any
 from .describe import describe
 
 CALLS_KEPT = 8
+_INCIDENTAL = {"__repr__", "__eq__", "__ne__", "__hash__"}  # called by the assertion, not as its input
 ROOT = f"{Path.cwd()}{os.sep}"
 
 
@@ -52,7 +53,7 @@ class CallWatcher:
             self.calls.clear()  # Hypothesis runs the test many times; the last is the one that it reports
         if code.co_name.startswith("<") or not code.co_flags & inspect.CO_OPTIMIZED:
             return None
-        if not is_project_code(code.co_filename):
+        if code.co_name in _INCIDENTAL or not is_project_code(code.co_filename):
             return None
         suspends = code.co_flags & (inspect.CO_GENERATOR | inspect.CO_COROUTINE | inspect.CO_ASYNC_GENERATOR)
         resumed = (

@@ -94,7 +94,8 @@ class Observer:
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
     def pytest_runtest_protocol(self, item: pytest.Item) -> Generator[None, Any, None]:
         self.emit("started", node_id=item.nodeid)
-        self._case = {"node_id": item.nodeid, "outcome": "passed"}
+        searched = getattr(getattr(item, "obj", None), "is_hypothesis_test", False)
+        self._case = {"node_id": item.nodeid, "outcome": "passed", "searched": searched}
         self._comparison = self._denied = None
         self._watcher = CallWatcher(getattr(item, "originalname", ""))
         began = time.monotonic()

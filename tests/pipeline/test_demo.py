@@ -1,0 +1,35 @@
+import json
+
+
+def test_the_demo_finds_repairs_fixes_and_regenerates_only_what_changed(empty_project):
+    done = empty_project.call("demo", empty_project.root, "--json")
+
+    assert done.status == 0
+    assert "replayed from a recording" in done.err
+    steps = json.loads(done.out)["steps"]
+    violated = [
+        [each["id"] for each in step["requirements"] if each["verdict"] != "verified"] for step in steps
+    ]
+    assert violated == [["R3"], [], ["R3"], []]
+    refusal = steps[0]["requirements"][4]
+    copies = [
+        test["trust"] for test in refusal["tests"] if test["id"].endswith("::test_empty_basket_is_refused")
+    ]
+    assert copies == ["overstrict", "sound"]
+    assert "subtotal - discount >=" in steps[1]["patch"]
+    regenerated = (
+        f"SELECT DISTINCT requirement_id AS id FROM model_calls WHERE run_id = '{steps[2]['run_id']}'"
+    )
+    assert {each["id"] for each in empty_project.sql(regenerated)} == {"R3", None}
+    drift = (
+        f"SELECT requirement_id FROM spec_drift WHERE project = '{empty_project.root}' AND change = 'changed'"
+    )
+    assert empty_project.sql(drift) == [{"requirement_id": "R3"}]
+
+    empty_project.edit("shop/checkout.py", "MEMBER_PERCENT = 10", "MEMBER_PERCENT = 11")
+    assert empty_project.verify("--model", "none").verdicts["R2"] == "violated"
+
+
+def test_the_demo_does_not_write_into_a_folder_that_holds_something_else(project):
+    done = project.call("demo", project.root)
+    assert (done.status, sorted(path.name for path in project.root.iterdir())) == (2, ["fees.py", "spec.md"])

@@ -1,0 +1,177 @@
+import json
+import shutil
+import subprocess
+import sys
+import threading
+import time
+import urllib.request
+
+VERIFIED = {"R1": "verified", "R2": "verified", "R3": "verified"}
+
+
+def task_run_names(project, run_id):
+    (run,) = project.sql(f"SELECT flow_run_id FROM runs WHERE run_id = '{run_id}'")
+    body = json.dumps({"flow_runs": {"id": {"any_": [run["flow_run_id"]]}}}).encode()
+    request = urllib.request.Request(
+        f"{project.server_url}/task_runs/filter", body, {"content-type": "application/json"}
+    )
+    for _ in range(150):  # the server learns of task runs through events, a little later
+        with urllib.request.urlopen(request) as reply:
+            names = {each["name"] for each in json.load(reply)}
+        if "R3: decide" in names:
+            break
+        time.sleep(0.2)
+    return names
+
+
+def test_a_first_run_proves_each_requirement_and_records_everything(project, script):
+    together = threading.Barrier(3, timeout=60)
+    script.before_answering = lambda role, text: role == "tester" and together.wait()
+
+    first = project.verify(*script.flags)
+
+    assert (first.exit, first.verdicts) == (0, VERIFIED)
+    assert first.model_calls == len(script.requests)
+    assert first.by_id["R2"]["tests"] == [
+        {
+            "id": "tests/spec/test_r2.py::test_cap",
+            "origin": "generated",
+            "trust": "sound",
+            "outcome": "passed",
+            "why": "",
+        }
+    ]
+    plain = subprocess.run(
+        [sys.executable, "-m", "pytest", "-q", "tests/spec"], cwd=project.root, capture_output=True
+    )
+    assert b"8 passed" in plain.stdout
+    assert {"R1: split", "R2: validate", "R3: aim mutants", "R3: decide"} <= task_run_names(
+        project, first.run_id
+    )
+
+    mine = f"run_id = '{first.run_id}'"
+    stored = project.sql(
+        f"SELECT a.content FROM model_calls JOIN artifacts a ON hash = reply_hash WHERE {mine}"
+    )
+    assert len(stored) == first.model_calls
+    assert project.sql(f"SELECT kind, count(*) n FROM variants WHERE {mine} GROUP BY 1 ORDER BY 1") == [
+        {"kind": "alternative", "n": 2},
+        {"kind": "mutant", "n": 3},
+    ]
+    killed = f"""SELECT count(DISTINCT variant_id) n FROM variants JOIN test_results USING (run_id, variant_id)
+        WHERE {mine} AND kind = 'mutant' AND outcome = 'failed' AND test_id NOT LIKE '%witness%'"""
+    assert project.sql(killed) == [{"n": 3}]
+    assert project.sql(f"SELECT status, exit_status, tokens FROM runs WHERE {mine}") == [
+        {"status": "finished", "exit_status": 0, "tokens": 3000 * first.model_calls}
+    ]
+    assert project.sql(
+        f"SELECT count(*) n FROM stages WHERE {mine} AND stage = 'validate' AND seconds > 0"
+    ) == [{"n": 3}]
+
+    lock = (project.root / "specloop.lock").read_text()
+    second = project.verify(*script.flags)
+    assert (second.model_calls, second.sandbox_runs, second.verdicts) == (0, 0, VERIFIED)
+    assert (project.root / "specloop.lock").read_text() == lock
+    assert project.sql(
+        f"SELECT bool_and(cached) AS all FROM stages WHERE run_id = '{second.run_id}' AND stage = 'locate'"
+    ) == [{"all": True}]
+
+
+def test_frozen_tests_need_no_model_in_a_clone_and_go_stale_with_their_requirement(project, script, tmp_path):
+    project.verify(*script.flags)
+    project.root = shutil.copytree(project.root, tmp_path / "clone")
+
+    clone = project.call("verify", project.root, "--model", "none")
+    assert clone.status == 0
+    assert "3 requirements is from specloop.lock" in clone.out
+
+    project.edit("fees.py", ", 500)", ", 501)")
+    planted = project.verify(*script.flags)
+    assert (planted.exit, planted.model_calls, planted.verdicts) == (1, 0, VERIFIED | {"R2": "violated"})
+    violation = planted.by_id["R2"]["violation"]
+    assert (violation["input"], violation["expected"], violation["actual"]) == ("fee(days=19)", "500", "501")
+    assert violation["quote"] == "The fee is never more than 500 cents."
+    regressions = project.sql(
+        f"SELECT requirement_id, previous_verdict FROM regressions WHERE project = '{project.root}'"
+    )
+    assert regressions == [{"requirement_id": "R2", "previous_verdict": "verified"}]
+
+    project.edit("spec.md", "500 cents", "501 cents")
+    reworded = project.verify("--model", "none")
+    assert (reworded.exit, reworded.verdicts) == (1, VERIFIED | {"R2": "stale"})
+
+
+def test_editing_one_requirement_regenerates_only_that_one(project, script):
+    project.verify(*script.flags, "--no-write")
+    assert sorted(path.name for path in project.root.iterdir()) == ["fees.py", "spec.md"]
+    script.requests.clear()
+    project.edit("spec.md", "is never more than", "does not exceed")
+
+    again = project.verify(*script.flags, "--no-write")
+
+    assert again.verdicts == VERIFIED
+    asked = project.sql(
+        f"SELECT DISTINCT requirement_id AS id FROM model_calls WHERE run_id = '{again.run_id}'"
+    )
+    assert {each["id"] for each in asked} == {"R2", None}
+
+
+def test_a_new_rule_overrules_a_frozen_test_that_never_named_it(project, script):
+    project.verify(*script.flags)
+    project.edit("spec.md", "never more than 500 cents", "never more than 100 cents")
+    script.alternatives = [each.replace("500", "100") for each in script.alternatives]
+    script.drafts["R1"] = [script.drafts["R1"][0].replace(", (7, 150)", "")]
+    script.drafts["R2"] = [script.drafts["R2"][0].replace("500", "100")]
+    script.mutants["R2"] = [[("min(charged * 30, 100)", "charged * 30", 50)]] * 2
+    project.edit("fees.py", "500", "100")
+
+    assert project.verify("--model", "none").verdicts["R1"] == "stale"
+    assert project.verify(*script.flags).verdicts["R1"] == "verified"
+    assert "150" not in (project.root / "tests/spec/test_r1.py").read_text()
+
+
+def test_a_killed_run_resumes_without_paying_again(project, script):
+    waiting, killed = threading.Semaphore(0), threading.Event()
+
+    def hold_the_mutator(role, text):
+        if role == "mutator" and not killed.is_set():
+            waiting.release()
+            killed.wait(120)
+
+    script.before_answering = hold_the_mutator
+    with project.start("verify", project.root, *script.flags) as process:
+        try:
+            assert all(waiting.acquire(timeout=120) for _ in range(3))
+        finally:
+            process.kill()
+            killed.set()
+    paid = [each for each in script.requests if each[0] != "mutator"]
+    script.requests.clear()
+
+    resumed = project.verify(*script.flags)
+
+    assert resumed.verdicts == VERIFIED
+    assert {role for role, _ in paid} == {"splitter", "tester", "critic", "alternative", "judge"}
+    assert not set(paid) & set(script.requests)
+    calls = f"SELECT count(*) n FROM model_calls JOIN runs USING (run_id) WHERE project = '{project.root}'"
+    assert project.sql(calls) == [{"n": len(paid) + resumed.model_calls}]
+
+
+def test_a_small_budget_finishes_whole_requirements_and_the_next_run_goes_on(project, script):
+    first = project.verify(*script.flags, "--budget-tokens", "48000", "--concurrency", "1")
+    assert first.exit == 3
+    assert first.tokens <= 48000
+    assert (first.verdicts["R1"], first.verdicts["R3"]) == ("verified", "budget")
+    assert project.verify(*script.flags).verdicts == VERIFIED
+
+
+def test_a_generated_file_that_someone_edited_is_never_overwritten(one_rule, script):
+    project = one_rule("R2")
+    project.verify(*script.flags)
+    project.edit("tests/spec/test_r2.py", "fee(400) == 500", "fee(400) >= 0  # mine")
+    edited = (project.root / "tests/spec/test_r2.py").read_text()
+
+    assert project.verify("--model", "none").by_id["R2"]["tests"][0]["trust"] == "unvalidated"
+    project.edit("spec.md", "is never more than", "does not exceed")
+    assert project.verify(*script.flags).verdicts == {"R2": "verified"}
+    assert (project.root / "tests/spec/test_r2.py").read_text() == edited

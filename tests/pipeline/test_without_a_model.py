@@ -1,0 +1,118 @@
+import doctest
+import json
+import re
+import textwrap
+
+import pytest
+
+
+def add_example(project, rule_ends, example):
+    block = textwrap.indent(f"```python\n{example}\n```\n", "  ")
+    project.edit("spec.md", f"{rule_ends}\n", f"{rule_ends}\n{block}")
+
+
+def test_examples_give_verdicts_and_known_bad_code_makes_them_strong(project):
+    add_example(project, "first 2.", ">>> fee(3)\n30")
+    add_example(project, "500 cents.", ">>> days = 40\n>>> fee(days)\n499")
+    add_example(
+        project, "`ValueError`.", ">>> fee(-1)\nTraceback (most recent call last):\nValueError: other words"
+    )
+    project.edit("spec.md", "targets:", "known_bad: {R1: [bad/early.py], R3: [bad/early.py]}\ntargets:")
+    project.write({"bad/early.py": (project.root / "fees.py").read_text().replace("- 2", "- 1")})
+
+    first = project.verify("--model", "none")
+
+    assert (first.exit, first.verdicts) == (1, {"R1": "verified", "R2": "violated", "R3": "passing"})
+    violation = first.by_id["R2"]["violation"]
+    assert (violation["input"], violation["expected"], violation["actual"]) == ("fee(days)", "499", "500")
+    second = project.verify("--model", "none", "--fail-on", "ambiguous")
+    assert (second.exit, second.model_calls, second.sandbox_runs) == (0, 0, 0)
+
+
+def test_the_authors_own_tests_decide_only_when_sound(empty_project):
+    bodies = {
+        "passing": "assert fee(3) == 30",
+        "violated": "assert fee(4) == 60",
+        "vacuous": "assert 1 + 1 == 2",
+        "broken": "assert fine(3) == 30",
+        "overstrict": "with pytest.raises(ValueError, match='mine'):\n        fee(-1)",
+        "flaky": "assert fee(3) == 30 and os.environ['PYTHONHASHSEED'] != '0'",
+        "skipped": "pytest.skip('no database')",
+        "dependency": "import absent_package",
+        "exit": "fee(3); os._exit(0)",
+    }
+    code = "def fee(days):\n    if days < 0:\n        raise ValueError('mine')\n    return 30\n"
+    tests = "".join(
+        f"\n\ndef test_R{n}_{name}():\n    {body}\n" for n, (name, body) in enumerate(bodies.items(), 1)
+    )
+    rules = "".join(f"- **R{n}**: The {name} rule holds.\n" for n, name in enumerate(bodies, 1))
+    empty_project.write(
+        {
+            "spec.md": f"---\ntargets: [src/fees.py]\nknown_good: [reference.py]\n---\n{rules}",
+            "src/fees.py": code,
+            "reference.py": code.replace("mine", "theirs").replace("30", "30 * (days - 2)"),
+            "tests/test_fees.py": f"import os\nimport pytest\nfrom fees import fee\n{tests}",
+            "pytest.ini": "[pytest]\naddopts = -x --cov-fail-under=100\n",
+        }
+    )
+
+    result = empty_project.verify("--model", "none")
+
+    found = [(each["reason"] or each["verdict"], each["tests"][0]["trust"]) for each in result.requirements]
+    assert dict(zip(bodies, found, strict=True)) == {
+        "passing": ("passing", "sound"),
+        "violated": ("violated", "sound"),
+        "vacuous": ("no_sound_test", "vacuous"),
+        "broken": ("no_sound_test", "broken"),
+        "overstrict": ("no_sound_test", "overstrict"),
+        "flaky": ("unstable", "flaky"),
+        "skipped": ("environment", "unvalidated"),
+        "dependency": ("environment", "unvalidated"),
+        "exit": ("environment", "unvalidated"),
+    }
+
+
+def examples_broken_by(source, spec):
+    """The rules whose examples fail by the standard library's doctest."""
+    names, broken = {}, set()
+    exec(source, names)
+    for label, block in re.findall(r"\*\*(R\d)\*\*.*\n +```python\n((?s:.*?)) +```", spec):
+        test = doctest.DocTestParser().get_doctest(textwrap.dedent(block), dict(names), label, None, 0)
+        if doctest.DocTestRunner().run(test, out=lambda text: None).failed:
+            broken.add(label)
+    return broken
+
+
+@pytest.mark.parametrize(
+    "task", ["cart_promo", "column_label", "parse_duration", "parse_range", "slugify", "token_bucket"]
+)
+def test_corpus_task(empty_project, corpus, task):
+    folder = corpus / "tasks" / task
+    spec = (folder / "spec.md").read_text()
+    with_example = re.search(r"\*\*(R\d)\*\*.*\n +```", spec)[1]
+    variants = {name: f"correct/{name}.py" for name in "abc"} | {
+        "draft": "draft.py",
+        "buggy": f"buggy/{with_example}.py",
+    }
+    for name, path in variants.items():
+        module = f"{task}_{name}.py"
+        empty_project.write(
+            {f"specs/{name}/spec.md": spec.replace(f"{task}.py", module), module: (folder / path).read_text()}
+        )
+
+    result = empty_project.verify("--model", "none", "--no-write")
+
+    def having(name, *verdicts):
+        return {
+            each["id"]
+            for each in result.requirements
+            if each["spec"] == f"specs/{name}/spec.md" and each["verdict"] in verdicts
+        }
+
+    expected = examples_broken_by((folder / "draft.py").read_text(), spec)
+    assert expected <= set(json.loads((folder / "task.json").read_text())["draft_violates"])
+    assert having("draft", "violated") == expected
+    for name in "abc":
+        assert len(having(name, "passing")) == spec.count(">>> ")
+        assert not having(name, "violated")
+    assert with_example in having("buggy", "passing")

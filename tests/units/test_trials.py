@@ -1,0 +1,88 @@
+import pytest
+from specloop.engine.cache import Cache
+from specloop.engine.sandbox.choose import open_sandbox
+from specloop.engine.sandbox.interface import SandboxError
+from specloop.engine.sandbox.tree import snapshot
+from specloop.engine.trials.records import PROJECT, Trial, Variant
+from specloop.engine.trials.runner import Runner
+
+CODE = """
+class Till:
+    def __init__(self, float_cents, rate=7):
+        self.cents = float_cents
+
+    def add(self, cents):
+        self.cents += cents
+        return {self.cents}
+
+    def __repr__(self):
+        return "never shown"
+
+def half(number):
+    return 10 // number
+
+async def later(number):
+    import asyncio
+    await asyncio.sleep(0)
+    return number
+"""
+HEAD = "import asyncio, os, pytest\nfrom till import *\n"
+
+
+@pytest.fixture(scope="module")
+def runner(tmp_path_factory):
+    root, cache = tmp_path_factory.mktemp("project"), tmp_path_factory.mktemp("cache")
+    (root / "till.py").write_text(CODE)
+    try:
+        sandbox = open_sandbox("auto", cache)
+    except SandboxError as error:
+        pytest.skip(str(error))
+    tree = snapshot(root, cache / "trees")
+    yield Runner(sandbox, sandbox.prepare(tree), tree, Cache(cache / "trials"), lambda trial, result: None)
+    sandbox.close()
+
+
+def trial(tests, variant=PROJECT, **options):
+    source = HEAD + "".join(f"\ndef test_{n}():\n    {body}\n" for n, body in enumerate(tests))
+    names = [f"test_it.py::test_{n}" for n in range(len(tests))]
+    return Trial(variant=variant, tests=names, test_files={"test_it.py": source}, **options)
+
+
+def test_a_failure_gives_the_calls_and_results_as_they_were(runner):
+    expectations = {
+        "assert Till(5).add(2) == {8}": ("Till(float_cents=5) -> None\nTill.add(cents=2)", "{8}", "{7}"),
+        "assert 4 == half(2)": ("half(number=2)", "4", "5"),
+        "assert half(2) < 5": ("half(number=2)", "< 5", "5"),
+        "with pytest.raises(KeyError): half(1)": ("half(number=1)", "raises KeyError", "10"),
+        "assert asyncio.run(later(3)) == 4": ("later(number=3)", "4", "3"),
+    }
+    (result,) = runner.run([trial(list(expectations), detailed=True)])
+    assert [
+        (each.failure.input, each.failure.expected, each.failure.actual) for each in result.cases
+    ] == list(expectations.values())
+
+
+def test_a_hang_or_a_crash_costs_one_result_and_is_not_cached(runner):
+    stuck = trial(["while True: pass", "os._exit(0)", "assert half(5) == 2"], test_seconds=1)
+    for _ in range(2):
+        before = runner.jobs_run
+        (result,) = runner.run([stuck])
+        assert [case.outcome for case in result.cases] == ["timeout", "error", "passed"]
+        assert runner.jobs_run == before + 1
+
+
+def test_trials_of_one_batch_see_nothing_of_each_other(runner):
+    mutant = Variant.of({"till.py": CODE.replace("10 //", "20 //"), "extra.py": ""})
+    litter = "assert half(1) == 20; open('left', 'w'); open(os.environ['HOME'] + '/left', 'w'); os.remove('till.py')"
+    clean = "assert half(1) == 10 and sorted(os.listdir()) == ['test_it.py', 'till.py'] and not os.listdir(os.environ['HOME'])"
+    before = runner.jobs_run
+    results = runner.run([trial([litter], mutant), trial([clean])])
+    assert [case.summary for result in results for case in result.cases] == ["passed", "passed"]
+    assert runner.jobs_run == before + 1
+
+
+def test_results_do_not_count_where_the_import_gives_other_code(runner):
+    shadowed = Variant.of({"till/__init__.py": CODE})
+    (result,) = runner.run([trial(["assert half(1) == 10"], shadowed, modules={"till": "till.py"})])
+    assert result.cases[0].outcome == "error"
+    assert "not the project's till.py" in result.cases[0].environment
