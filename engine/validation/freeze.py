@@ -13,7 +13,7 @@ from ..testgen.source import content_digest, keep_only
 from ..workbench import Workbench
 from .exam import Exam
 from .rating import Assignment, Rating
-from .records import Basis, Frozen, Proof
+from .records import Basis, Check, Frozen, Proof
 
 
 def freeze(
