@@ -15,7 +15,7 @@ from ..records import digest
 from . import installing, workspace
 from .docker_engine import Engine, engine_errors
 from .installing import GUEST, NOTHING_INSTALLED, Installed
-from .interface import Completed, Environment, InstallError, Job, SandboxError, Tree
+from .interface import Completed, Environment, InstallError, Job, SandboxError, Tree, Wishes
 from .project.read import read_project
 from .project.records import Project
 from .workspace import SCRATCH, VENV
@@ -33,9 +33,9 @@ class DockerSandbox:
         self._engine = Engine()
         self._locks = cache / "environments"
 
-    def prepare(self, tree: Tree, python: str | None = None) -> Environment:
+    def prepare(self, tree: Tree, python: str | None = None, wishes: Wishes | None = None) -> Environment:
         """`python` names an interpreter inside the base image."""
-        project = read_project(tree)
+        project = read_project(tree, wishes)
         with engine_errors("prepare the environment"):
             base = self._base_image(project.requires_python)
             key = digest(base, installing.recipe(), python or project.needs)[:32]
@@ -50,12 +50,26 @@ class DockerSandbox:
         python = f"{VENV}/bin/python"
         with (
             engine_errors("run the job"),
-            self._engine.container(environment.location, python, job) as container,
+            self._engine.container(self._with_data(environment), python, job) as container,
         ):
             return self._engine.run(container, environment, tree, job)
 
     def close(self) -> None:
         self._engine.close()
+
+    def _with_data(self, environment: Environment) -> str:
+        """The data is a layer of the image, so it travels once and is as read-only as the rest."""
+        if not (data := environment.data):
+            return environment.location
+        key = digest(environment.location, data.tree.digest)[:32]
+
+        def add_layer() -> None:
+            idle = Job(argv=["true"])
+            with self._engine.container(environment.location, "python3", idle, network="none") as container:
+                self._engine.add_data(container, data.tree.folder)
+                self._commit(container, key, Installed(python_version="", packages={}))
+
+        return self._image(key, add_layer)[0]
 
     def _base_image(self, requires_python: str) -> str:
         name = os.environ.get("SPECLOOP_DOCKER_IMAGE") or default_image(requires_python)

@@ -23,7 +23,7 @@ from .installing import GUEST, printable
 from .interface import Completed, Environment, Job, SandboxError, Tree
 from .shelf import temporary_folder
 from .tree import MAX_BYTES
-from .workspace import SCRATCH, VENV
+from .workspace import DATA, SCRATCH, VENV
 
 OWNER, EXPIRES = "specloop.owner", "specloop.expires"
 _USER = 65534
@@ -102,6 +102,9 @@ class Engine:
         if uv:
             self._upload(container, SCRATCH, {"uv": uv})
 
+    def add_data(self, container: str, folder: Path) -> None:
+        self._upload(container, "/", {DATA.lstrip("/"): folder})
+
     def run(self, container: str, environment: Environment, tree: Tree, job: Job) -> Completed:
         started = time.monotonic()
         plan = {
@@ -111,7 +114,7 @@ class Engine:
             "rlimits": workspace.rlimits(job.limits),
         }
         with temporary_folder(Path(tempfile.gettempdir())) as scratch:
-            workspace.fill(scratch, environment, tree, job, VENV)
+            workspace.fill(scratch, environment, tree, job, VENV, DATA)
             (scratch / "plan.json").write_text(json.dumps(plan))
             files = {path.name: path for path in [*scratch.iterdir(), GUEST / "supervisor.py"]}
             self._upload(container, SCRATCH, files)

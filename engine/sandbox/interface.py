@@ -24,6 +24,31 @@ class Tree(Record):
     """The nearest git tag, for projects that take their version from git."""
 
 
+class Wishes(Record):
+    """What a project wants installed, beyond what its packaging files lead to."""
+
+    commands: list[str] = []
+    extras: list[str] = []
+    groups: list[str] = []
+    folder: str = "."
+    """Where the project is in the tree, if that also holds other parts of its repository."""
+
+
+class Data(Record):
+    """Folders of the project that jobs see read-only."""
+
+    tree: Tree
+    folders: list[str]
+
+
+class Neighbours(Record):
+    """Packages from elsewhere in the project's repository. Paths are from the repository's root."""
+
+    tree: Tree
+    source_roots: list[str]
+    build_files: dict[str, str]
+
+
 class Environment(Record):
     """An interpreter with pytest, Hypothesis and the project's dependencies, but not the project's code."""
 
@@ -41,6 +66,9 @@ class Environment(Record):
     """What installing the project would add besides its code: package metadata and console scripts."""
     build_files: dict[str, str] = {}
     """Files that a build would write into the tree, such as a `_version.py`."""
+    variables: dict[str, str] = {}
+    data: Data | None = None
+    neighbours: Neighbours | None = None
     notes: list[str] = []
     """Where this differs from what the project asked for, to be told to the user."""
 
@@ -91,7 +119,7 @@ class Sandbox(Protocol):
     caveat: str | None
     """What this back end does not guard on this machine, to be told to the user."""
 
-    def prepare(self, tree: Tree, python: str | None = None) -> Environment:
+    def prepare(self, tree: Tree, python: str | None = None, wishes: Wishes | None = None) -> Environment:
         """Install the tree's dependencies once per lock hash, or take them from the named interpreter."""
         ...
 

@@ -13,7 +13,7 @@ import platformdirs
 from ..records import Record, digest
 from . import installing, interpreters, workspace
 from .installing import NOTHING_INSTALLED, Installed
-from .interface import Completed, Environment, InstallError, Job, SandboxError, Tree
+from .interface import Completed, Environment, InstallError, Job, SandboxError, Tree, Wishes
 from .process import Launches
 from .project.read import read_project
 from .project.records import Project
@@ -37,11 +37,19 @@ class LocalSandbox:
         self._shelf = Shelf(cache / "environments")
         self._launches = Launches()
 
-    def prepare(self, tree: Tree, python: str | None = None) -> Environment:
+    def prepare(self, tree: Tree, python: str | None = None, wishes: Wishes | None = None) -> Environment:
+        wishes, notes = wishes or Wishes(), []
+        if wishes.commands and self.mode == "none" and not python:
+            wishes = wishes.model_copy(update={"commands": []})
+            notes.append(
+                "The project's `install` command runs only in a sandbox, so it was not run. "
+                "Run it yourself, and name the interpreter with --python."
+            )
         try:
-            return self._prepare(read_project(tree), tree, python)
+            environment = self._prepare(read_project(tree, wishes), tree, python)
         except OSError as error:
             raise InstallError(f"cannot prepare the environment: {error}") from error
+        return environment.model_copy(update={"notes": environment.notes + notes})
 
     def _prepare(self, project: Project, tree: Tree, python: str | None) -> Environment:
         if python:
@@ -61,8 +69,12 @@ class LocalSandbox:
         if installed is None:
             raise SandboxError(f"the environment {venv} is gone; run again to install it")
         inside = self._place(venv, workspace.VENV)
-        access = Access(readable={path: path for path in installed.folders} | {inside: str(venv)})
-        return self._execute(environment, tree, job, access, inside)
+        readable = {path: path for path in installed.folders} | {inside: str(venv)}
+        data = None
+        if environment.data and self.mode != "none":  # where nothing would stop a write to the shared copy
+            data = self._place(environment.data.tree.folder, workspace.DATA)
+            readable[data] = str(environment.data.tree.folder)
+        return self._execute(environment, tree, job, Access(readable=readable), inside, data)
 
     def close(self) -> None:
         self._launches.close()
@@ -115,7 +127,13 @@ class LocalSandbox:
             )
 
     def _execute(
-        self, environment: Environment, tree: Tree, job: Job, access: Access, venv: str
+        self,
+        environment: Environment,
+        tree: Tree,
+        job: Job,
+        access: Access,
+        venv: str,
+        data: str | None = None,
     ) -> Completed:
         workspace.check(job)
         started = time.monotonic()
@@ -138,7 +156,7 @@ class LocalSandbox:
             folder = Path(launch.set_up(plan))
             if self.mode == "namespaces":
                 folder = stack.enter_context(_held(folder))
-            workspace.fill(folder, environment, tree, job, venv)
+            workspace.fill(folder, environment, tree, job, venv, data)
             exit_code = launch.run(output, job.limits.seconds)
             returned = workspace.collect(folder, environment, tree, job)
         return returned.completed(exit_code, output, time.monotonic() - started)

@@ -8,7 +8,7 @@ import subprocess
 import tempfile
 import time
 import unicodedata
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import suppress
 from pathlib import Path
 
@@ -28,22 +28,45 @@ _TOOL_FOLDERS = {
 }
 
 
-def snapshot(root: Path, store: Path, exclude: Collection[str] = ()) -> Tree:
-    """Copy the project into `store`, unless it is there already. `exclude` names files or folders."""
+def snapshot(root: Path, store: Path, exclude: Collection[str] = (), only: Collection[str] = (".",)) -> Tree:
+    """Copy the project into `store`, unless it is there. `exclude` and `only` name files or folders."""
     root, store = root.resolve(), store.resolve()
     if not root.is_dir():
         raise InputError(f"{root} is not a folder")
-    store.mkdir(parents=True, exist_ok=True)
     try:
-        paths = _choose_files(root, {root / path for path in exclude} | {store, specloop_home()})
-        key = digest([_entry(root, path) for path in paths])
-        if not (store / key).is_dir():
-            key = _copy(root, paths, store)
+        excluded = {root / path for path in exclude} | {store, specloop_home()}
+        key = copy_into_store(root, _choose_files(root, excluded, only), store)
     except OSError as error:
         raise InputError(f"cannot copy the project: {error}") from error
     os.utime(store / key)
     tag = _git(root, "describe", "--tags", "--abbrev=0", "--match=*[0-9]*")
     return Tree(folder=store / key, digest=key, release=tag[0].strip() if tag else None)
+
+
+def copy_into_store(root: Path, paths: list[str], store: Path) -> str:
+    """Returns the digest of these files, which is also the name of their copy."""
+    store.mkdir(parents=True, exist_ok=True)
+    key = digest([_entry(root, path) for path in paths])
+    return key if (store / key).is_dir() else _copy(root, paths, store)
+
+
+def everything_under(folder: Path, store: Path) -> Iterator[Path]:
+    """What git ignores too, but still no secrets, tools or caches."""
+    for entry in list(os.scandir(folder)):
+        path = folder / entry.name
+        if is_tool_litter(entry.name) or _holds_secrets(entry.name):
+            continue
+        if not entry.is_dir(follow_symlinks=False):
+            yield path
+        elif not _is_environment(path) and path not in (store, specloop_home()):
+            yield from everything_under(path, store)
+
+
+def repository_around(root: Path) -> Path | None:
+    """The top of the git work tree of which `root` is a sub-folder that git does not ignore."""
+    top = next((folder for folder in (root, *root.parents) if os.path.lexists(folder / ".git")), root)
+    known = top != root and _git(root, "ls-files", "-z", "--cached", "--others", "--exclude-standard")
+    return top if known and known != ["./"] else None
 
 
 def list_files(tree: Tree) -> list[str]:
@@ -64,10 +87,18 @@ def is_tool_litter(name: str) -> bool:
     return name in _TOOL_FOLDERS or name.endswith((".egg-info", ".pyc"))
 
 
-def _choose_files(root: Path, excluded: set[Path]) -> list[str]:
+def _choose_files(root: Path, excluded: set[Path], only: Collection[str]) -> list[str]:
+    wanted = {root / path for path in only}
+    on_the_way = {parent for path in wanted for parent in path.parents}
+
+    def is_left_out(path: Path) -> bool:
+        if path in excluded:
+            return True
+        return root not in wanted and path not in on_the_way and wanted.isdisjoint([path, *path.parents])
+
     sizes: dict[str, int] = {}
     total = 0
-    for file in _files_under(root, excluded):
+    for file in _files_under(root, is_left_out):
         status = file.lstat()
         if stat.S_ISREG(status.st_mode) or (stat.S_ISLNK(status.st_mode) and _link_target(root, file)):
             sizes[file.relative_to(root).as_posix()] = status.st_size
@@ -81,7 +112,7 @@ def _choose_files(root: Path, excluded: set[Path]) -> list[str]:
     return sorted(sizes)
 
 
-def _files_under(folder: Path, excluded: set[Path]) -> Iterator[Path]:
+def _files_under(folder: Path, is_left_out: Callable[[Path], bool]) -> Iterator[Path]:
     tracked = set(_git(folder, "ls-files", "-z", "--cached"))
     known = {*tracked, *_git(folder, "ls-files", "-z", "--others", "--exclude-standard")} - {"./"}
     # Git lists nothing outside a work tree, or in a folder that it ignores.
@@ -92,13 +123,13 @@ def _files_under(folder: Path, excluded: set[Path]) -> Iterator[Path]:
             path, name = current / entry.name, _composed(prefix + entry.name)
             if (known and name not in known and name not in parents) or is_tool_litter(entry.name):
                 continue
-            if path in excluded:
+            if is_left_out(path):
                 continue
             if not entry.is_dir(follow_symlinks=False):
                 if name in tracked or not _holds_secrets(entry.name):
                     yield path
             elif os.path.lexists(path / ".git"):
-                yield from _files_under(path, excluded)
+                yield from _files_under(path, is_left_out)
             elif not _is_environment(path) and (known or entry.name != "node_modules"):
                 yield from visit(path, name + "/")
 

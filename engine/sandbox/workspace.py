@@ -8,12 +8,15 @@ from collections.abc import Callable, Iterator
 from pathlib import Path, PurePosixPath
 
 from ..errors import InputError
-from .interface import Completed, Environment, Job, Limits, Tree
+from .interface import Completed, Data, Environment, Job, Limits, Tree
 from .tree import MAX_FILES, is_tool_litter, walk
 
 SCRATCH = "/sandbox"
 """Where jobs see the scratch folder, if the back end can choose."""
 VENV = "/opt/environment"
+DATA = "/opt/data"
+NEIGHBOURS = "repository"
+"""The folder beside the project's copy that holds the packages from elsewhere in its repository."""
 SYSTEM_PATH = "/usr/local/bin:/usr/bin:/bin"
 _FOLDERS = ("project", "exchange", "home", "home/.hypothesis", "tmp", "installed")
 _KILLED = 137
@@ -21,7 +24,10 @@ _KILLED = 137
 
 def variables(environment: Environment, job: Job, scratch: str, venv: str, tmp: str) -> dict[str, str]:
     roots = [str(PurePosixPath(scratch, "project", root)) for root in environment.source_roots]
-    return {
+    if neighbours := environment.neighbours:
+        roots += [str(PurePosixPath(scratch, NEIGHBOURS, root)) for root in neighbours.source_roots]
+    defaults = {"USER": "sandbox", "LANG": "C.UTF-8"}
+    own = {
         "PATH": f"{scratch}/installed/bin:{venv}/bin:{SYSTEM_PATH}",
         "PYTHONPATH": ":".join([*roots, f"{scratch}/installed"]),
         # Bytecode is checked by size and whole seconds, so it would outlive a quick edit.
@@ -31,9 +37,8 @@ def variables(environment: Environment, job: Job, scratch: str, venv: str, tmp: 
         "HOME": f"{scratch}/home",
         "HYPOTHESIS_STORAGE_DIRECTORY": f"{scratch}/home/.hypothesis",
         "TMPDIR": tmp,
-        "USER": "sandbox",
-        "LANG": "C.UTF-8",
-    } | job.env
+    }
+    return defaults | environment.variables | own | job.env
 
 
 def rlimits(limits: Limits) -> dict[str, int]:
@@ -54,7 +59,8 @@ def overlay_of(environment: Environment, job: Job) -> dict[str, bytes | None]:
     return {path: text.encode() for path, text in environment.build_files.items()} | job.overlay
 
 
-def fill(scratch: Path, environment: Environment, tree: Tree, job: Job, venv: str) -> None:
+def fill(scratch: Path, environment: Environment, tree: Tree, job: Job, venv: str, data: str | None) -> None:
+    """`data` is where the job sees the shared copy of the data. With None it gets a copy of its own."""
     for name in _FOLDERS:
         (scratch / name).mkdir(exist_ok=True)
     (scratch / "home/.hypothesis/unicode_data").symlink_to(f"{venv}/hypothesis/unicode_data")
@@ -66,6 +72,31 @@ def fill(scratch: Path, environment: Environment, tree: Tree, job: Job, venv: st
     for path, text in environment.install_files.items():
         _put(scratch / "installed", path, text.encode())
         (scratch / "installed" / path).chmod(0o755)
+    if neighbours := environment.neighbours:
+        (scratch / NEIGHBOURS).mkdir()
+        _copy(str(neighbours.tree.folder), str(scratch / NEIGHBOURS))
+        for path, text in neighbours.build_files.items():
+            _put(scratch / NEIGHBOURS, path, text.encode())
+    if environment.data:
+        _link_data(scratch, environment.data, data)
+
+
+def _link_data(scratch: Path, data: Data, place: str | None) -> None:
+    """Comes last, since these links lead out of the copy and nothing may be written through them."""
+    if place is None:
+        place = str(scratch / "data")
+        shutil.copytree(data.tree.folder, place, symlinks=True)
+    project = scratch / "project"
+    for folder in data.folders:
+        parents = [project / parent for parent in PurePosixPath(folder).parents]
+        if any(parent.is_symlink() or parent.is_file() for parent in parents):
+            raise InputError(f"a file or link is in the way of the data folder {folder!r}")
+        _put(project, folder, None)
+        parents[0].mkdir(parents=True, exist_ok=True)
+        if (data.tree.folder / folder).is_dir():
+            (project / folder).symlink_to(f"{place}/{folder}")
+        else:
+            (project / folder).mkdir()
 
 
 def _copy(source: str, target: str) -> None:

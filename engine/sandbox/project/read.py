@@ -10,7 +10,7 @@ from packaging.utils import canonicalize_name
 
 from ...errors import InputError
 from ...records import digest
-from ..interface import Tree
+from ..interface import Tree, Wishes
 from ..tree import walk
 from . import layout, testing
 from .files import Folder
@@ -26,9 +26,9 @@ _BUILD_INPUTS = re.compile(
 )
 
 
-def read_project(tree: Tree) -> Project:
+def read_project(tree: Tree, wishes: Wishes | None = None) -> Project:
     try:
-        return _read(tree)
+        return _read(tree, wishes or Wishes())
     except (AttributeError, IndexError, KeyError, TypeError, ValueError) as error:
         # Any value in these files may have any type, and there are too many of them to check one by one.
         raise InputError(
@@ -36,11 +36,11 @@ def read_project(tree: Tree) -> Project:
         ) from error
 
 
-def _read(tree: Tree) -> Project:
+def _read(tree: Tree, wishes: Wishes) -> Project:
     root = Folder(tree.folder)
     pins, commits = read_lock(root)
     packages = Packages(root, commits)
-    needs = _needs(packages, pins)
+    needs = _needs(packages, pins, wishes)
     found = list(packages.by_path.values())
     renamed = {name: path for package in found for name, path in layout.renamed_packages(package).items()}
     install_files, build_files = layout.finder_files(renamed), {}
@@ -61,7 +61,7 @@ def _read(tree: Tree) -> Project:
     )
 
 
-def _needs(packages: Packages, pins: list[str]) -> Needs:
+def _needs(packages: Packages, pins: list[str], wishes: Wishes) -> Needs:
     folder, manifest = packages.root.folder, packages.root.manifest
     runtime, development = list(_ALWAYS), testing.for_development(folder, manifest)
     for path in ("requirements.txt", "requirements/base.txt"):
@@ -74,6 +74,9 @@ def _needs(packages: Packages, pins: list[str]) -> Needs:
             pins = sorted(f"{canonicalize_name(match[1])}=={match[3]}" for match in exact)
             development += [m[1] + (m[4] or "") if (m := _PIN.fullmatch(line)) else line for line in listed]
     tests = testing.for_tests(folder, manifest) + [line for line in development if testing.is_pytest(line)]
+    tests += testing.chosen(manifest, wishes)
+    if wishes.commands:
+        runtime.append("pip")
     if manifest.needs_build:
         tests.append(f".[{','.join(testing.TEST_NAMES)}]")
         development.append(f".[{','.join(testing.DEV_NAMES)}]")
@@ -91,7 +94,9 @@ def _needs(packages: Packages, pins: list[str]) -> Needs:
         overrides=_valid_requirements(manifest.overrides),
         wheel_folders=wheel_folders,
         prereleases=manifest.prereleases,
-        local_files=_local_files(packages, wheel_folders),
+        commands=wishes.commands,
+        folder=wishes.folder if wishes.commands else ".",
+        local_files=_local_files(packages, wheel_folders, wishes.commands),
     )
 
 
@@ -106,10 +111,14 @@ def _index_notes(indexes: list[str]) -> list[str]:
     ]
 
 
-def _local_files(packages: Packages, wheel_folders: list[str]) -> str | None:
-    root = packages.root.folder
+def _local_files(packages: Packages, wheel_folders: list[str], commands: list[str]) -> str | None:
+    root = Folder(packages.root.folder.tree)
     paths = packages.archives | {path for folder in wheel_folders for path in root.glob(f"{folder}/*")}
-    if any(package.manifest.needs_build for package in packages.by_path.values()):
+    # A command may read anything. The files that it names and the build files are the best guess.
+    named = [word for command in commands for word in re.findall(r"[\w./-]{1,200}", command)]
+    named += ["Makefile"] if "make" in named else []
+    paths.update(filter(None, map(packages.root.folder.locate, named)))
+    if commands or any(package.manifest.needs_build for package in packages.by_path.values()):
         paths.update(filter(_BUILD_INPUTS.search, walk(root.tree)))
     contents = {path: (root.tree / path).read_bytes() for path in paths if root.is_file(path)}
     return digest(contents) if contents else None

@@ -52,13 +52,17 @@ class Needs(Record):
     overrides: list[str] = []
     wheel_folders: list[str] = []
     prereleases: bool = False
+    commands: list[str] = []
+    folder: str = "."
+    """Where the commands run."""
     local_files: str | None = None
     """A digest of the tree's files that the installer will read or run."""
 
     @property
     def may_be_all_wheels(self) -> bool:
         lines = [*self.tiers[0].requirements, *self.constraints, *self.overrides]
-        return not self.local_files and not any("@" in line or "/" in line for line in lines)
+        runs_code = self.commands or self.local_files
+        return not runs_code and not any("@" in line or "/" in line for line in lines)
 
 
 class Project(Record):

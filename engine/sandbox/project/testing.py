@@ -3,6 +3,10 @@
 import re
 from typing import Any
 
+from packaging.utils import canonicalize_name
+
+from ...errors import InputError
+from ..interface import Wishes
 from .files import Folder, dig, lines
 from .records import Manifest
 from .requirements import parse_requirements, read_requirements
@@ -36,6 +40,24 @@ def for_tests(folder: Folder, manifest: Manifest) -> list[str]:
 
 def for_development(folder: Folder, manifest: Manifest) -> list[str]:
     return _named(DEV_NAMES, folder, manifest)
+
+
+def chosen(manifest: Manifest, wishes: Wishes) -> list[str]:
+    found = []
+    for kind, names, known in (
+        ("extra", wishes.extras, manifest.extras),
+        ("group", wishes.groups, manifest.groups),
+    ):
+        by_name = {canonicalize_name(name): items for name, items in known.items()}
+        for name in map(canonicalize_name, names):
+            if kind == "extra" and manifest.needs_build:
+                found.append(f".[{name}]")
+            elif name in by_name:
+                found += by_name[name]
+            else:
+                offered = ", ".join(repr(each) for each, items in sorted(by_name.items()) if items) or "none"
+                raise InputError(f"the project's settings ask for the {kind} {name!r}, but it has {offered}")
+    return found
 
 
 def is_pytest(requirement: str) -> bool:
