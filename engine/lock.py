@@ -2,23 +2,35 @@
 
 import json
 from pathlib import Path
+from typing import Any
 
 from pydantic import ValidationError
 
 from .errors import InputError
 from .files import write_atomically
-from .history.records import Acknowledgement
+from .history.records import Accepted, Acknowledgement, Outdated, PinnedTest
 from .records import Record
 from .testgen.records import Proposal
 from .validation.records import Proof
 
 LOCK_FILE = "specloop.lock"
 LOCK_VERSION = 1
+_LINE_BY_LINE = ("accepted", "cited")  # thousands of small entries
 
 
 class Lock(Record):
     version: int = LOCK_VERSION
     acknowledgements: list[Acknowledgement] = []
+    outdated: list[Outdated] = []
+    approved_tests: dict[str, str] = {}
+    """By node id: the hash of its file when a person approved the test."""
+    accepted: list[Accepted] = []
+    accepted_files: dict[str, str] = {}
+    """The hash, or `deleted`, of each edited frozen test and unparsable test that `baseline` let pass."""
+    wordings: dict[str, dict[str, str]] = {}
+    """By spec and id: each requirement's fingerprint when `cited` was written."""
+    cited: dict[str, PinnedTest] = {}
+    """By node id."""
     files: dict[str, str] = {}
     """The hash of each file as specloop wrote it: one that differs was edited, and is never overwritten."""
     interfaces: dict[str, Proposal] = {}
@@ -51,16 +63,37 @@ def read_lock(root: Path) -> Lock:
 
 def write_lock(root: Path, lock: Lock) -> None:
     ordered = Lock(
-        acknowledgements=sorted(lock.acknowledgements, key=lambda each: (each.spec, each.requirement_id)),
+        acknowledgements=sorted(lock.acknowledgements, key=_name),
+        outdated=sorted(lock.outdated, key=_name),
+        approved_tests=dict(sorted(lock.approved_tests.items())),
+        accepted=sorted(lock.accepted, key=_name),
+        accepted_files=dict(sorted(lock.accepted_files.items())),
+        wordings={spec: dict(sorted(each.items())) for spec, each in sorted(lock.wordings.items())},
+        cited=dict(sorted(lock.cited.items())),
         files=dict(sorted(lock.files.items())),
         interfaces=dict(sorted(lock.interfaces.items())),
-        proofs=sorted(lock.proofs, key=lambda each: (each.spec, each.requirement_id)),
+        proofs=sorted(lock.proofs, key=_name),
     )
     fields = {"version": LOCK_VERSION} | ordered.model_dump(mode="json", exclude_defaults=True)
-    content = (json.dumps(fields, indent=2, ensure_ascii=False) + "\n").encode()
+    sections = ",\n".join(f'  "{name}": {_section(name, value)}' for name, value in fields.items())
+    content = f"{{\n{sections}\n}}\n".encode(errors="backslashreplace")
     path = root / LOCK_FILE
     if not path.is_file() or path.read_bytes() != content:
         write_atomically(path, content)
+
+
+def _name(entry: Acknowledgement | Accepted | Proof) -> tuple[str, str]:
+    return entry.spec, entry.requirement_id
+
+
+def _section(name: str, value: Any) -> str:
+    if name not in _LINE_BY_LINE:
+        return json.dumps(value, indent=2, ensure_ascii=False).replace("\n", "\n  ")
+    if isinstance(value, dict):
+        brackets, lines = "{}", (json.dumps(dict([each]), ensure_ascii=False)[1:-1] for each in value.items())
+    else:
+        brackets, lines = "[]", (json.dumps(each, ensure_ascii=False) for each in value)
+    return f"{brackets[0]}\n    " + ",\n    ".join(lines) + f"\n  {brackets[1]}"
 
 
 def _unreadable(cause: str) -> InputError:

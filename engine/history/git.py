@@ -3,6 +3,7 @@ repository's is run (hooks, fsmonitor, textconv, filters, signature checkers, la
 
 import hashlib
 import os
+import re
 import subprocess
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -32,6 +33,16 @@ class Commit(NamedTuple):
     """Against its first parent: each path's new blob, or None if it is gone."""
     replaced: dict[str, str]
     """The blob that each of those paths had before."""
+
+
+class Patch(NamedTuple):
+    """Of one file. The path and blob are empty on the side where it does not exist."""
+
+    old_path: str
+    new_path: str
+    old_blob: str
+    new_blob: str
+    text: str
 
 
 class NoRepository(Exception):
@@ -147,6 +158,35 @@ class Repository:
             raise InputError(f"git knows no commit {reference!r}.{cure}")
         return answer.stdout.decode().strip()
 
+    def merge_base(self, reference: str) -> str:
+        """The commit at which HEAD branched from the reference."""
+        answer = self._run("merge-base", self.resolve(reference), "HEAD")
+        if answer.returncode:
+            cure = " This clone is shallow: try `git fetch --unshallow`." if self.boundary else ""
+            raise InputError(f"git finds no commit that {reference!r} and HEAD have in common.{cure}")
+        return answer.stdout.decode().strip()
+
+    def blobs_at(self, commit: str) -> dict[str, str]:
+        """By path, for regular files."""
+        entries = (each.split("\t", 1) for each in _fields(self._read("ls-tree", "-r", "-z", commit)))
+        return {path: about.split()[2] for about, path in entries if about.startswith("100")}
+
+    def patches(self, glob: str, most: int, seconds: float) -> Iterator[tuple[str, int, list[Patch]]]:
+        """Each commit that is no merge, with its time, newest first, as far as the limits allow."""
+        listing = self._read("rev-list", "--no-merges", "--topo-order", f"--max-count={most}", "HEAD", "--")
+        options = ("-r", "-M", "-U0", "--full-index", "--relative", "--no-ext-diff", "--no-textconv")
+        asked = ("-c", "core.quotePath=false", "diff-tree", "--stdin", "--format=%x00%H %at", *options)
+        try:
+            answer = self._run(*asked, "--", glob, stdin=listing.decode(), seconds=seconds)
+            output, is_whole = answer.stdout, not answer.returncode
+        except subprocess.TimeoutExpired as late:
+            output, is_whole = late.stdout or b"", False
+        commits = os.fsdecode(b"\n" + output).split("\n\0")[1:]
+        for commit in commits if is_whole else commits[:-1]:
+            heading, *files = commit.split("\ndiff --git ")
+            sha, time = heading.split()
+            yield sha, int(time), [_patch(each) for each in files]
+
     def remote(self) -> str | None:
         """The address of origin, else of the first remote."""
         entries = _fields(self._run("config", "-z", "--get-regexp", r"^remote\..*\.url$").stdout)
@@ -210,16 +250,33 @@ class Repository:
         return answer.stdout
 
     def _run(
-        self, *arguments: str, stdin: str = "", at: Path | None = None
+        self, *arguments: str, stdin: str = "", at: Path | None = None, seconds: float | None = None
     ) -> subprocess.CompletedProcess[bytes]:
         command = ["git", *_OPTIONS, *arguments]
         return subprocess.run(
-            command, cwd=at or self.root, env=self._environment, input=os.fsencode(stdin), capture_output=True
+            command,
+            cwd=at or self.root,
+            env=self._environment,
+            input=os.fsencode(stdin),
+            capture_output=True,
+            timeout=seconds,
         )
 
 
 def blob_name(data: bytes, object_format: str = "sha1") -> str:
     return hashlib.new(object_format, b"blob %d\0" % len(data) + data).hexdigest()
+
+
+def _patch(text: str) -> Patch:
+    header = text.partition("\n@@")[0]
+    names = header.partition("\n")[0]
+    path = names[len(names) // 2 + 1 :].strip('"').removeprefix("b/")  # "a/PATH b/PATH", unless renamed
+    renamed = re.search(r"^rename from (.*)\nrename to (.*)", header, re.MULTILINE)
+    old, new = renamed.groups() if renamed else (path, path)
+    blobs = re.search(r"^index (\w+)\.\.(\w+)", header, re.MULTILINE)
+    old_blob, new_blob = (each if each.strip("0") else "" for each in blobs.groups()) if blobs else ("", "")
+    is_new, is_gone = "\nnew file mode" in header, "\ndeleted file mode" in header
+    return Patch("" if is_new else old, "" if is_gone else new, old_blob, new_blob, text)
 
 
 def _parents_first(commits: dict[str, Commit], tip: str) -> list[Commit]:

@@ -23,3 +23,38 @@ class CitedTest(Record):
     """Of the function's syntax tree."""
     stale: bool = False
     """The requirement changed after the test did, and nobody acknowledged it."""
+
+
+class Outdated(Acknowledgement):
+    """A person's word that the code is right and this wording is not."""
+
+    note: str = ""
+
+
+class Accepted(Record):
+    """Findings that `baseline` let pass, for this wording."""
+
+    spec: str
+    requirement_id: str
+    fingerprint: str
+    """Empty for a requirement that is gone."""
+    findings: list[str]
+    tests: list[str] = []
+    """The orphaned ones: any other is a new finding."""
+
+
+class PinnedLink(Record):
+    label: str
+    spec: str
+    requirement_id: str
+    fingerprint: str
+    """The wording that the test has seen."""
+    is_known: bool = True
+    is_in_group: bool = False
+
+
+class PinnedTest(Record):
+    """What history told of a citing test, for clones that lack it. An ambiguous citation has no link."""
+
+    digest: str
+    links: list[PinnedLink] = []

@@ -1,6 +1,7 @@
 """A project's history, from its first commit to the edits that are not yet committed."""
 
 import gc
+import os
 import sys
 from collections import Counter, deque
 from collections.abc import Iterator
@@ -14,6 +15,7 @@ from ..records import digest
 from ..spec.discovery import SPEC_SUFFIXES
 from ..spec.project import Project
 from ..spec.reader import MAX_SPEC_BYTES
+from ..spec.text import decode
 from .git import Commit, NoRepository, Repository, blob_name
 from .layout import Layout, files_outside_git
 from .ledger import Ledger, Revision
@@ -50,6 +52,7 @@ class Timeline:
         self.sources = Sources(self.repository, memo, project.settings)
         self.rules = digest(self.layout.rules, sorted(self.boundary), memo.path.name)
         self.commits_read = 0
+        self._past: dict[str, State] = {}
         self.ledger = Ledger()
         on_disk = self._read_work_tree()
         self.checkpoint = self._catch_up(memo.get(self.rules, Checkpoint) or Checkpoint())
@@ -74,7 +77,24 @@ class Timeline:
         if commit == self.checkpoint.head:
             return self.checkpoint.state
         assert self.repository
-        return deque(self._walk(self.repository.commits(commit), Checkpoint()), maxlen=1)[0][1]
+        if commit not in self._past:
+            walk = self._walk(self.repository.commits(commit), Checkpoint())
+            self._past[commit] = deque(walk, maxlen=1)[0][1]
+        return self._past[commit]
+
+    def content_digest(self, path: str) -> str | None:
+        """Of a test file in the work tree, as the lock keeps it. None if the project has no such file."""
+        file = self.project.root / path
+        if not (os.path.isfile(file) and file.resolve().is_relative_to(self.project.root)):  # noqa: PTH113
+            return None
+        data = file.read_bytes()
+        key = digest("frozen", data)
+        if (found := self.memo.get(key, str)) is None:
+            from ..testgen.source import content_digest
+
+            found = content_digest(decode(data))
+            self.memo.put(key, found)
+        return found
 
     def _catch_up(self, checkpoint: Checkpoint) -> Checkpoint:
         if not self.repository or not self.head:

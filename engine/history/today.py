@@ -5,7 +5,7 @@ from pathlib import Path
 
 from ..records import Record
 from ..spec.project import Project
-from . import notes
+from . import answers, notes
 from .functions import WHOLE_FILE, functions_of
 from .records import CitedTest
 from .standing import TestLag
@@ -18,6 +18,12 @@ class Survey(Record):
     lineages: dict[tuple[str, str], str]
     """By spec and id."""
     notes: list[str]
+    accepted: dict[tuple[str, str], list[str]] = {}
+    """What `baseline` let pass and still applies: stale, untested, unknown, orphaned or ambiguous."""
+    out_of_date: set[tuple[str, str]] = set()
+    """A person has said that the code is right and the spec is not."""
+    approved: set[str] = set()
+    """The node ids of generated tests that a person approved as they stand."""
 
 
 def survey(project: Project, home: Path) -> Survey:
@@ -29,6 +35,9 @@ def survey(project: Project, home: Path) -> Survey:
             cited=list(_cited(timeline, lineages)),
             lineages=lineages,
             notes=[*notes.gaps(timeline), *notes.about_citations(timeline)],
+            accepted=answers.accepted_findings(timeline),
+            out_of_date=set(answers.out_of_date(timeline)),
+            approved=answers.approved_tests(timeline),
         )
 
 

@@ -1,0 +1,1 @@
+"""Starting on a repository that already has specs, code and tests."""

@@ -1,0 +1,67 @@
+"""What differs between the work tree and the commit at which it branched from a ref."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+from ..errors import InputError
+from ..files import specloop_home
+from ..spec.project import Project
+from .drift import drift_between
+from .git import Repository, blob_name
+from .timeline import Timeline, open_timeline
+
+
+class Changed(NamedTuple):
+    requirements: set[tuple[str, str]]
+    """Today's that are new, reworded or renumbered, or whose status differs."""
+    files: set[str]
+    """Added, edited or deleted, as paths from the project's root."""
+    removed: set[tuple[str, str]]
+    """Requirements that are gone."""
+
+
+def changed_since(project: Project, ref: str, home: Path | None = None) -> Changed:
+    with open_timeline(project, home or specloop_home()) as timeline:
+        return changes_in(timeline, ref)
+
+
+def changes_in(timeline: Timeline, ref: str) -> Changed:
+    repository = timeline.repository
+    if not repository:
+        raise InputError(f"{ref} cannot be looked up: {timeline.why_no_git}.")
+    base = repository.merge_base(ref)
+    changes = [each.change for each in drift_between(timeline, base, None)]
+    present = {(each.spec, each.requirement_id) for each in changes if each.change != "removed"}
+    before = timeline.state_at(base).requirements.threads.values()
+    statuses = {(each.spec, each.entry.id): each.entry.status for each in before}
+    for spec in timeline.project.specs:
+        present |= {
+            (spec.path, each.id)
+            for each in spec.requirements
+            if statuses.get((spec.path, each.id)) != each.status
+        }
+    removed = {(each.spec, each.requirement_id) for each in changes if each.change == "removed"}
+    return Changed(present, _files(repository, base, timeline.files), removed)
+
+
+def _files(repository: Repository, base: str, today: list[str]) -> set[str]:
+    """Compared here, since git would run the repository's filters."""
+    before = repository.blobs_at(base)
+    found = before.keys() - set(today)
+    for path in today:
+        file = repository.root / path
+        if file.is_symlink() or not file.is_file():
+            found |= {path} & before.keys()
+        elif path not in before or not _holds(file, before[path], repository.object_format):
+            found.add(path)
+    return found
+
+
+def _holds(file: Path, blob: str, object_format: str) -> bool:
+    try:
+        data = file.read_bytes()
+    except OSError:
+        return False
+    return blob_name(data, object_format) == blob or (
+        blob_name(data.replace(b"\r\n", b"\n"), object_format) == blob
+    )
