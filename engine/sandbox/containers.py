@@ -4,6 +4,7 @@ import os
 import platform
 import sys
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 
 from docker.errors import NotFound
@@ -88,10 +89,13 @@ class DockerSandbox:
         name = f"{_REPOSITORY}:{key}"
         self._locks.mkdir(parents=True, exist_ok=True)
         with FileLock(self._locks / f"{key}.lock"):
-            if not self._inspect(name):
+            if not (image := self._inspect(name)):
                 make()
+            elif _record(image).is_due_a_retry:
+                with suppress(InstallError):  # offline, say: what there is still serves
+                    make()
         image = self._engine.api.inspect_image(name)
-        return image["Id"], Installed.model_validate_json(image["Config"]["Labels"][_RECORD])
+        return image["Id"], _record(image)
 
     def _install(self, base: str, project: Project, tree: Tree, key: str) -> None:
         from uv import find_uv_bin
@@ -135,6 +139,10 @@ class DockerSandbox:
         self._engine.api.commit(
             container, _REPOSITORY, key, conf={"Labels": {_RECORD: installed.model_dump_json()}}
         )
+
+
+def _record(image: dict) -> Installed:
+    return Installed.model_validate_json(image["Config"]["Labels"][_RECORD])
 
 
 def default_image(requires_python: str) -> str:

@@ -4,6 +4,7 @@ import json
 import os
 import re
 import ssl
+import time
 from functools import cache
 from pathlib import Path
 from typing import Literal
@@ -23,6 +24,19 @@ LIMITS = Limits(seconds=1800, memory_mb=16384, processes=2048, disk_mb=16384, ou
 Step = Literal["wheels", "finish", "everything"]
 """`wheels` builds nothing and leaves `finish` to compile and list; `everything` does all of it."""
 
+# How long an install that fell short is kept before it is tried again.
+RETRY_SECONDS = 24 * 3600
+NETWORK_RETRY_SECONDS = 600
+
+_SCRIPTS = ("__init__", "dependencies", "install", "interpreter", "warm_up")
+_START = (
+    "import os, runpy, sys; sys.path.append(os.environ['SPECLOOP_EXCHANGE']); "
+    "runpy.run_module('guest.install', run_name='__main__')"
+)
+_NETWORK_TROUBLE = re.compile(
+    r"(?i)failed to (fetch|clone|download(?! and build))|git operation|connect|network|timed? ?out"
+    r"|dns|urlopen|name resolution|resolve host|http\S* (status|error)|\bssl|certificate"
+)
 _ADDRESSES = {
     "UV_DEFAULT_INDEX": ("UV_DEFAULT_INDEX", "UV_INDEX_URL", "PIP_INDEX_URL"),
     "PIP_INDEX_URL": ("PIP_INDEX_URL", "UV_DEFAULT_INDEX", "UV_INDEX_URL"),
@@ -39,9 +53,24 @@ class Installed(Record):
     origins: dict[str, str] = {}
     """Content hashes of packages from a path or a URL, whose version does not identify them."""
     editable: list[str] = []
-    tier: int = 0
+    missing: dict[str, str] = {}
+    """Why each requirement that was left out did not install."""
+    failed_commands: dict[str, str] = {}
+    retry_at: float | None = None
+    """For an install that fell short."""
+    addresses: dict[str, str] = {}
+    """The indexes and proxies that it tried."""
     folders: list[str] = []
     """What the interpreter needs to read on the host."""
+
+    @property
+    def contents(self) -> str:
+        shortfalls = [*self.missing, *self.failed_commands]
+        return digest(self.python_version, self.packages, self.origins, shortfalls)
+
+    @property
+    def is_due_a_retry(self) -> bool:
+        return self.retry_at is not None and (time.time() >= self.retry_at or self.addresses != _addresses())
 
 
 @cache
@@ -70,7 +99,7 @@ def job(step: Step, needs: Needs, python: str, venv: str, uv: str | None, downlo
         "UV_CACHE_DIR": downloads,
     }
     return Job(
-        argv=["/bin/sh", "-c", 'exec "$0" -I -S "$SPECLOOP_EXCHANGE/install.py"', python],
+        argv=[python, "-I", "-S", "-c", _START],
         inputs=inputs,
         outputs=["report.json"],
         env={name: value for name, value in variables.items() if value} | _addresses(),
@@ -92,7 +121,32 @@ def result(done: Completed, folders: list[str], notes: list[str]) -> Installed:
             "To use packages that you have installed yourself, name their interpreter with --python."
         ) from error
     # The report was written where the project's build code ran, so it does not choose what jobs may read.
-    return installed.model_copy(update={"folders": folders})
+    return installed.model_copy(
+        update={
+            "folders": folders,
+            "retry_at": _retry_time([*installed.missing.values()], bool(installed.failed_commands)),
+            "addresses": _addresses(),
+            "missing": {name: _gist(said) for name, said in installed.missing.items()},
+            "failed_commands": {name: _gist(said) for name, said in installed.failed_commands.items()},
+        }
+    )
+
+
+def _retry_time(reasons: list[str], command_failed: bool) -> float | None:
+    if command_failed or any(map(_NETWORK_TROUBLE.search, reasons)):
+        return time.time() + NETWORK_RETRY_SECONDS
+    return time.time() + RETRY_SECONDS if reasons else None
+
+
+def _gist(said: str) -> str:
+    """The start, where uv says what failed, and the end, where a build says why."""
+    text = " ".join(re.sub(r"(?s)\n\s*(hint|help): .*|[\xd7\u2500-\u25ff]", "", said).split())
+    text = _without_credentials(text)
+    return text if len(text) <= 320 else f"{text[:140]} ... {text[-170:]}"
+
+
+def _without_credentials(text: str) -> str:
+    return re.sub(r"(?<=://)[^/\s]*@", "", text)
 
 
 def require_pytest(python: str, packages: dict[str, str]) -> None:
@@ -103,14 +157,15 @@ def require_pytest(python: str, packages: dict[str, str]) -> None:
 def environment(
     back_end: str, location: str, installed: Installed, project: Project, *, borrowed: bool
 ) -> Environment:
-    contents = installed.model_dump(include={"python_version", "packages", "origins"})
     notes = _borrowing_notes(installed, project) if borrowed else _install_notes(installed, project)
     if not SpecifierSet(project.requires_python).contains(installed.python_version, prereleases=True):
         notes.append(
             f"The project asks for Python {project.requires_python}, not {installed.python_version}."
         )
     return Environment(
-        digest=digest(back_end, contents, project.source_roots, project.install_files, project.build_files),
+        digest=digest(
+            back_end, installed.contents, project.source_roots, project.install_files, project.build_files
+        ),
         location=location,
         python_version=installed.python_version,
         packages=installed.packages,
@@ -128,8 +183,13 @@ def printable(text: str) -> str:
 
 def _install_notes(installed: Installed, project: Project) -> list[str]:
     notes = list(project.notes)
-    if failed := project.needs.tiers[: max(0, installed.tier)]:
-        notes.append(f"The {' and '.join(tier.name for tier in failed)} dependencies did not install.")
+    for line, reason in installed.missing.items():
+        kinds = [tier.name for tier in project.needs.tiers if line in tier.requirements]
+        what = " ".join([*kinds[-1:], "dependency", _without_credentials(line)])
+        notes.append(f"The {what} did not install, so tests that need it cannot run. {reason}")
+    notes += [
+        f"The `install` command {line!r} failed: {said}" for line, said in installed.failed_commands.items()
+    ]
     pins = set(project.needs.pins)
     locked = {pin.partition("==")[0] for pin in pins}
     moved = [
@@ -144,6 +204,8 @@ def _install_notes(installed: Installed, project: Project) -> list[str]:
 
 def _borrowing_notes(installed: Installed, project: Project) -> list[str]:
     notes = []
+    if project.needs.commands:
+        notes.append("The project's `install` command was not run, since --python names the packages to use.")
     if "hypothesis" not in installed.packages:
         notes.append("The named interpreter has no Hypothesis, so property tests cannot run.")
     if others := sorted(set(installed.editable) - set(project.names)):
@@ -152,7 +214,7 @@ def _borrowing_notes(installed: Installed, project: Project) -> list[str]:
 
 
 def _scripts() -> dict[str, bytes]:
-    return {name: (GUEST / name).read_bytes() for name in ("install.py", "interpreter.py")}
+    return {f"guest/{name}.py": (GUEST / f"{name}.py").read_bytes() for name in _SCRIPTS}
 
 
 def _addresses() -> dict[str, str]:

@@ -59,7 +59,9 @@ class LocalSandbox:
         else:
             base = interpreters.find(project.requires_python)
             key = digest(self.name, installing.recipe(), base, project.needs)
-            installed = self._shelf.get(key, lambda folder: self._install(base, project, tree, folder))
+            key, installed = self._shelf.get_or_retry(
+                key, lambda folder: self._install(base, project, tree, folder)
+            )
         location = self._shelf.folder / key / "venv" / "bin" / "python"
         return installing.environment(self.name, str(location), installed, project, borrowed=bool(python))
 

@@ -8,8 +8,9 @@ from pathlib import Path
 from ..errors import InputError
 from ..records import Record, digest
 from .data import snapshot_data
-from .interface import Environment, Sandbox, Tree, Wishes
-from .tree import is_tool_litter, snapshot
+from .interface import Environment, Neighbours, Sandbox, Tree, Wishes
+from .project.read import parts_outside, read_project
+from .tree import is_tool_litter, repository_around, snapshot
 
 # These decide which program or code runs, where it may write, or whether its assertions count.
 _RESERVED = re.compile(
@@ -47,9 +48,11 @@ def prepare_project(
     """The environment carries all of the setup, so it serves for later copies of the project too."""
     root = root.resolve()
     data, notes = snapshot_data(root, store, setup.data)
-    tree = snapshot(root, store, [*exclude, *setup.data])
+    exclude = [*exclude, *setup.data]
+    tree = snapshot(root, store, exclude)
     wishes = Wishes(commands=setup.install, extras=setup.extras, groups=setup.groups)
-    environment = sandbox.prepare(tree, python, wishes)
+    environment = _prepare_in_repository(sandbox, root, store, exclude, python, wishes)
+    environment = environment or sandbox.prepare(tree, python, wishes)
     if setup == Setup():
         return tree, environment
     return tree, environment.model_copy(
@@ -60,6 +63,29 @@ def prepare_project(
             "notes": environment.notes + notes,
         }
     )
+
+
+def _prepare_in_repository(
+    sandbox: Sandbox, root: Path, store: Path, exclude: list[str], python: str | None, wishes: Wishes
+) -> Environment | None:
+    """None, unless the project is a sub-folder that needs something from the rest of its repository."""
+    if not (top := repository_around(root)):
+        return None
+    folder = root.relative_to(top).as_posix()
+    wishes = wishes.model_copy(update={"folder": folder})
+    if not (outside := parts_outside(top, wishes)):
+        return None
+    wider = snapshot(top, store, [f"{folder}/{path}" for path in exclude], only=[folder, *outside])
+    environment, project = sandbox.prepare(wider, python, wishes), read_project(wider, wishes)
+    if not project.neighbour_roots:
+        return environment
+    neighbours = Neighbours(
+        tree=snapshot(top, store, [folder], only=outside),
+        source_roots=project.neighbour_roots,
+        build_files=project.neighbour_build_files,
+    )
+    key = digest(environment.digest, neighbours.tree.digest, neighbours.source_roots, neighbours.build_files)
+    return environment.model_copy(update={"digest": key, "neighbours": neighbours})
 
 
 def _texts(name: str, options: Mapping[str, object]) -> list[str]:

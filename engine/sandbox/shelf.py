@@ -14,6 +14,7 @@ from pydantic import ValidationError
 
 from ..files import write_atomically
 from .installing import Installed
+from .interface import InstallError
 
 _PREFIX = "specloop-scratch-"
 
@@ -45,6 +46,28 @@ class Shelf:
                 raise
             write_atomically(self.folder / key / "installed.json", installed.model_dump_json())
             return installed
+
+    def get_or_retry(self, key: str, make: Callable[[Path], Installed]) -> tuple[str, Installed]:
+        """A retry gets a key of its own, which is returned: another run may be using the earlier install."""
+        if (installed := self.peek(key)) and installed.retry_at is None:
+            return key, installed
+        self.folder.mkdir(parents=True, exist_ok=True)
+        with FileLock(self.folder / f"{key}.retry.lock"):
+            latest, number = key, 1
+            while self.peek(following := f"{key}-{number}"):
+                latest, number = following, number + 1
+            installed = self.get(latest, make)
+            if not installed.is_due_a_retry:
+                return latest, installed
+            try:
+                again = self.get(following, make)
+            except InstallError:  # offline, say: what there is still serves
+                return latest, installed
+            if again.contents != installed.contents:
+                return following, again
+            _remove(self.folder / following)
+            write_atomically(self.folder / latest / "installed.json", again.model_dump_json())
+            return latest, again
 
 
 @contextmanager

@@ -6,9 +6,11 @@ import zipfile
 from pathlib import Path
 
 import pytest
+from specloop.engine.sandbox import installing
 from specloop.engine.sandbox.choose import open_sandbox
 from specloop.engine.sandbox.interface import SandboxError
 from specloop.engine.sandbox.linux import LandlockSandbox, NamespaceSandbox
+from specloop.engine.sandbox.setup import prepare_project, split_setup
 from specloop.engine.sandbox.tree import snapshot
 
 
@@ -46,6 +48,14 @@ def opened(cache):
 
 
 @pytest.fixture
+def unwarmed(monkeypatch):
+    """Installs skip the warm-up, which is most of their time and only makes later jobs quicker."""
+    installing.recipe()  # worked out first, so that other tests keep their environments
+    scripts = installing._scripts() | {"guest/warm_up.py": b"def warm_up(venv): pass"}
+    monkeypatch.setattr(installing, "_scripts", lambda: scripts)
+
+
+@pytest.fixture
 def write(tmp_path):
     def write_files(files, root=tmp_path / "project"):
         root.mkdir(parents=True, exist_ok=True)
@@ -60,6 +70,14 @@ def write(tmp_path):
 @pytest.fixture
 def tree_of(write, tmp_path):
     return lambda files: snapshot(write(files), tmp_path / "store")
+
+
+@pytest.fixture
+def prepare(tmp_path):
+    def prepare_with(sandbox, root, **settings):
+        return prepare_project(sandbox, root, tmp_path / "store", [], None, split_setup(settings)[0])
+
+    return prepare_with
 
 
 @pytest.fixture

@@ -333,3 +333,34 @@ def test_processes_are_capped(guarded):
         limits=Limits(processes=20),
     )
     assert 5 <= int(done.output) < 100
+
+
+@pytest.mark.parametrize("back_end", ["namespaces", "landlock", "docker", "none"])
+def test_every_job_gets_the_variables_and_the_data(back_end, opened, write, git, prepare):
+    root = write({".gitignore": "big", "tests/big/a": "a\n", "tests/big/.env": ""})
+    (root / "tests/big/out").symlink_to(write({"secret": ""}, root.parent) / "secret")
+    git(root, "init")
+    sandbox = opened(back_end)
+    copy, environment = prepare(sandbox, root, data=["tests/big", "absent"], env={"SAID": "$HOME"})
+    look = "cd tests/big; echo $SAID; ls -A; cat a"
+
+    spoil = Job(
+        argv=["sh", "-c", f"({look}; chmod 777 a; echo b > a; touch b) 2> /dev/null; cat tests/big/a"]
+    )
+    after = "b" if back_end == "none" else "a"
+    assert sandbox.run(environment, copy, spoil).output == f"$HOME\na\na\n{after}\n"
+    job = Job(argv=["sh", "-c", look], overlay={"tests/big/a": b"laid over"})
+    assert sandbox.run(environment, copy, job).output == "$HOME\na\na\n"
+    assert environment.notes == ["The data folder 'absent' does not exist."]
+
+    write({"tests/big/a": "c\n"})
+    changed = prepare(sandbox, root, data=["tests/big", "absent"], env={"SAID": "$HOME"})[1]
+    assert sandbox.run(changed, copy, job).output == "$HOME\na\nc\n"
+    other = prepare(sandbox, root, data=["tests/big", "absent"], env={"SAID": "else"})[1]
+    assert len({environment.digest, changed.digest, other.digest}) == 3
+
+
+def test_an_install_command_never_runs_without_a_sandbox(opened, write, prepare, tmp_path):
+    environment = prepare(opened("none"), write({}), install=f"touch {tmp_path}/ran")[1]
+    assert not (tmp_path / "ran").exists()
+    assert "was not run" in environment.notes[0]

@@ -5,13 +5,14 @@ import sys
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from specloop.engine.errors import InputError
 from specloop.engine.sandbox import installing
 from specloop.engine.sandbox.choose import open_sandbox
 from specloop.engine.sandbox.installing import Installed
-from specloop.engine.sandbox.interface import InstallError, Job, SandboxError
+from specloop.engine.sandbox.interface import Completed, InstallError, Job, SandboxError
 from specloop.engine.sandbox.project.records import Needs
 from specloop.engine.sandbox.shelf import Shelf, temporary_folder
 from specloop.engine.sandbox.tree import snapshot
@@ -22,7 +23,7 @@ PYPROJECT = """
 [project]
 name = "shop"
 dynamic = ["version"]
-dependencies = ["made_held", "made_moved>=2"]
+dependencies = ["made_held", "made_moved>=2", "pytest>=9999"]
 scripts = {shop = "shop.cli:main"}
 [dependency-groups]
 dev = ["made_held>=99"]
@@ -43,6 +44,7 @@ def main():
 
 
 @real_sandboxes
+@pytest.mark.usefixtures("unwarmed")
 def test_a_project_as_people_have_them(back_end, opened, write, git, wheel, tmp_path):
     files = {"pyproject.toml": PYPROJECT, "uv.lock": LOCK, "code/__init__.py": "", "code/cli.py": CLI}
     for name in ("made_held", "made_moved"):
@@ -58,16 +60,20 @@ def test_a_project_as_people_have_them(back_end, opened, write, git, wheel, tmp_
     assert (done.output, done.changes) == ("1 2 3.4 3.4 /sandbox/project/code/cli.py\n", {})
     assert {"pytest", "hypothesis"} <= environment.packages.keys()
     assert "shop" not in environment.packages
-    assert environment.notes == [
-        "The development dependencies did not install.",
-        "The lock file could not be followed for made-moved 2.",
+    *missing, moved = environment.notes
+    assert [note.partition(" did not install")[0] for note in missing] == [
+        "The runtime dependency pytest>=9999",
+        "The development dependency made-held>=99",
     ]
+    assert "No solution found" in missing[0]
+    assert moved == "The lock file could not be followed for made-moved 2."
     # A closed sandbox can start no job, so this shows that a change to code installs nothing.
     sandbox.close()
     assert sandbox.prepare(snapshot(write({"code/new.py": ""}), tmp_path / "store")) == environment
 
 
 @real_sandboxes
+@pytest.mark.usefixtures("unwarmed")
 def test_build_code_runs_confined_and_without_secrets(back_end, opened, tree_of, wheel, monkeypatch):
     monkeypatch.setenv("SOME_TOKEN", "made-up-secret")
     with tempfile.TemporaryDirectory(dir="/tmp") as host:
@@ -76,19 +82,46 @@ def test_build_code_runs_confined_and_without_secrets(back_end, opened, tree_of,
 import os, setuptools
 assert "SOME_TOKEN" not in os.environ
 os.system("touch {host}/ran")
-setuptools.setup(name="shop", version="1", py_modules=["shop"], install_requires=["made_" + "held"])
+setuptools.setup(name="shop", version="1", py_modules=["shop"], install_requires=["made_" + "held", "pytest>=9999"])
 """
         files = {"setup.py": setup, "shop.py": "", "requirements.txt": "-f wheels", **wheel("made_held", "1")}
         environment = opened(back_end).prepare(tree_of(files))
         assert not list(Path(host).iterdir())
     assert environment.packages["made-held"] == "1"
     assert "shop" not in environment.packages
+    assert [note.partition(" did not")[0] for note in environment.notes] == ["The dependency pytest>=9999"]
 
 
 @real_sandboxes
-def test_requirements_that_cannot_be_met_are_named(back_end, opened, tree_of):
+def test_without_pytest_there_is_no_environment(back_end, opened, tree_of):
     with pytest.raises(InstallError, match=r"(?s)pytest>=9999.*--python"):
-        opened(back_end).prepare(tree_of({"requirements.txt": "pytest>=9999"}))
+        opened(back_end).prepare(tree_of({"requirements.txt": "-c limits.txt", "limits.txt": "pytest>=9999"}))
+
+
+def test_an_install_that_fell_short_is_tried_again(tmp_path, monkeypatch):
+    def get(*, hours, said="", offline=False):
+        def make(folder):
+            if offline:
+                raise InstallError("offline")
+            made.append(hours)
+            report = Installed(python_version="3", packages={}, missing={"a": said} if said else {})
+            outputs = {"report.json": report.model_dump_json().encode()}
+            return installing.result(
+                Completed(exit_code=0, timed_out=False, output="", outputs=outputs, seconds=0), [], []
+            )
+
+        monkeypatch.setattr(installing, "time", SimpleNamespace(time=lambda: hours * 3600))
+        key, installed = Shelf(tmp_path).get_or_retry("key", make)
+        return key, list(installed.missing)
+
+    made, short = [], ("key", ["a"])
+    assert get(hours=0, said="Failed to fetch") == get(hours=0.1) == get(hours=1, offline=True) == short
+    assert get(hours=2, said="Failed to build") == get(hours=20) == short
+    assert get(hours=27, said="Failed to build") == short
+    monkeypatch.setenv("UV_INDEX", "https://index.invalid/simple")
+    assert get(hours=28) == get(hours=999) == ("key-1", [])
+    assert made == [0, 2, 27, 28]
+    assert (tmp_path / "key").exists()
 
 
 def test_a_python_that_is_not_installed_is_named(opened, tree_of):

@@ -168,7 +168,7 @@ def test_a_workspace_runs_from_the_copy_and_a_package_outside_it_is_not_looked_u
     )
     assert additions(project) == {"runtime": ["a", "b"]}
     assert project.source_roots == ["libs/core/src", "."]
-    assert "../sibling is outside the project" in project.notes[0]
+    assert "../sibling is not in the project's repository" in project.notes[0]
 
 
 @pytest.mark.parametrize(

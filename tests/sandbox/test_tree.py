@@ -112,7 +112,7 @@ def test_a_project_past_the_limit_is_refused_before_it_is_read(write, store):
     os.truncate(root / "data.bin", trees.MAX_BYTES + 1)
     with pytest.raises(InputError, match=r"1,000 MB.*data\.bin"):
         snapshot(root, store)
-    assert not list(store.iterdir())
+    assert not store.exists()
 
 
 def test_trees_that_are_no_longer_used_are_removed(write, store):

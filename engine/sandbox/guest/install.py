@@ -6,19 +6,12 @@ import json
 import os
 import subprocess
 import sys
-from contextlib import suppress
+from importlib import metadata
 from pathlib import Path
-from urllib.parse import unquote
 
-EXCHANGE = Path(__file__).parent
-CANNOT_BE_SATISFIED = 1  # uv's status; it gives 2 when it cannot work, as when the index is down
-WARM_UP = """
-from hypothesis import given, stateful, strategies
-
-@given(strategies.integers())
-def test_that_loads_what_reports_a_failure(number):
-    assert number < 1
-"""
+from .dependencies import ALWAYS, EXCHANGE, Failed, Installer, run, write
+from .interpreter import origin, plain_name
+from .warm_up import warm_up
 
 
 def find_uv(offered: str | None) -> str:
@@ -30,101 +23,68 @@ def find_uv(offered: str | None) -> str:
     return str(EXCHANGE / "uv" / "bin" / "uv")
 
 
-def install(plan: dict, uv: str, requirements: list[str]) -> int:
-    needs, venv, wheels_only = plan["needs"], plan["venv"], plan["step"] == "wheels"
-    options = ["--python", venv, *(f"--find-links=./{folder}" for folder in needs["wheel_folders"])]
-    options += ["--no-build"] if wheels_only else []
-    options += ["--prerelease=allow"] if needs["prereleases"] else []
+def run_commands(plan: dict, uv: str) -> dict[str, str]:
+    """The project's own commands. Returns the output of the one that failed, which ends them."""
+    needs, venv = plan["needs"], plan["venv"]
+    (EXCHANGE / "bin").mkdir()
+    (EXCHANGE / "bin" / "uv").symlink_to(uv)
+    variables = os.environ | {
+        "PATH": f"{venv}/bin:{EXCHANGE}/bin:{os.environ['PATH']}",
+        "VIRTUAL_ENV": venv,
+        "UV_PROJECT_ENVIRONMENT": venv,
+        "UV_PYTHON": f"{venv}/bin/python",
+    }
+    failed = {}
+    for command in needs["commands"]:
+        # A file, not a pipe, which a process left in the background would hold open.
+        with (EXCHANGE / "said.txt").open("w+", errors="replace") as said:
+            shell = ["/bin/sh", "-ec", command]
+            if status := subprocess.call(shell, cwd=needs["folder"], env=variables, stdout=said, stderr=said):
+                said.seek(0)
+                failed = {command: f"{said.read()}\n(exit status {status})"}
+                break
+    if own := own_packages(venv, needs):
+        run(uv, "pip", "uninstall", "--python", venv, *own)
+    run(uv, "pip", "install", "--python", venv, *ALWAYS)  # `uv sync` removes what its lock lacks
+    return failed
 
-    def resolve(constraints: list[str]) -> int:
-        return run(
-            *(uv, "pip", "compile", "--quiet", "--no-header", "--no-annotate", "--no-sources", *options),
-            write("wanted.txt", requirements),
-            *("--constraints", write("constraints.txt", constraints)),
-            *("--overrides", write("overrides.txt", needs["overrides"])),
-            # uv keeps the versions in its output file where it can.
-            *("--output-file", write("resolved.txt", needs["pins"])),
-        )
 
-    # A lock may hold several versions of a package, for different platforms.
-    names = [pin.partition("==")[0] for pin in needs["pins"]]
-    locked = [pin for pin in needs["pins"] if names.count(pin.partition("==")[0]) == 1]
-    status = run(
-        uv, "venv", "-q", "--relocatable", "--allow-existing", "--no-project", "-p", sys.executable, venv
-    )
-    status = status or resolve(needs["constraints"] + locked)
-    if status == CANNOT_BE_SATISFIED and locked and not wheels_only:  # the lock is out of date
-        status = resolve(needs["constraints"])
-    if status:
-        return status
-    resolved = [
-        line for line in (EXCHANGE / "resolved.txt").read_text().splitlines() if not in_the_copy(line)
+def own_packages(venv: str, needs: dict) -> list[str]:
+    """Those of the project's that a command installed. Tests must import the copy instead."""
+    library = next(Path(venv).glob("lib/*/site-packages"))
+    here = Path(needs["folder"]).resolve().as_uri()
+    return [
+        each.metadata["Name"]
+        for each in metadata.distributions(path=[str(library)])
+        if plain_name(each) in needs["own_names"] or origin(each).get("url", "").rstrip("/") == here
     ]
-    return run(uv, "pip", "sync", "--quiet", write("resolved.txt", resolved), *options)
 
 
-def write(name: str, lines: list[str]) -> Path:
-    (EXCHANGE / name).write_text("\n".join(lines))
-    return EXCHANGE / name
+def finish(venv: str, shortfalls: dict) -> None:
+    warm_up(venv)
+    said = run(f"{venv}/bin/python", "-IB", Path(__file__).with_name("interpreter.py"), "installed")
+    write("report.json", [json.dumps(json.loads(said.splitlines()[-1]) | shortfalls)])
 
 
-def in_the_copy(requirement: str) -> bool:
-    """The project's own packages are resolved, to learn what they need, but never installed."""
-    place = requirement.partition(" ;")[0].rpartition(" @ ")[2].removeprefix("-e ").removeprefix("file://")
-    return place.startswith((".", "/")) and Path(unquote(place.strip())).is_dir()
-
-
-def run(*command: str | Path) -> int:
-    return subprocess.run(command, stdout=subprocess.DEVNULL).returncode
-
-
-def finish(venv: str, tier: int) -> None:
-    python = f"{venv}/bin/python"
-    describing = subprocess.Popen(
-        [python, "-IB", EXCHANGE / "interpreter.py", "finish", venv], stdout=subprocess.PIPE
-    )
-    compile_packages(python, sorted(next(Path(venv).glob("lib/*/site-packages")).iterdir()))
-    compile_plugins(python)
-    report = json.loads(describing.communicate()[0].splitlines()[-1])
-    write("report.json", [json.dumps({**report, "tier": tier})])
-
-
-def compile_packages(python: str, paths: list[Path]) -> None:
-    """Failures do not count: some packages ship files that are not meant to compile."""
-    command = [python, "-IWignore", "-m", "compileall", "-qq", "--invalidation-mode=unchecked-hash"]
-    count = min(os.cpu_count() or 1, 8, len(paths))
-    for worker in [subprocess.Popen([*command, *paths[index::count]]) for index in range(count)]:
-        worker.wait()
-
-
-def compile_plugins(python: str) -> None:
-    """pytest rewrites its plugins, Hypothesis too, into bytecode of its own. Else every job would."""
-    test = write("test_warm_up.py", [WARM_UP])
-    with suppress(subprocess.TimeoutExpired):
-        subprocess.run([python, "-I", "-m", "pytest", test], cwd=EXCHANGE, capture_output=True, timeout=120)
-
-
-def main() -> int:
+def main() -> None:
     plan = json.loads((EXCHANGE / "plan.json").read_text())
     if (EXCHANGE / "certificates.pem").exists():
         for name in ("SSL_CERT_FILE", "PIP_CERT", "GIT_SSL_CAINFO", "REQUESTS_CA_BUNDLE"):
             os.environ[name] = str(EXCHANGE / "certificates.pem")
-    if plan["step"] == "finish":
-        finish(plan["venv"], 0)
-        return 0
-    uv = find_uv(plan["uv"])
-    tiers = plan["needs"]["tiers"]
+    shortfalls = {}
     if plan["step"] == "wheels":
-        return install(plan, uv, tiers[0]["requirements"])
-    status = 0
-    for index, tier in enumerate(tiers):
-        status = install(plan, uv, tier["requirements"])
-        if status == 0:
-            finish(plan["venv"], index)
-        if status != CANNOT_BE_SATISFIED:
-            break
-    return status
+        Installer(plan, find_uv(plan["uv"])).install(plan["needs"]["tiers"][0]["requirements"])
+        return
+    if plan["step"] == "everything":
+        uv = find_uv(plan["uv"])
+        shortfalls["missing"] = Installer(plan, uv).install_what_can_be()
+        if plan["needs"]["commands"]:
+            shortfalls["failed_commands"] = run_commands(plan, uv)
+    finish(plan["venv"], shortfalls)
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    try:
+        main()
+    except Failed as failure:
+        sys.exit(failure.said)

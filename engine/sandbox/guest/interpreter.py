@@ -1,5 +1,5 @@
-"""Describe this interpreter (`base`, `packages`), or complete an environment and describe that: one that it
-belongs to (`finish VENV`), or a new one that it lends its packages to (`borrow VENV`).
+"""Describe this interpreter (`base`, `installed`, or both as `packages`), store Hypothesis's tables in its
+environment (`tables VENV`), or lend its packages to a new environment and describe that (`borrow VENV`).
 """
 
 from __future__ import annotations
@@ -54,8 +54,12 @@ def distributions() -> dict[str, metadata.Distribution]:
     found: dict[str, metadata.Distribution] = {}
     for distribution in metadata.distributions(path=package_folders()):
         if "Name" in distribution.metadata:
-            found.setdefault(re.sub(r"[-_.]+", "-", distribution.metadata["Name"]).lower(), distribution)
+            found.setdefault(plain_name(distribution), distribution)
     return dict(sorted(found.items()))
+
+
+def plain_name(distribution: metadata.Distribution) -> str:
+    return re.sub(r"[-_.]+", "-", distribution.metadata["Name"] or "").lower()
 
 
 def origin(distribution: metadata.Distribution) -> dict:
@@ -126,9 +130,12 @@ if __name__ == "__main__":
         print(json.dumps(base()))
     elif sys.argv[1] == "packages":
         print(json.dumps({**base(), **packages(), "package_folders": package_folders()}))
+    elif sys.argv[1] == "installed":
+        print(json.dumps(packages()))
+    elif sys.argv[1] == "tables":
+        store_unicode_tables(Path(sys.argv[2]))
     else:
         os.umask(0o022)
-        if sys.argv[1] == "borrow":
-            borrow(Path(sys.argv[2]))
+        borrow(Path(sys.argv[2]))
         store_unicode_tables(Path(sys.argv[2]))
         print(json.dumps(packages()))

@@ -2,9 +2,10 @@
 
 import codecs
 import configparser
+import os
 import posixpath
 import tomllib
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import Any
 
 from ...errors import InputError
@@ -13,14 +14,26 @@ from ...errors import InputError
 class Folder:
     """A folder of the tree. Paths that lead out of the tree name nothing."""
 
-    def __init__(self, tree: Path, path: str = ".") -> None:
+    def __init__(self, tree: Path, path: str = ".", opened: set[str] | None = None) -> None:
         self.tree = tree
         self.path = path
+        self.opened = set() if opened is None else opened
+        """The files read through this folder, or through one reached from it."""
+
+    def at(self, path: str) -> "Folder":
+        """Another folder, by its path from the tree's root."""
+        return Folder(self.tree, path, self.opened)
+
+    def ancestors(self) -> list["Folder"]:
+        return [self.at(str(parent)) for parent in PurePosixPath(self.path).parents]
 
     def locate(self, path: str) -> str | None:
         """From the tree's root, if it lies in the tree."""
         joined = posixpath.normpath(posixpath.join(self.path, path.replace("\\", "/")))
-        return None if joined.split("/")[0] in ("", "..") or "\0" in joined else joined
+        if joined.split("/")[0] in ("", "..") or "\0" in joined:
+            return None
+        inside = Path(os.path.realpath(self.tree / joined)).is_relative_to(os.path.realpath(self.tree))
+        return joined if inside else None
 
     def is_folder(self, path: str) -> bool:
         return bool((found := self.locate(path)) and (self.tree / found).is_dir())
@@ -39,7 +52,8 @@ class Folder:
         """Empty for a missing file."""
         if not self.is_file(path):
             return ""
-        content = (self.tree / str(self.locate(path))).read_bytes()
+        self.opened.add(found := str(self.locate(path)))
+        content = (self.tree / found).read_bytes()
         # PowerShell's `pip freeze >` writes UTF-16.
         wide = content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
         return content.decode("utf-16" if wide else "utf-8-sig", errors="replace").replace("\r\n", "\n")

@@ -9,7 +9,6 @@ from packaging.utils import canonicalize_name
 from packaging.version import VERSION_PATTERN, InvalidVersion, Version
 
 from ..guest.interpreter import SCRIPT
-from .files import Folder
 from .packages import Package
 from .testing import pytest_settings, words
 
@@ -24,9 +23,13 @@ def source_roots(package: Package) -> list[str]:
     folder = package.folder
     roots = [root for name, path in package.manifest.package_folders if (root := _root_of(name, path))]
     roots += words(pytest_settings(folder).get("pythonpath", []))
-    if not package.manifest.package_folders and _looks_like_a_root(package, "src"):
+    if (
+        not package.manifest.package_folders
+        and folder.is_folder("src")
+        and _looks_like_a_root(package, "src")
+    ):
         roots.append("src")
-    if not roots or folder.path == ".":
+    if not roots or package.is_root:
         roots.append(".")
     return [str(folder.locate(root)) for root in roots if folder.is_folder(root) and ":" not in root]
 
@@ -47,7 +50,7 @@ def version_of(package: Package, release: str | None) -> Version:
     manifest, folder = package.manifest, package.folder
     modules = [f"{root}/{_module(package)}" for root in source_roots(package)]
     guesses = [f"{m}/{name}.py" for m in modules for name in _VERSION_MODULES] + [f"{m}.py" for m in modules]
-    texts = [*map(folder.text, manifest.version_sources), *map(Folder(folder.tree).text, guesses)]
+    texts = [*map(folder.text, manifest.version_sources), *map(folder.at(".").text, guesses)]
     stated = ["".join(match) for text in texts for match in _STATED_VERSION.findall(text)]
     tag = re.search(rf"(?=\d)(?:{VERSION_PATTERN})$", release or "", re.VERBOSE | re.IGNORECASE)
     for candidate in (manifest.version, *stated, tag[0] if tag else ""):

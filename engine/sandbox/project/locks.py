@@ -1,5 +1,6 @@
 """The versions and commits in a lock file."""
 
+from typing import Any
 from urllib.parse import parse_qsl, urlsplit
 
 from packaging.utils import canonicalize_name
@@ -10,11 +11,18 @@ from .pyproject import git_url
 _LOCKS = ("uv.lock", "poetry.lock", "pdm.lock")
 
 
+def has_lock(folder: Folder) -> bool:
+    return any(map(folder.is_file, _LOCKS))
+
+
+def locks_package(folder: Folder, name: str) -> bool:
+    return canonicalize_name(name) in {canonicalize_name(each["name"]) for each in _packages(folder)}
+
+
 def read_lock(folder: Folder) -> tuple[list[str], dict[str, str]]:
     """Pins as `name==version`, and the URLs of git commits by package."""
     pins, commits = [], {}
-    lock = next((folder.toml(name) for name in _LOCKS if folder.is_file(name)), {})
-    for package in dig(lock, "package", []):
+    for package in _packages(folder):
         name, source = canonicalize_name(package["name"]), dig(package, "source", {})
         if "git" in source:
             url = urlsplit(source["git"])
@@ -25,3 +33,7 @@ def read_lock(folder: Folder) -> tuple[list[str], dict[str, str]]:
         elif not source or "registry" in source or source.get("type") == "legacy":
             pins.append(f"{name}=={package['version']}")
     return sorted(pins), commits
+
+
+def _packages(folder: Folder) -> list[dict[str, Any]]:
+    return dig(next((folder.toml(name) for name in _LOCKS if folder.is_file(name)), {}), "package", [])

@@ -8,9 +8,11 @@ from packaging.utils import canonicalize_name
 
 from ...errors import InputError
 from .files import Folder
+from .locks import read_lock
 from .poetry import read_poetry
 from .pyproject import read_pyproject
 from .records import Manifest
+from .repository import folder_of_lock, members_by_name, workspace_above
 from .setup import read_setup
 
 _PATH = re.compile(r"(?P<path>[^;\[#]*)(#[^;\[]*)?(\[(?P<extras>[^]]*)\])?\s*(;(?P<marker>.*))?")
@@ -22,17 +24,23 @@ _ARCHIVES = (".whl", ".tar.gz", ".zip")
 class Package:
     folder: Folder
     manifest: Manifest
+    is_root: bool = False
 
 
 class Packages:
-    def __init__(self, root: Folder, commits: dict[str, str]) -> None:
+    def __init__(self, root: Folder) -> None:
         self.by_path: dict[str, Package] = {}
         self.archives: set[str] = set()
         self.notes: set[str] = set()
-        self._commits = commits
         self.root = self._load(root)
+        self.root.is_root = True
         for member in self.root.manifest.members:
-            self._load(Folder(root.tree, member))
+            self._load(root.at(member))
+        above = workspace_above(root)
+        self.workspace = _read_package(above) if above else None
+        """Its members count as packages only once something requires them."""
+        self._members = members_by_name(above) if above else {}
+        self.pins, self._commits = read_lock(folder_of_lock(root, self.root.manifest.name, above))
 
     def expand(self, requirements: list[str]) -> list[str]:
         """These and the root's, with each package in the tree replaced by what it requires."""
@@ -62,7 +70,7 @@ class Packages:
             elif wanted.what:
                 found.add(wanted.what + (f" ; {marker}" if marker else ""))
 
-        for path in (".", *self.root.manifest.members):
+        for path in (self.root.folder.path, *self.root.manifest.members):
             add_package(self.by_path[path], set(), "")
         for line in requirements:
             add(line, self.root, "")
@@ -70,11 +78,7 @@ class Packages:
 
     def _load(self, folder: Folder) -> Package:
         if folder.path not in self.by_path:
-            manifest = Manifest()
-            read_setup(folder, manifest)
-            read_poetry(folder, manifest)
-            read_pyproject(folder, manifest)
-            self.by_path[folder.path] = Package(folder, manifest)
+            self.by_path[folder.path] = _read_package(folder)
         return self.by_path[folder.path]
 
     def _parse(self, line: str, owner: Package) -> "_Wanted":
@@ -100,8 +104,11 @@ class Packages:
         for package in self.by_path.values():
             if canonicalize_name(package.manifest.name) == name:
                 return _Wanted(package, requirement.extras, marker)
-        if name not in owner.manifest.sources and not requirement.url:
-            owner = self.root
+        if name in self._members:
+            return _Wanted(self._load(owner.folder.at(self._members[name])), requirement.extras, marker)
+        if not requirement.url:
+            owners = filter(None, [owner, self.root, self.workspace])
+            owner = next((each for each in owners if name in each.manifest.sources), owner)
         source = requirement.url or owner.manifest.sources.get(name)
         if source and not re.match(r"(?!file:)[\w+]+://", source):
             place = self._at(source, owner)
@@ -117,13 +124,23 @@ class Packages:
         path = _ROOT_URL.sub("", source) or "."
         found = owner.folder.locate(path)
         if found and owner.folder.is_folder(path):
-            return self._load(Folder(owner.folder.tree, found))
+            return self._load(owner.folder.at(found))
         if found and owner.folder.is_file(path):
             self.archives.add(found)
             return f"./{found}"
         # Not looked up by name instead: an index may hold a stranger's package of that name.
-        self.notes.add(f"The requirement at {source} is outside the project, so it was not installed.")
+        self.notes.add(
+            f"The requirement at {source} is not in the project's repository, so it was not installed."
+        )
         return None
+
+
+def _read_package(folder: Folder) -> Package:
+    manifest = Manifest()
+    read_setup(folder, manifest)
+    read_poetry(folder, manifest)
+    read_pyproject(folder, manifest)
+    return Package(folder, manifest)
 
 
 @dataclass

@@ -21,6 +21,8 @@ _VERSION_FILES = (
     "setuptools_scm.version_file",
     "setuptools_scm.write_to",
     "hatch.build.hooks.vcs.version-file",
+    "hatch.build.targets.wheel.hooks.vcs.version-file",
+    "hatch.build.hooks.version.path",
     "versioningit.write.file",
 )
 
@@ -47,6 +49,18 @@ def read_pyproject(folder: Folder, manifest: Manifest) -> None:
     for table, group in (("scripts", "console_scripts"), ("gui-scripts", "gui_scripts")):
         if table in project:
             manifest.entry_points[group] = project[table]
+
+
+def workspace_members(folder: Folder) -> list[str]:
+    """From the tree's root."""
+    table = dig(folder.toml("pyproject.toml"), "tool.uv.workspace", {})
+    left_out = {path for pattern in dig(table, "exclude", []) for path in folder.glob(pattern)}
+    found = [path for pattern in dig(table, "members", []) for path in folder.glob(pattern)]
+    return [
+        str(folder.locate(path))
+        for path in found
+        if path not in left_out and folder.is_file(f"{path}/pyproject.toml")
+    ]
 
 
 def git_url(source: dict[str, Any]) -> str:
@@ -102,9 +116,7 @@ def _read_groups(folder: Folder, document: dict[str, Any], manifest: Manifest) -
 def _read_uv(folder: Folder, uv: dict[str, Any], manifest: Manifest) -> None:
     manifest.constraints += dig(uv, "constraint-dependencies", [])
     manifest.overrides += dig(uv, "override-dependencies", [])
-    left_out = {path for pattern in dig(uv, "workspace.exclude", []) for path in folder.glob(pattern)}
-    found = [path for pattern in dig(uv, "workspace.members", []) for path in folder.glob(pattern)]
-    manifest.members = [p for p in found if p not in left_out and folder.is_file(f"{p}/pyproject.toml")]
+    manifest.members = workspace_members(folder)
     for name, choices in dig(uv, "sources", {}).items():
         source = choices[0] if isinstance(choices, list) else choices
         if "git" in source:

@@ -2,6 +2,7 @@
 
 import re
 from contextlib import suppress
+from pathlib import Path, PurePosixPath
 from urllib.parse import urlsplit
 
 from packaging.requirements import InvalidRequirement, Requirement
@@ -12,58 +13,90 @@ from ...errors import InputError
 from ...records import digest
 from ..interface import Tree, Wishes
 from ..tree import walk
+from ..workspace import NEIGHBOURS
 from . import layout, testing
 from .files import Folder
-from .locks import read_lock
 from .packages import Packages
-from .records import Needs, Project, Tier
+from .records import Manifest, Needs, Project, Tier
 from .requirements import read_requirements
 
 _ALWAYS = ["hypothesis", "pytest"]
+_WRONG_KIND = (AttributeError, IndexError, KeyError, TypeError, ValueError)
 _PIN = re.compile(r"([\w.-]+)(\[[^]]*\])?\s*==\s*([\w.+!-]+)\s*(;.*)?")
 _BUILD_INPUTS = re.compile(
-    r"(^|/)(setup\.(py|cfg)|pyproject\.toml|hatch_build\.py)$|(?i:require).*\.(txt|in|pip)$"
+    r"(^|/)(setup\.(py|cfg)|pyproject\.toml|hatch_build\.py|(uv|poetry|pdm)\.lock)$|(?i:require).*\.(txt|in|pip)$"
 )
 
 
 def read_project(tree: Tree, wishes: Wishes | None = None) -> Project:
     try:
         return _read(tree, wishes or Wishes())
-    except (AttributeError, IndexError, KeyError, TypeError, ValueError) as error:
+    except _WRONG_KIND as error:
         # Any value in these files may have any type, and there are too many of them to check one by one.
         raise InputError(
             f"the project's pyproject.toml, setup files or lock hold a value of the wrong kind ({error!r})"
         ) from error
 
 
+def parts_outside(repository: Path, wishes: Wishes) -> list[str]:
+    """The files and folders that a sub-folder needs from the rest of its repository."""
+    root, folders = Folder(repository, wishes.folder), []
+    # These are the user's own files, ignored ones too. A fault is left for the reading of their copy to tell.
+    with suppress(InputError, OSError, *_WRONG_KIND):
+        packages = Packages(root)
+        folders += _needs(packages, wishes).wheel_folders
+        folders += [*packages.archives, *packages.by_path]
+        above = {each.path for each in root.ancestors()}
+        folders += set(layout.source_roots(packages.root)) - above
+    return sorted(path for path in {*root.opened, *folders} if not _within(wishes.folder, path))
+
+
 def _read(tree: Tree, wishes: Wishes) -> Project:
-    root = Folder(tree.folder)
-    pins, commits = read_lock(root)
-    packages = Packages(root, commits)
-    needs = _needs(packages, pins, wishes)
+    home = wishes.folder
+    packages = Packages(Folder(tree.folder, home))
+    needs = _needs(packages, wishes)
     found = list(packages.by_path.values())
+    names = [canonicalize_name(package.manifest.name) for package in found]
+    if wishes.commands:
+        needs = needs.model_copy(update={"commands": wishes.commands, "folder": home, "own_names": names})
     renamed = {name: path for package in found for name, path in layout.renamed_packages(package).items()}
-    install_files, build_files = layout.finder_files(renamed), {}
+    install_files = layout.finder_files(
+        {name: _within(home, path) or f"../{NEIGHBOURS}/{path}" for name, path in renamed.items()}
+    )
+    build_files = {}
     for package in found:
         version = layout.version_of(package, tree.release)
         install_files |= layout.install_files(package, version)
         build_files |= layout.build_files(package, version)
     roots = dict.fromkeys(path for package in found for path in layout.source_roots(package))
+    indexes = [url for each in (packages.root, packages.workspace) if each for url in each.manifest.indexes]
     return Project(
-        names=[canonicalize_name(package.manifest.name) for package in found],
+        names=names,
         requires_python=_valid_specifier(packages.root.manifest.requires_python),
-        needs=needs,
-        source_roots=sorted(roots, key=lambda path: path == "."),
-        renamed_packages=renamed,
+        needs=needs.model_copy(update={"local_files": _local_files(packages, needs)}),
+        source_roots=sorted(
+            filter(None, (_within(home, path) for path in roots)), key=lambda path: path == "."
+        ),
+        renamed_packages={name: own for name, path in renamed.items() if (own := _within(home, path))},
         install_files=install_files,
-        build_files=build_files,
-        notes=sorted(packages.notes) + _index_notes(packages.root.manifest.indexes),
+        build_files={own: text for path, text in build_files.items() if (own := _within(home, path))},
+        neighbour_roots=[path for path in roots if not _within(home, path)],
+        neighbour_build_files={path: text for path, text in build_files.items() if not _within(home, path)},
+        notes=sorted(packages.notes) + _index_notes(indexes) + _pytest_notes(packages),
     )
 
 
-def _needs(packages: Packages, pins: list[str], wishes: Wishes) -> Needs:
-    folder, manifest = packages.root.folder, packages.root.manifest
+def _within(folder: str, path: str) -> str | None:
+    """The path from that folder, if it lies there."""
+    found = PurePosixPath(path)
+    return str(found.relative_to(folder)) if found.is_relative_to(folder) else None
+
+
+def _needs(packages: Packages, wishes: Wishes) -> Needs:
+    folder, manifest, pins = packages.root.folder, packages.root.manifest, packages.pins
+    shared = packages.workspace.manifest if packages.workspace else Manifest()
     runtime, development = list(_ALWAYS), testing.for_development(folder, manifest)
+    development += [line for name in testing.DEV_NAMES for line in shared.groups.get(name, [])]
     for path in ("requirements.txt", "requirements/base.txt"):
         listed = read_requirements(folder, path, manifest)
         if not manifest.runtime:
@@ -74,7 +107,8 @@ def _needs(packages: Packages, pins: list[str], wishes: Wishes) -> Needs:
             pins = sorted(f"{canonicalize_name(match[1])}=={match[3]}" for match in exact)
             development += [m[1] + (m[4] or "") if (m := _PIN.fullmatch(line)) else line for line in listed]
     tests = testing.for_tests(folder, manifest) + [line for line in development if testing.is_pytest(line)]
-    tests += testing.chosen(manifest, wishes)
+    tests += [line for name in testing.TEST_NAMES for line in shared.groups.get(name, [])]
+    tests += testing.chosen(manifest, shared, wishes)
     if wishes.commands:
         runtime.append("pip")
     if manifest.needs_build:
@@ -86,17 +120,21 @@ def _needs(packages: Packages, pins: list[str], wishes: Wishes) -> Needs:
         requirements = packages.expand(runtime + wanted)
         if not tiers or requirements != tiers[0].requirements:
             tiers.insert(0, Tier(name=name, requirements=requirements))
-    wheel_folders = sorted({str(folder.locate(each)) for each in manifest.indexes if folder.is_folder(each)})
+    wheel_folders = sorted(
+        {
+            str(owner.folder.locate(each))
+            for owner in filter(None, [packages.root, packages.workspace])
+            for each in owner.manifest.indexes
+            if owner.folder.is_folder(each)
+        }
+    )
     return Needs(
         tiers=tiers,
         pins=[pin for pin in pins if _PIN.fullmatch(pin)],
-        constraints=_valid_requirements(manifest.constraints),
-        overrides=_valid_requirements(manifest.overrides),
+        constraints=_valid_requirements(manifest.constraints + shared.constraints),
+        overrides=_valid_requirements(manifest.overrides + shared.overrides),
         wheel_folders=wheel_folders,
-        prereleases=manifest.prereleases,
-        commands=wishes.commands,
-        folder=wishes.folder if wishes.commands else ".",
-        local_files=_local_files(packages, wheel_folders, wishes.commands),
+        prereleases=manifest.prereleases or shared.prereleases,
     )
 
 
@@ -111,15 +149,30 @@ def _index_notes(indexes: list[str]) -> list[str]:
     ]
 
 
-def _local_files(packages: Packages, wheel_folders: list[str], commands: list[str]) -> str | None:
-    root = Folder(packages.root.folder.tree)
-    paths = packages.archives | {path for folder in wheel_folders for path in root.glob(f"{folder}/*")}
-    # A command may read anything. The files that it names and the build files are the best guess.
-    named = [word for command in commands for word in re.findall(r"[\w./-]{1,200}", command)]
-    named += ["Makefile"] if "make" in named else []
-    paths.update(filter(None, map(packages.root.folder.locate, named)))
-    if commands or any(package.manifest.needs_build for package in packages.by_path.values()):
-        paths.update(filter(_BUILD_INPUTS.search, walk(root.tree)))
+def _pytest_notes(packages: Packages) -> list[str]:
+    workspace = packages.workspace
+    if (
+        workspace
+        and testing.pytest_settings(workspace.folder)
+        and not testing.pytest_settings(packages.root.folder)
+    ):
+        return ["pytest's settings at the workspace's root do not apply: tests run in a copy of this folder."]
+    return []
+
+
+def _local_files(packages: Packages, needs: Needs) -> str | None:
+    project = packages.root.folder
+    root = project.at(".")
+    paths = packages.archives | {path for folder in needs.wheel_folders for path in root.glob(f"{folder}/*")}
+    if needs.commands or any(package.manifest.needs_build for package in packages.by_path.values()):
+        # A command may read anything. What it names, and the build files, are the best guess.
+        words = [word for command in needs.commands for word in re.findall(r"[\w./-]{1,200}", command)]
+        named = {project.locate("Makefile" if word == "make" else word) for word in words} - {project.path}
+        paths.update(
+            path
+            for path in walk(root.tree)
+            if _BUILD_INPUTS.search(path) or named & {path, *map(str, PurePosixPath(path).parents)}
+        )
     contents = {path: (root.tree / path).read_bytes() for path in paths if root.is_file(path)}
     return digest(contents) if contents else None
 

@@ -20,7 +20,7 @@ class Manifest:
     sources: dict[str, str] = field(default_factory=dict)
     """A path or URL for each requirement that does not come from an index."""
     members: list[str] = field(default_factory=list)
-    """The folders of its workspace."""
+    """The folders of its workspace, from the tree's root."""
     constraints: list[str] = field(default_factory=list)
     overrides: list[str] = field(default_factory=list)
     indexes: list[str] = field(default_factory=list)
@@ -45,7 +45,7 @@ class Needs(Record):
     """All that decides what gets installed. Projects with equal needs share an environment."""
 
     tiers: list[Tier]
-    """The first that installs is taken."""
+    """Each holds the next, whose requirements come first in a conflict."""
     pins: list[str] = []
     """`name==version` from the lock: kept wherever the requirements allow."""
     constraints: list[str] = []
@@ -55,6 +55,8 @@ class Needs(Record):
     commands: list[str] = []
     folder: str = "."
     """Where the commands run."""
+    own_names: list[str] = []
+    """The project's packages, which the commands may not leave installed."""
     local_files: str | None = None
     """A digest of the tree's files that the installer will read or run."""
 
@@ -74,4 +76,7 @@ class Project(Record):
     renamed_packages: dict[str, str]
     install_files: dict[str, str]
     build_files: dict[str, str]
+    neighbour_roots: list[str]
+    """Source roots outside the project's folder, from the tree's root. Other paths are from that folder."""
+    neighbour_build_files: dict[str, str]
     notes: list[str]

@@ -28,7 +28,9 @@ def read_setup(folder: Folder, manifest: Manifest) -> None:
     manifest.package_folders += dig(arguments, "package_dir", {}).items()
     for group, items in dig(arguments, "entry_points", {}).items():
         manifest.entry_points[group] = _pairs(_items(items))
-    manifest.version_files += filter(None, [dig(arguments, "use_scm_version.write_to", "")])
+    manifest.version_files += filter(
+        None, [dig(arguments, f"use_scm_version.{key}", "") for key in ("write_to", "version_file")]
+    )
 
 
 def _config_arguments(folder: Folder, manifest: Manifest) -> dict[str | None, Any]:

@@ -23,6 +23,16 @@ _PLUGINS = {
     r"--benchmark-": "pytest-benchmark",
     r"(?i)django_settings_module|--reuse-db": "pytest-django",
     r"^env =": "pytest-env",
+    r"^env_files =": "pytest-dotenv",
+    r"^mock_(use_standalone_module|traceback_monkeypatch) =": "pytest-mock",
+    r"^bdd_features_base_dir =|--gherkin-terminal-reporter": "pytest-bdd",
+    r"--reruns|^reruns =": "pytest-rerunfailures",
+    r"--(disable-socket|allow-hosts|allow-unix-socket)": "pytest-socket",
+    r"--html\b|--self-contained-html": "pytest-html",
+    r"--json-report": "pytest-json-report",
+    r"--randomly-": "pytest-randomly",
+    r"--instafail": "pytest-instafail",
+    r"--doctest-plus|^doctest_plus =": "pytest-doctestplus",
 }
 
 
@@ -42,11 +52,15 @@ def for_development(folder: Folder, manifest: Manifest) -> list[str]:
     return _named(DEV_NAMES, folder, manifest)
 
 
-def chosen(manifest: Manifest, wishes: Wishes) -> list[str]:
+def chosen(manifest: Manifest, workspace: Manifest, wishes: Wishes) -> list[str]:
     found = []
     for kind, names, known in (
         ("extra", wishes.extras, manifest.extras),
-        ("group", wishes.groups, manifest.groups),
+        (
+            "group",
+            wishes.groups,
+            workspace.groups | {name: items for name, items in manifest.groups.items() if items},
+        ),
     ):
         by_name = {canonicalize_name(name): items for name, items in known.items()}
         for name in map(canonicalize_name, names):
@@ -69,6 +83,7 @@ def pytest_settings(folder: Folder) -> dict[str, Any]:
     return (
         dig(folder.toml("pytest.toml"), "pytest", {})
         or folder.ini("pytest.ini").get("pytest")
+        or folder.ini(".pytest.ini").get("pytest")
         or table.get("ini_options", table)
         or folder.ini("tox.ini").get("pytest")
         or folder.ini("setup.cfg").get("tool:pytest", {})
