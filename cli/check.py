@@ -10,6 +10,7 @@ from ..engine.errors import ExitStatus
 from ..engine.files import specloop_home
 from ..engine.history.gate import USUALLY_FAILING, Gate, findings_named, run_gate
 from ..engine.history.notes import listing
+from ..engine.history.scope import Scope
 from ..engine.history.timeline import open_timeline
 from . import lag_report as report
 from .output import print_json
@@ -21,6 +22,9 @@ def check(
     *,
     strict: Annotated[bool, Parameter(negative=())] = False,
     fail_on: Annotated[list[str] | None, Parameter(negative=())] = None,
+    since: str | None = None,
+    spec: Annotated[list[str] | None, Parameter(negative=())] = None,
+    id: Annotated[list[str] | None, Parameter(negative=())] = None,
     json: Annotated[bool, Parameter(negative=())] = False,
 ) -> ExitStatus:
     """Offline gate: do the tests match today's spec?
@@ -36,12 +40,21 @@ def check(
         Also fail, with 3, for a requirement that has no test.
     fail_on
         What counts, with commas: stale, orphaned, edited, unknown, untested. By default, all but the last.
+    since
+        Only the requirements that, or whose test files, have changed since this branch, tag or commit.
+    spec
+        Only this spec: a path, a glob or a name. May be repeated.
+    id
+        Only this requirement, as ID or SPEC#ID. May be repeated.
     json
         Print one JSON object.
     """
     failing = findings_named([*(fail_on or USUALLY_FAILING), *["untested"] * strict])
     with open_timeline(report.project_at(path), specloop_home()) as timeline:
-        gate, notes = run_gate(timeline, failing), report.all_notes(timeline)
+        scope = Scope(timeline, spec or [], id or [], since)
+        gate, notes = run_gate(timeline, failing, scope), report.all_notes(timeline)
+        shown = {each.name for each in gate.lags}
+        outdated = [each for each in report.out_of_date(timeline) if (each["spec"], each["id"]) in shown]
         report.warn_of(notes)
         if json:
             print_json(
@@ -49,28 +62,43 @@ def check(
                     "exit_status": gate.status,
                     "why": gate.why,
                     "summary": report.tally(gate.lags),
-                    "requirements": [report.as_json(each) for each in gate.lags],
+                    "requirements": [
+                        report.as_json(each) | {"accepted": each.standing.lineage in gate.accepted}
+                        for each in gate.lags
+                    ],
+                    "out_of_date": outdated,
                     "edited": list(gate.edited),
                     "in_doubt": gate.in_doubt,
                     "notes": notes,
                 }
             )
         else:
-            report.show([*report.findings(gate.lags, timeline), *_rest(gate, "untested" in failing)])
+            report.show(
+                [
+                    *report.outdated(outdated),
+                    *report.findings(gate.news, timeline),
+                    *_rest(gate, "untested" in failing, since),
+                ]
+            )
     return gate.status
 
 
-def _rest(gate: Gate, with_untested: bool) -> Iterator[str]:
+def _rest(gate: Gate, with_untested: bool, since: str | None) -> Iterator[str]:
     for path, what in gate.edited.items():
         yield f"{what:<9} {path}  a frozen test; restore it, or run specloop verify"
     yield from (f"unknown   {path}  may hold a stale test" for path in gate.in_doubt)
     for state in ("unknown", "untested") if with_untested else ("unknown",):
         by_spec: dict[str | None, list[str]] = {}
-        for each in gate.lags:
+        for each in gate.news:
             if each.state == state and each.standing.status == "active":
                 by_spec.setdefault(each.standing.spec, []).append(each.standing.requirement_id)
         yield from (f"{state:<9} {spec}  {listing(ids)}" for spec, ids in by_spec.items())
-    yield report.summary(gate.lags)
+    summary = report.summary(gate.lags) if gate.lags or not since else "no requirement or its tests changed."
+    yield f"Since {since}: {summary}" if since else summary
+    if gate.accepted:
+        yield f"The baseline accepts {report.count(len(gate.accepted), 'finding')}."
     if gate.why:
         yield f"{'Inconclusive' if gate.status == ExitStatus.INCONCLUSIVE else 'Failed'}: {gate.why}."
-    yield from report.advice(gate.lags)
+    yield from report.advice(gate.news)
+    if gate.status != ExitStatus.OK:
+        yield from report.how_to_link(gate.lags)

@@ -1,4 +1,4 @@
-"""specloop history, drift, lag and ack"""
+"""specloop history, drift and lag"""
 
 import os
 from collections import Counter
@@ -13,7 +13,7 @@ from ..engine.errors import ExitStatus, InputError
 from ..engine.files import specloop_home
 from ..engine.history import notes
 from ..engine.history.drift import Drift, drift_between, drift_log
-from ..engine.history.lag import Lag, acknowledge, can_be_acknowledged, lags, select
+from ..engine.history.lag import Lag, lags
 from ..engine.history.state import Change
 from ..engine.history.timeline import open_timeline
 from ..engine.spec.project import Project
@@ -24,6 +24,7 @@ Flag = Annotated[bool, Parameter(negative=())]
 
 REVISIONS_SHOWN = 20
 LISTED_SINGLY = 5  # more additions, moves or removals than this in one spec share a line
+RESOLVED_BY = {"commit": "by commit", "nearby": "by the spec named nearby", "lock": "by the lock"}
 COLUMNS = ("current", "stale", "unknown", "orphaned", "untested", "planned")
 
 
@@ -82,7 +83,7 @@ def drift(
     json
         Print one JSON object.
     """
-    path, words = _path_among(where)
+    path, words = path_among(where)
     references = [each or "HEAD" for word in words for each in word.split("..")]
     references = [*filter(None, [since]), *references, *filter(None, [to])]
     if len(references) > 2 or (to and len(references) < 2) or any("..." in word for word in words):
@@ -118,12 +119,24 @@ def lag(path: Path | None = None, /, *, all: Flag = False, json: Flag = False) -
     project = report.project_at(path)
     with open_timeline(project, specloop_home()) as timeline:
         found, messages = lags(timeline), report.all_notes(timeline)
+        outdated = report.out_of_date(timeline)
         report.warn_of(messages)
         if json:
             rows = [report.as_json(each) for each in found]
-            print_json({"summary": report.tally(found), "requirements": rows, "notes": messages})
+            print_json(
+                {
+                    "summary": report.tally(found),
+                    "requirements": rows,
+                    "out_of_date": outdated,
+                    "notes": messages,
+                }
+            )
         else:
-            details = [*(_links(found) if all else ()), *report.findings(found, timeline, in_full=all)]
+            details = [
+                *(_links(found) if all else ()),
+                *report.outdated(outdated),
+                *report.findings(found, timeline, in_full=all),
+            ]
             report.show(
                 [
                     *details,
@@ -131,65 +144,17 @@ def lag(path: Path | None = None, /, *, all: Flag = False, json: Flag = False) -
                     *_table(found),
                     report.summary(found),
                     *report.advice(found),
+                    *report.how_to_link(found),
                 ]
             )
     return _status(project)
-
-
-def ack(
-    *ids: str, path: Path | None = None, spec: str | None = None, all: Flag = False, json: Flag = False
-) -> ExitStatus:
-    """Accept a rewording: its tests still hold. This is noted in specloop.lock.
-
-    Parameters
-    ----------
-    ids
-        Requirements, as ID or SPEC#ID.
-    path
-        A project, or a spec in one. By default, the current project.
-    spec
-        The spec that the ids belong to.
-    all
-        Every requirement whose tests are stale.
-    json
-        Print one JSON object.
-    """
-    place, names = (path, list(ids)) if path else _path_among(ids)
-    if bool(names) == all:
-        raise InputError(
-            "Name the requirements to acknowledge, or give --all. `specloop lag` lists the stale ones."
-        )
-    project = report.project_at(place)
-    if project.problems:
-        raise InputError("\n".join(project.problems))
-    with open_timeline(project, specloop_home()) as timeline:
-        chosen = select(timeline, names, spec)
-        accepted = [each.thread for each in chosen if each.thread and can_be_acknowledged(timeline, each)]
-        if accepted:
-            acknowledge(timeline, accepted)
-    if json:
-        rows = [
-            {"spec": each.spec, "id": each.entry.id, "fingerprint": each.entry.fingerprint}
-            for each in accepted
-        ]
-        print_json({"acknowledged": rows})
-    else:
-        lines = [
-            f"{each.standing.spec}  {each.standing.requirement_id}  "
-            + ("acknowledged" if each.thread in accepted else f"is {each.state}: nothing to acknowledge")
-            for each in chosen
-        ]
-        report.show(
-            [*lines, *["Commit specloop.lock to keep this."] * bool(accepted)] or ["No test is stale."]
-        )
-    return ExitStatus.OK
 
 
 def _status(project: Project) -> ExitStatus:
     return ExitStatus.BAD_INPUT if project.problems else ExitStatus.OK
 
 
-def _path_among(words: tuple[str, ...]) -> tuple[Path | None, list[str]]:
+def path_among(words: tuple[str, ...]) -> tuple[Path | None, list[str]]:
     """The first word that names a file or folder, and the others."""
     path = next((word for word in words if os.path.exists(word)), None)  # noqa: PTH110 (never raises)
     return (Path(path) if path else None), [word for word in words if word is not path]
@@ -244,7 +209,7 @@ def _links(found: list[Lag]) -> Iterator[str]:
             text = report.shortened(each.thread.entry.text) if each.thread else ""
             yield f"  {each.state:<9} {each.standing.requirement_id}  {text}"
             for test in each.tests:
-                how = {"commit": "by commit", "nearby": "by the spec named nearby"}.get(test.link.evidence)
+                how = RESOLVED_BY.get(test.link.evidence)
                 remarks = ", ".join(filter(None, [how, "traces only" * test.only_traces]))
                 yield f"            {test.node_id}{f'  ({remarks})' * bool(remarks)}"
 

@@ -6,10 +6,11 @@ from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime
 from pathlib import Path
 
-from ..engine.history import notes
+from ..engine.history import answers, notes
 from ..engine.history.lag import Lag, wording_missed
 from ..engine.history.timeline import Timeline
 from ..engine.spec.project import Project, enclosing_project, load_project
+from ..engine.wording import count
 from .output import printable, warn
 
 FINDINGS_SHOWN = 20
@@ -34,10 +35,6 @@ def all_notes(timeline: Timeline) -> list[str]:
 def warn_of(messages: Iterable[str]) -> None:
     for message in messages:
         warn(message)
-
-
-def count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 def iso(seconds: int | None) -> str | None:
@@ -110,6 +107,19 @@ def findings(lags: list[Lag], timeline: Timeline, *, in_full: bool = False) -> I
             yield f"{state:<9} and {len(found) - len(shown):,} more; `specloop lag --all` lists them"
 
 
+def out_of_date(timeline: Timeline) -> list[dict[str, str]]:
+    return [
+        {"spec": spec, "id": label, "note": each.note}
+        for (spec, label), each in sorted(answers.out_of_date(timeline).items())
+    ]
+
+
+def outdated(rows: list[dict[str, str]]) -> Iterator[str]:
+    for each in rows:
+        note = f": {shortened(each['note'])}" if each["note"] else ""
+        yield f"outdated  {each['spec']}  {each['id']}  the spec is said to be out of date{note}"
+
+
 def advice(lags: list[Lag]) -> Iterator[str]:
     stale = [each.standing for each in lags if each.state == "stale"]
     if stale:
@@ -119,6 +129,9 @@ def advice(lags: list[Lag]) -> Iterator[str]:
         yield f"Update the stale tests or, if they still hold, run: {command}"
     if any(each.state == "orphaned" for each in lags):
         yield "Delete the orphaned tests, or cite the requirements that they test now."
+
+
+def how_to_link(lags: list[Lag]) -> Iterator[str]:
     if not any(each.tests or each.is_linked for each in lags):
         label = next((each.standing.requirement_id for each in lags), "FR-001")
         yield f'Link a test with @pytest.mark.requirement("{label}"), or name the id in its docstring.'
@@ -161,7 +174,8 @@ def _fate(lag: Lag) -> str:
     if not lag.thread:
         return f"{lag.standing.requirement_id}  no spec defines it"
     last = lag.thread.versions[-1]
-    fate = "retired" if last.fingerprint else f"removed ({when(last.commit, last.time)})"
+    removed = f"removed ({when(last.commit, last.time)})" if last.time else "no longer in the spec"
+    fate = "retired" if last.fingerprint else removed
     return f"{lag.standing.spec}  {lag.standing.requirement_id}  {fate}"
 
 

@@ -14,15 +14,18 @@ PIPE_CLOSED = 141
 # name: (module, summary). The function bears the command's name and returns the exit status.
 COMMANDS = {
     "demo": ("demo", "Run the whole loop on a bundled example."),
+    "init": ("init", "Show the specs, test links and targets that a repository has."),
     "verify": ("verify", "Write, validate and run tests for each requirement."),
     "implement": ("verify", "Verify, then drive an agent until the tests pass."),
+    "explain": ("explain", "Show one requirement's evidence."),
     "requirements": ("requirements", "List the requirements of specs."),
     "check": ("check", "Offline gate: do the tests match today's spec?"),
+    "baseline": ("baseline", "Accept today's findings, so that gates fail only on new ones."),
     "audit": ("audit", "Mutation-test the project's own tests."),
     "history": ("history", "Load a repository's git history."),
     "drift": ("history", "Show which requirements changed."),
     "lag": ("history", "Show which tests lag behind their requirements."),
-    "ack": ("history", "Accept a rewording: its tests still hold."),
+    "ack": ("ack", "Accept a rewording, approve a test, or call a spec out of date."),
     "sql": ("sql", "Query the record."),
 }
 

@@ -79,7 +79,10 @@ def write_lock(root: Path, lock: Lock) -> None:
     content = f"{{\n{sections}\n}}\n".encode(errors="backslashreplace")
     path = root / LOCK_FILE
     if not path.is_file() or path.read_bytes() != content:
-        write_atomically(path, content)
+        try:
+            write_atomically(path, content)
+        except OSError as error:
+            raise InputError(f"{LOCK_FILE} cannot be written: {error.strerror}.") from error
 
 
 def _name(entry: Acknowledgement | Accepted | Proof) -> tuple[str, str]:

@@ -13,9 +13,11 @@ from ..engine.history.code import code_history, targets_by_lineage
 from ..engine.history.identity import project_name
 from ..engine.history.ledger import Revision
 from ..engine.history.timeline import Timeline, open_timeline
+from ..engine.history.today import lineages_of
 from ..engine.records import Record, digest
 from ..engine.spec.project import Project
 from .journal import Journal, Row, Rows
+from .recorder import Recorder
 
 
 class HistorySummary(Record):
@@ -36,6 +38,7 @@ def record_history(project: Project, home: Path) -> HistorySummary:
     with open_timeline(project, home) as timeline:
         revisions = timeline.revisions()
         Journal(home).append(_rows(name, timeline, revisions))
+        Recorder(home, name, timeline.head).specs(project.specs, lineages_of(timeline))
         return HistorySummary(
             project=name,
             commits=timeline.checkpoint.commits,
@@ -50,7 +53,7 @@ def record_history(project: Project, home: Path) -> HistorySummary:
 
 def _rows(project: str, timeline: Timeline, revisions: list[Revision]) -> Rows:
     rows: dict[str, list[Row]] = defaultdict(list)
-    keys = [timeline.rules]
+    keys = [digest(timeline.rules, timeline.lock) if timeline.leans_on_lock else timeline.rules]
     for revision in _up_to_head(revisions, timeline):
         content = revision.commit or (revision.changes, revision.standings, revision.dropped)
         keys.append(digest(keys[-1], content)[:24])

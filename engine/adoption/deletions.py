@@ -24,6 +24,12 @@ _PATH = re.compile(r"(?<![\w./-])(?:[\w.-]+/)*\w[\w-]*\.py\b")
 _NAME = re.compile(
     r"\b(?:_*[a-z][a-z0-9]*_\w+|[A-Z]+[a-z0-9]+[A-Z]\w*|[A-Z]{2,}[a-z]{2}\w*|[A-Za-z]\w+(?=\(\)))", re.ASCII
 )
+_REMOVAL = re.compile(
+    r"(?<!not )(?<!never )\b(?:remove|delete|eliminate|replace|rename|extract|clean up|no longer)\b.*"
+    r"|^.*?(?:(?<!not )(?<!never )\bbe (?:removed|deleted|eliminated|replaced|renamed)\b"
+    r"|(?:削除|廃止)(?:する|しなければ))",
+    re.IGNORECASE | re.MULTILINE,
+)
 _UNDEFINED = re.compile(r"^-[ \t]*(?:async[ \t]+)?(?:def|class)[ \t]+(\w+)", re.MULTILINE)
 
 
@@ -67,25 +73,24 @@ def deleted(root: Path, paths_or_names: Iterable[str]) -> dict[str, Deletion]:
 
 
 def deletions_in(project: Project) -> dict[tuple[str, str], dict[str, Deletion]]:
-    """By spec and id: what each active requirement names, or its spec has as a target, that is gone."""
-    named = {
-        (spec.path, each.id): {*spec.settings.targets, *mentioned_in(each)}
-        for spec in project.specs
-        for each in spec.requirements
-        if each.status == "active"
-    }
-    gone = deleted(project.root, set().union(*named.values()))
-    return {
-        name: {word: gone[word] for word in sorted(words & gone.keys())}
-        for name, words in named.items()
-        if words & gone.keys()
-    }
+    """By spec and id: what each active requirement names that is gone, and its spec's targets if all are."""
+    active = [(spec, each) for spec in project.specs for each in spec.requirements if each.status == "active"]
+    named = [mentioned_in(each) for _, each in active]
+    gone = deleted(
+        project.root, {target for spec, _ in active for target in spec.settings.targets}.union(*named)
+    )
+    found = {}
+    for (spec, each), names in zip(active, named, strict=True):
+        targets = spec.settings.targets if gone.keys() >= set(spec.settings.targets) else []
+        if fates := {name: gone[name] for name in [*targets, *sorted(names)] if name in gone}:
+            found[spec.path, each.id] = fates
+    return found
 
 
 def mentioned_in(requirement: Requirement) -> set[str]:
-    """Python files, and words that are written as only code is."""
-    source = requirement.source
-    return {*_PATH.findall(source), *_NAME.findall(_PATH.sub(" ", source))}
+    """Python files, and words that are written as only code is, but for those that it wants removed."""
+    wanted = _REMOVAL.sub(" ", requirement.source)
+    return {*_PATH.findall(wanted), *_NAME.findall(_PATH.sub(" ", wanted))}
 
 
 class _Today:

@@ -1,7 +1,6 @@
 """Ids restart in every spec: which specs do the words beside a citation name?"""
 
 import re
-from collections.abc import Iterable
 from functools import lru_cache
 
 _GENERIC_NAMES = frozenset({"spec", "specs", "specification", "requirements", "readme", "index"})
@@ -26,12 +25,6 @@ def named_by(hints: tuple[str, ...], specs: frozenset[str]) -> frozenset[str]:
             spec for spec in specs if _names(_SERIAL.sub("", hint), _SERIAL.sub("", spec.lower()))
         }
     return frozenset(found)
-
-
-def likeliest(test_path: str, specs: Iterable[str]) -> str:
-    """A suggestion for a person to check, never a decision."""
-    words = set(re.findall(r"[a-z]{3,}", test_path.lower())) - {"test", "tests"}
-    return max(specs, key=lambda spec: len(words & set(re.findall(r"[a-z]{3,}", stem_of(spec).lower()))))
 
 
 def _names(hint: str, spec: str) -> bool:

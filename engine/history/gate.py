@@ -1,28 +1,37 @@
 """The offline gate: do the tests match today's spec?"""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from typing import Literal, NamedTuple, get_args
 
+from ..citations.labels import key
 from ..errors import ExitStatus, InputError
-from ..records import digest
-from ..spec.text import decode
+from .answers import accepted_findings
 from .lag import Lag, lags
+from .scope import Scope
 from .standing import may_lag
+from .state import Thread
 from .timeline import Timeline
 
 Finding = Literal["stale", "orphaned", "edited", "unknown", "untested"]
 FINDINGS: tuple[Finding, ...] = get_args(Finding)
 USUALLY_FAILING: tuple[Finding, ...] = ("stale", "orphaned", "edited", "unknown")
+DELETED = "deleted"
 
 
 class Gate(NamedTuple):
     lags: list[Lag]
+    accepted: set[str]
+    """The lineages among them whose state the baseline lets pass."""
     edited: dict[str, str]
     """The frozen test files that are not as specloop wrote them: `edited` or `deleted`."""
     in_doubt: list[str]
     """Test files that may hide a stale test: they cannot be parsed, or their citations are ambiguous."""
     status: ExitStatus
     why: str
+
+    @property
+    def news(self) -> list[Lag]:
+        return [each for each in self.lags if each.standing.lineage not in self.accepted]
 
 
 def findings_named(names: Collection[str]) -> set[Finding]:
@@ -32,64 +41,95 @@ def findings_named(names: Collection[str]) -> set[Finding]:
     return {each for each in FINDINGS if each in named}
 
 
-def run_gate(timeline: Timeline, failing: Collection[Finding]) -> Gate:
-    found, edited = lags(timeline), _edited(timeline)
-    in_doubt = _in_doubt(timeline)
-    # What is only planned has no code to test yet.
-    present = {each.state for each in found if each.state != "untested" or each.standing.status == "active"}
+def run_gate(timeline: Timeline, failing: Collection[Finding], scope: Scope) -> Gate:
+    selected = [each for each in lags(timeline) if scope.selects(each)]
+    found = [each for each in selected if scope.is_recent(each)]
+    baseline = _Baseline(timeline)
+    accepted = {each.standing.lineage for each in found if baseline.lets_pass(each)}
+    edited = {
+        path: DELETED if now == DELETED else "edited"
+        for path, now in edited_files(timeline).items()
+        if scope.has_frozen(path) and timeline.lock.accepted_files.get(path) != now
+    }
+    in_doubt = {
+        path
+        for path, now in unparsed_files(timeline).items()
+        if scope.has_file(path) and timeline.lock.accepted_files.get(path) != now
+    } | {
+        path
+        for path, thread in doubted(timeline)
+        if scope.has_doubt(path, thread) and not baseline.lets_doubt_pass(thread)
+    }
+    present = {each.state for each in found if is_finding(each) and each.standing.lineage not in accepted}
     present |= {"edited"} if edited else set()
     present |= {"unknown"} if in_doubt else set()
     counted = [each for each in FINDINGS if each in present and each in failing]
+    is_blind = all(
+        each.state == "unknown" and not baseline.lets_pass(each) for each in selected if each.is_linked
+    )
     if timeline.project.problems:
         status, why = ExitStatus.BAD_INPUT, "some specs or settings cannot be read"
     elif faults := [each for each in counted if each not in ("unknown", "untested")]:
         status, why = ExitStatus.FAILED, f"some tests are {' or '.join(faults)}"
-    elif not any(each.is_linked for each in found):
+    elif not any(each.is_linked for each in selected):
         status, why = ExitStatus.INCONCLUSIVE, "no requirement is linked to a test, so nothing was checked"
-    elif "unknown" in counted or not present & {"current", "stale"}:
+    elif "unknown" in counted or is_blind:
         status, why = ExitStatus.INCONCLUSIVE, "whether the tests are stale cannot be known"
     elif counted:
         status, why = ExitStatus.INCONCLUSIVE, "some requirements are untested"
     else:
         status, why = ExitStatus.OK, ""
-    return Gate(found, edited, in_doubt, status, why)
+    return Gate(found, accepted, edited, sorted(in_doubt), status, why)
 
 
-def _in_doubt(timeline: Timeline) -> list[str]:
+def is_finding(lag: Lag) -> bool:
+    """What is only planned has no code to test yet."""
+    return lag.standing.status == "active" if lag.state == "untested" else lag.state != "current"
+
+
+def doubted(timeline: Timeline) -> Iterator[tuple[str, Thread]]:
+    """Each test file with an ambiguous citation, and a meaning under which it would lag."""
     asked_for = {spec.path for spec in timeline.project.specs}
     requirements, acknowledged = timeline.state.requirements, timeline.ledger.acknowledged
-    return [
-        path
-        for path, file in sorted(timeline.state.files.items())
-        if file.problem
-        or any(
-            may_lag(each, requirements, acknowledged)
-            for each in file.doubts
-            if asked_for.intersection(each.specs)
-        )
-    ]
+    for path, file in timeline.state.files.items():
+        for doubt in (each for each in file.doubts if asked_for.intersection(each.specs)):
+            yield from ((path, each) for each in may_lag(doubt, requirements, acknowledged))
 
 
-def _edited(timeline: Timeline) -> dict[str, str]:
-    asked_for = {spec.path for spec in timeline.project.specs}
+def unparsed_files(timeline: Timeline) -> dict[str, str]:
+    """The hash of each."""
+    paths = (path for path, file in timeline.state.files.items() if file.problem)
+    return {path: timeline.content_digest(path) or DELETED for path in paths}
+
+
+def edited_files(timeline: Timeline) -> dict[str, str]:
+    """The hash, or `deleted`, of each frozen test that is not as specloop wrote it."""
+    root, asked_for = timeline.project.root, {spec.path for spec in timeline.project.specs}
     elsewhere = {each.path for each in timeline.lock.proofs if each.spec not in asked_for}
-    found = {}
-    for path, written in timeline.lock.files.items():
-        file = timeline.project.root / path
-        if path in elsewhere or not file.resolve().is_relative_to(timeline.project.root):
-            continue
-        if not file.is_file():
-            found[path] = "deleted"
-        elif _content_digest(file.read_bytes(), timeline) != written:
-            found[path] = "edited"
-    return found
+    today = {
+        path: timeline.content_digest(path) or DELETED
+        for path in timeline.lock.files
+        if path not in elsewhere and (root / path).resolve().is_relative_to(root)
+    }
+    return {path: now for path, now in today.items() if now != timeline.lock.files[path]}
 
 
-def _content_digest(data: bytes, timeline: Timeline) -> str:
-    key = digest("frozen", data)
-    if (found := timeline.memo.get(key, str)) is None:
-        from ..testgen.source import content_digest
+class _Baseline:
+    def __init__(self, timeline: Timeline) -> None:
+        self.living = accepted_findings(timeline)
+        gone = [each for each in timeline.lock.accepted if not each.fingerprint]
+        self.gone = {(each.spec, each.requirement_id) for each in gone}
+        self.orphans = {
+            (key(each.requirement_id), test) for each in timeline.lock.accepted for test in each.tests
+        }
 
-        found = content_digest(decode(data))
-        timeline.memo.put(key, found)
-    return found
+    def lets_pass(self, lag: Lag) -> bool:
+        if lag.state == "orphaned":
+            return all((key(lag.standing.requirement_id), each.node_id) in self.orphans for each in lag.tests)
+        return lag.state in self.living.get(lag.name, ())
+
+    def lets_doubt_pass(self, thread: Thread) -> bool:
+        name = (thread.spec, thread.entry.id)
+        return (
+            "unknown" in self.living.get(name, ()) if thread.versions[-1].fingerprint else name in self.gone
+        )

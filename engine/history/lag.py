@@ -1,5 +1,6 @@
 """Today's lag of each requirement, with its tests, and acknowledging it."""
 
+from collections.abc import Collection
 from datetime import UTC, datetime
 from typing import NamedTuple
 
@@ -26,6 +27,10 @@ class Lag(NamedTuple):
     @property
     def state(self) -> LagState:
         return self.standing.state
+
+    @property
+    def name(self) -> tuple[str, str]:
+        return self.standing.spec or "", self.standing.requirement_id
 
     @property
     def is_wanted(self) -> bool:
@@ -74,11 +79,21 @@ def wording_missed(timeline: Timeline, stale: list[Lag]) -> dict[str, tuple[str,
     return {lineage: (text, new[lineage]) for lineage, text in old.items()}
 
 
-def select(timeline: Timeline, names: list[str], spec: str | None) -> list[Lag]:
-    """The requirement that each name means: an id, or `spec#id`. With no names, all that are stale."""
+def select(
+    timeline: Timeline,
+    names: list[str],
+    spec: str | None,
+    preferred: Collection[tuple[str, str]] | None = None,
+) -> list[Lag]:
+    """The requirement that each name means: an id, or `spec#id`. With no names, all that are stale.
+
+    Where several specs have the id, it means the `preferred` one: by default, the stale one.
+    """
     living = [each for each in lags(timeline) if each.line]
     if not names:
         return [each for each in _in_spec(living, spec) if each.state == "stale"]
+    if preferred is None:
+        preferred = {each.name for each in living if each.state == "stale"}
     chosen = {}
     for name in names:
         hint, _, label = name.replace("::", "#").rpartition("#")
@@ -87,7 +102,7 @@ def select(timeline: Timeline, names: list[str], spec: str | None) -> list[Lag]:
         fitting = [each for each in fitting if each.standing.requirement_id == label] or fitting
         if not fitting:
             raise InputError(f"No requirement has the id {label}, and no file or folder has that name.")
-        fitting = [each for each in fitting if each.state == "stale"] or fitting
+        fitting = [each for each in fitting if each.name in preferred] or fitting
         if len(fitting) > 1:
             choices = listing([f"{each.standing.spec}#{label}" for each in fitting])
             raise InputError(f"Several specs have {label}. Say which: {choices}")

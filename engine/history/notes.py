@@ -1,13 +1,12 @@
 """What the history cannot tell, and the citations that it would not guess at."""
 
 import json
-from collections import Counter
 from collections.abc import Iterator
 
 from ..citations.labels import key
-from ..citations.scope import likeliest
 from ..spec.globs import matches
-from .state import FileState, Requirements, State
+from .state import FileState, Requirements
+from .suggestions import likeliest_specs, tests_settings
 from .timeline import Timeline
 
 NAMED = 4  # items of a list; the rest are counted
@@ -20,12 +19,16 @@ def listing(items: list[str]) -> str:
 def gaps(timeline: Timeline) -> Iterator[str]:
     """The history that is missing."""
     unknown = "so whether a cited test is older than its requirement cannot be known"
+    if timeline.leans_on_lock:
+        yield from _about_the_lock(timeline)
+        return
     if timeline.why_no_git:
         yield f"There is no history ({timeline.why_no_git}), {unknown}."
     if timeline.boundary:
         yield (
             "This clone is shallow: earlier changes are missing, and a cited test from before them may be "
-            "stale. Run `git fetch --unshallow` (in GitHub Actions, set `fetch-depth: 0`)."
+            "stale. Run `git fetch --unshallow` (in GitHub Actions, set `fetch-depth: 0`), "
+            "or commit the lock that `specloop baseline` writes in a full clone."
         )
     if timeline.sources.is_incomplete:
         yield f"This clone lacks old revisions of files, {unknown}. Clone without --filter."
@@ -33,17 +36,26 @@ def gaps(timeline: Timeline) -> Iterator[str]:
         yield f"git keeps no history of {listing(ignored)} (ignored, or a link), {unknown}."
 
 
+def _about_the_lock(timeline: Timeline) -> Iterator[str]:
+    yield (
+        "Some history is missing here, so specloop.lock says which wording each test has seen. "
+        "A lag may be longer than is shown."
+    )
+    if any(each.state == "unknown" for each in timeline.ledger.standings.values()):
+        yield (
+            "Where a requirement and its test are both newer than the lock, nothing says which came first. "
+            "In a full clone, run `specloop baseline --links-only` and commit the lock."
+        )
+
+
 def about_citations(timeline: Timeline) -> Iterator[str]:
     requirements, files = timeline.state.requirements, timeline.state.files
     asked_for = {spec.path for spec in timeline.project.specs}
     by_commit = []
-    suggestions: dict[str, list[str]] = {}
+    likeliest = likeliest_specs(timeline)
+    yield from unparsed(timeline)
     for path, file in sorted(files.items()):
-        if file.problem:
-            yield f"{path} cannot be parsed ({file.problem}), so its citations are not up to date."
-        if any(asked_for.intersection(doubt.specs) for doubt in file.doubts):
-            suggested = _likeliest(path, file)
-            suggestions.setdefault(suggested, []).append(path)
+        if suggested := likeliest.get(path):
             labels = listing(list(dict.fromkeys(doubt.label for doubt in file.doubts)))
             others = len({spec for doubt in file.doubts for spec in doubt.specs}) - 1
             rest = (
@@ -57,14 +69,26 @@ def about_citations(timeline: Timeline) -> Iterator[str]:
             for each in file.links
         ):
             by_commit.append(path)
-    if suggestions:
-        yield _setting(suggestions, timeline.state)
+    if likeliest:
+        yield _setting(tests_settings(timeline, likeliest))
     if by_commit:
         yield (
             f"Several specs have the ids cited in {listing(by_commit)}. Each was taken to mean the spec "
             "worked on in the same commit: `specloop lag --all` shows the links, and `tests` pins them."
         )
-    for name in sorted(asked_for & requirements.specs.keys()):
+    yield from dead_ends(timeline)
+
+
+def unparsed(timeline: Timeline) -> Iterator[str]:
+    for path, file in sorted(timeline.state.files.items()):
+        if file.problem:
+            yield f"{path} cannot be parsed ({file.problem}), so its citations are not up to date."
+
+
+def dead_ends(timeline: Timeline) -> Iterator[str]:
+    """Settings and links that lead to no test."""
+    requirements, files = timeline.state.requirements, timeline.state.files
+    for name in sorted({spec.path for spec in timeline.project.specs} & requirements.specs.keys()):
         spec = requirements.specs[name]
         for glob in spec.tests:
             if not any(matches(glob, path) for path in files):
@@ -79,24 +103,10 @@ def _is_linked(link: str, lineage: str, files: dict[str, FileState]) -> bool:
     return bool(file and any(each.reading and each.reading.lineage == lineage for each in file.links))
 
 
-def _likeliest(path: str, file: FileState) -> str:
-    fits = Counter(spec for doubt in file.doubts for spec in doubt.specs)
-    fits.update(each.reading.spec for each in file.links if each.reading and each.reading.spec in fits)
-    return likeliest(path, [spec for spec, _ in fits.most_common()])
-
-
-def _setting(suggestions: dict[str, list[str]], state: State) -> str:
-    """One block for all files, since TOML allows each table once. It keeps the links that there are."""
+def _setting(settings: dict[str, list[str]]) -> str:
+    """One block for all files, since TOML allows each table once."""
     lines = ["Say which spec each file tests. Check this suggestion and paste it into specloop.toml:"]
-    for name, paths in sorted(suggestions.items()):
-        spec = state.requirements.specs.get(name)
-        linked = [
-            path
-            for path, file in state.files.items()
-            for each in file.links
-            if each.reading and each.reading.spec == name and each.evidence in ("only spec", "commit")
-        ]
-        globs = sorted({*(spec.tests if spec else ()), *linked, *paths})
+    for name, globs in settings.items():
         lines += [f"[spec.{_toml(name)}]", f"tests = {_toml(globs)}"]
     return "\n    ".join(lines)
 

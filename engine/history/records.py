@@ -51,6 +51,7 @@ class PinnedLink(Record):
     """The wording that the test has seen."""
     is_known: bool = True
     is_in_group: bool = False
+    is_gone: bool = False
 
 
 class PinnedTest(Record):

@@ -23,7 +23,7 @@ def relink(
 ) -> dict[str, FileState]:
     """`changed` has each edited file's new blob. The `affected` are those that the specs bear on anew."""
     blobs = {path: state.files[path].blob for path in sorted(affected)} | changed
-    links = _links_from_specs(state)
+    links = links_from_specs(state)
     # A file that cited something is read in full, lest a stray quote hide its citations.
     watched = links.keys() | {
         path for each in parents for path in blobs if each.files.get(path, _NEW).memories
@@ -47,7 +47,7 @@ def relink(
     return files
 
 
-def _links_from_specs(state: State) -> dict[str, list[tuple[str, str]]]:
+def links_from_specs(state: State) -> dict[str, list[tuple[str, str]]]:
     links: dict[str, list[tuple[str, str]]] = {}
     for spec in state.requirements.specs.values():
         for link, lineage in spec.test_links:

@@ -102,10 +102,10 @@ def standing_of(lineage: str, tests: list[TestLag], requirements: Requirements) 
     )
 
 
-def may_lag(doubt: Doubt, requirements: Requirements, acknowledged: Acknowledged) -> bool:
-    """Whether the test would be stale or orphaned under any of the meanings that its citation may have."""
+def may_lag(doubt: Doubt, requirements: Requirements, acknowledged: Acknowledged) -> list[Thread]:
+    """The meanings of a citation under which its test would be stale or orphaned."""
     threads = ((requirements.find(each.lineage), each.fingerprint) for each in doubt.readings)
-    return any(thread and _missed(thread, seen, acknowledged) for thread, seen in threads)
+    return [thread for thread, seen in threads if thread and _missed(thread, seen, acknowledged)]
 
 
 def _lags(

@@ -6,7 +6,7 @@ from ..citations.records import Form
 from ..spec.records import Status
 
 Acknowledged = frozenset[tuple[str, str, str]]  # (spec, id, fingerprint)
-Evidence = Literal["citation", "setting", "nearby", "only spec", "commit", "link"]
+Evidence = Literal["citation", "setting", "nearby", "only spec", "commit", "lock", "link"]
 
 
 class Entry(NamedTuple):

@@ -20,6 +20,7 @@ from .git import Commit, NoRepository, Repository, blob_name
 from .layout import Layout, files_outside_git
 from .ledger import Ledger, Revision
 from .memo import Memo
+from .pins import recalled
 from .sources import Sources
 from .standing import Standing
 from .state import Change, Stamp, State
@@ -56,12 +57,21 @@ class Timeline:
         self.ledger = Ledger()
         on_disk = self._read_work_tree()
         self.checkpoint = self._catch_up(memo.get(self.rules, Checkpoint) or Checkpoint())
+        self._head_as_recalled = self._recall_head()
         self.uncommitted = self._add_work_tree(on_disk)
 
     @property
     def state(self) -> State:
         """Today's."""
         return self.ledger.state
+
+    @property
+    def leans_on_lock(self) -> bool:
+        """Some history is missing, and the lock tells what it held."""
+        has_gaps = (
+            not self.repository or self.boundary or self.sources.is_incomplete or self.layout.ignored_specs
+        )
+        return bool(has_gaps and self.lock.wordings)
 
     def revisions(self) -> list[Revision]:
         """Each that changed a spec or a standing, oldest first. The last is today's."""
@@ -71,6 +81,9 @@ class Timeline:
             self._move_ledger(today)
             return self.revisions()
         found = [each for segment in segments for each in segment or ()]
+        if self._head_as_recalled:
+            is_head = found and found[-1].commit == self.checkpoint.head
+            found.append(_joined(found.pop(), self._head_as_recalled) if is_head else self._head_as_recalled)
         return [*found, self.uncommitted] if self.uncommitted else found
 
     def state_at(self, commit: str) -> State:
@@ -189,6 +202,14 @@ class Timeline:
             self.sources.already_read = {(spec.path, blobs[spec.path]): spec for spec in specs}
         return blobs
 
+    def _recall_head(self) -> Revision | None:
+        checkpoint = self.checkpoint
+        self._move_ledger(checkpoint.state)
+        if not (self.leans_on_lock and checkpoint.head):
+            return None
+        standings, dropped = self._move_ledger(recalled(checkpoint.state, self.lock, self.sources))
+        return Revision(checkpoint.head, checkpoint.time, checkpoint.commits - 1, [], standings, dropped)
+
     def _add_work_tree(self, on_disk: dict[str, str]) -> Revision | None:
         base = self.checkpoint.state
         committed = base.tree | {path: file.blob for path, file in base.files.items()}
@@ -200,12 +221,22 @@ class Timeline:
         times = [(self.project.root / path).stat().st_mtime for path, blob in edits.items() if blob]
         time = int(max(times, default=self.project.root.stat().st_mtime))
         stamp = Stamp(None, time, is_blind=not self.repository)
-        self._move_ledger(base)
         state, changes = advance([base], edits, stamp, self.layout, self.sources)
-        standings, dropped = self._move_ledger(state)
+        if state is base:
+            return None
+        standings, dropped = self._move_ledger(
+            recalled(state, self.lock, self.sources) if self.leans_on_lock else state
+        )
         if not (changes or standings or dropped):
             return None
         return Revision(None, time, self.checkpoint.commits, changes, standings, dropped)
+
+
+def _joined(first: Revision, then: Revision) -> Revision:
+    standings = {each.lineage: each for each in (*first.standings, *then.standings)}
+    dropped = {*first.dropped}.difference(standings).union(then.dropped)
+    kept = [each for lineage, each in standings.items() if lineage not in dropped]
+    return first._replace(standings=kept, dropped=sorted(dropped))
 
 
 @contextmanager

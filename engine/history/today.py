@@ -29,16 +29,27 @@ class Survey(Record):
 def survey(project: Project, home: Path) -> Survey:
     with open_timeline(project, home) as timeline:
         wanted = {spec.path for spec in project.specs}
-        threads = timeline.state.requirements.threads.values()
-        lineages = {(each.spec, each.entry.id): each.lineage for each in threads if each.spec in wanted}
         return Survey(
-            cited=list(_cited(timeline, lineages)),
-            lineages=lineages,
+            cited=cited_tests(timeline, wanted),
+            lineages=lineages_of(timeline),
             notes=[*notes.gaps(timeline), *notes.about_citations(timeline)],
             accepted=answers.accepted_findings(timeline),
             out_of_date=set(answers.out_of_date(timeline)),
             approved=answers.approved_tests(timeline),
         )
+
+
+def cited_tests(timeline: Timeline, specs: set[str]) -> list[CitedTest]:
+    return list(
+        _cited(timeline, {name: each for name, each in lineages_of(timeline).items() if name[0] in specs})
+    )
+
+
+def lineages_of(timeline: Timeline) -> dict[tuple[str, str], str]:
+    """By spec and id, for the specs that were asked for."""
+    specs = {spec.path for spec in timeline.project.specs}
+    threads = timeline.state.requirements.threads.values()
+    return {(each.spec, each.entry.id): each.lineage for each in threads if each.spec in specs}
 
 
 def _cited(timeline: Timeline, lineages: dict[tuple[str, str], str]) -> Iterator[CitedTest]:

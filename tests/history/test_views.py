@@ -86,3 +86,13 @@ def test_code_lag_counts_commits_since_the_requirement_changed_or_was_verified(c
     )
     cart.commit({"lib/a.py": "A = 1", "lib/b.py": "B = 1"})
     assert behind() == [(1, "verified"), (2, "changed"), (3, "changed")]
+
+
+def test_history_records_the_specs_as_they_are_today(cart):
+    cart.edit("spec.md", "30%", "35%")
+    cart.run("history")
+    query = """
+        SELECT requirements.text, change FROM requirements JOIN spec_revisions USING (project, spec, revision)
+        JOIN spec_drift USING (project, lineage) WHERE change = 'changed'
+    """
+    assert cart.sql(query) == [("The cart MUST cap a discount at 35%.", "changed")]

@@ -1,0 +1,62 @@
+"""specloop baseline"""
+
+from collections import Counter
+from pathlib import Path
+
+from ..engine.adoption.baseline import with_findings, with_links
+from ..engine.errors import ExitStatus
+from ..engine.files import specloop_home
+from ..engine.history import notes
+from ..engine.history.lag import lags
+from ..engine.history.timeline import open_timeline
+from ..engine.lock import LOCK_FILE, write_lock
+from . import lag_report as report
+from .history import Flag
+from .output import print_json
+
+
+def baseline(path: Path | None = None, /, *, links_only: Flag = False, json: Flag = False) -> ExitStatus:
+    """Accept today's findings in specloop.lock, so that the gates fail only on new ones.
+
+    Also notes which wording each citing test has seen, so that `check` works in a shallow clone.
+
+    Parameters
+    ----------
+    path
+        A project, or a spec in one. By default, the current project.
+    links_only
+        Accept nothing: only bring up to date what a shallow clone needs.
+    json
+        Print one JSON object.
+    """
+    project = report.project_at(path)
+    with open_timeline(project, specloop_home()) as timeline:
+        lock = with_links(timeline)
+        lock = lock if links_only else with_findings(timeline, lock)
+        found, messages = lags(timeline), [*project.problems, *notes.gaps(timeline)]
+    write_lock(project.root, lock)
+    report.warn_of(messages)
+    counts = Counter(finding for each in lock.accepted for finding in each.findings)
+    if json:
+        rows = [
+            {"spec": each.spec or None, "id": each.requirement_id, "findings": each.findings}
+            for each in lock.accepted
+        ]
+        fields = {"summary": counts, "accepted": rows, "accepted_files": sorted(lock.accepted_files)}
+        print_json(fields | {"cited_tests": len(lock.cited), "notes": messages})
+    else:
+        parts = [f"{number:,} {finding}" for finding, number in counts.most_common()]
+        parts += [report.count(len(lock.accepted_files), "edited or unparsable file")] * bool(
+            lock.accepted_files
+        )
+        report.show(
+            [
+                report.summary(found),
+                f"{'Accepted before' if links_only else 'Accepted'}: {', '.join(parts) or 'nothing'}.",
+                f"Noted {report.count(len(lock.cited), 'citing test')}, for clones that lack the history.",
+                f"Next: commit {LOCK_FILE}, and run `specloop check` in CI."
+                if any(each.is_linked for each in found)
+                else "Next: link a test, as `specloop init` shows: until then `specloop check` exits 3.",
+            ]
+        )
+    return ExitStatus.BAD_INPUT if project.problems else ExitStatus.OK

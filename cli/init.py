@@ -1,0 +1,207 @@
+"""specloop init"""
+
+import textwrap
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from ..engine.adoption import settings_file
+from ..engine.adoption.overview import FoundRequirement, FoundSpec, Overview, overview
+from ..engine.errors import ExitStatus
+from ..engine.files import specloop_home
+from ..engine.history.notes import listing
+from ..engine.targets.codebase import files_of
+from ..engine.wording import count
+from . import lag_report as report
+from .history import Flag
+from .output import print_json
+
+ROWS_SHOWN = 8
+PATHS_SHOWN = 2
+EVIDENCE = {
+    "citation": "the marker names the spec",
+    "setting": "the `tests` setting",
+    "nearby": "the spec is named nearby",
+    "only spec": "no other spec had the id",
+    "commit": "written in one commit with the spec",
+    "lock": "the lock",
+    "link": "a link, scenario or header",
+}
+
+
+def init(path: Path | None = None, /, *, no_write: Flag = False, json: Flag = False) -> ExitStatus:
+    """Show the specs, test links and targets that a repository has, and start its specloop.toml.
+
+    Nothing that the settings already say is changed. Guesses are added as comments.
+
+    Parameters
+    ----------
+    path
+        A project, or a spec in one. By default, the current project.
+    no_write
+        Write nothing, and print what would be added.
+    json
+        Print one JSON object.
+    """
+    project = report.project_at(path)
+    found = overview(project, specloop_home())
+    added = settings_file.addition(project, found)
+    is_written = added.content is not None and not no_write
+    if added.content is not None and is_written:
+        settings_file.write(project.root, added.content)
+    report.warn_of([*found.problems, *found.notes])
+    step = _next_step(found, added.file if is_written or added.content is None else None)
+    if json:
+        fields = found.model_dump(include={"passed_over", "ambiguous", "problems", "notes"})
+        settings = {
+            "file": added.file,
+            "written": is_written,
+            "content": added.content and added.content.decode("utf-8-sig"),
+            "by_hand": added.by_hand,
+        }
+        print_json(
+            {"specs": [*map(_as_json, found.specs)], **fields, "settings": settings, "next_step": step}
+        )
+    else:
+        sections = [
+            [line for spec in found.specs for line in _spec(spec)],
+            list(_gone(found)),
+            list(_ambiguous(found)),
+            list(_settings(added, is_written)),
+            [*_totals(found), f"Next: {step}"],
+        ]
+        report.show(["\n\n".join("\n".join(each) for each in sections if each)])
+    return ExitStatus.BAD_INPUT if found.problems else ExitStatus.OK
+
+
+def _as_json(spec: FoundSpec) -> dict[str, object]:
+    rows = [
+        each.model_dump() | {"gone": {name: fate._asdict() for name, fate in each.gone.items()}}
+        for each in spec.requirements
+    ]
+    return {"spec": spec.path, "format": spec.format, "requirements": rows}
+
+
+def _spec(spec: FoundSpec) -> Iterator[str]:
+    statuses = Counter(each.status for each in spec.requirements if each.status != "active")
+    about = [spec.format, count(len(spec.requirements), "requirement")]
+    yield f"{spec.path} ({', '.join([*about, *(f'{n} {status}' for status, n in statuses.items())])})"
+    by_link: dict[str, list[FoundRequirement]] = {}
+    by_site: dict[str, list[FoundRequirement]] = {}
+    for each in spec.requirements:
+        if each.tests:
+            by_link.setdefault(each.tests[0].resolved_by, []).append(each)
+        if each.targets:
+            by_site.setdefault(each.evidence, []).append(each)
+    for evidence, some in by_link.items():
+        files = (test.id.partition("::")[0] for each in some for test in each.tests)
+        yield f"  tests {len(some):>4}  {EVIDENCE[evidence]}: {_commonest(files)}"
+    for evidence, some in sorted(
+        by_site.items(), key=lambda item: (not item[1][0].is_located, -len(item[1]))
+    ):
+        files = (file for each in some for file in files_of(each.targets))
+        kind = "code" if some[0].is_located else "guess"
+        yield f"  {kind:<5} {len(some):>4}  {evidence}: {_commonest(files)}"
+
+
+def _commonest(paths: Iterable[str]) -> str:
+    ranked = [path for path, _ in Counter(paths).most_common()]
+    rest = len(ranked) - PATHS_SHOWN
+    return ", ".join(ranked[:PATHS_SHOWN]) + f" and {rest} more" * (rest > 0)
+
+
+def _gone(found: Overview) -> Iterator[str]:
+    for is_renaming, heading in (
+        (False, "Requirements that name deleted code. Retire those that no longer hold:"),
+        (True, "Requirements that name code by a former name:"),
+    ):
+        groups: dict[tuple[str, str], tuple[dict[str, None], dict[str, None]]] = {}
+        for spec in found.specs:
+            for each in spec.requirements:
+                for name, fate in each.gone.items():
+                    if fate.is_renaming == is_renaming:
+                        ids, names = groups.setdefault((spec.path, str(fate)), ({}, {}))
+                        ids[each.id] = names[name] = None
+        rows = [
+            f"{spec}  {listing(list(ids))}\n      {listing(list(names))}: {fate}"
+            for (spec, fate), (ids, names) in groups.items()
+        ]
+        yield from _section(heading, rows)
+
+
+def _ambiguous(found: Overview) -> Iterator[str]:
+    by_spec: dict[str, list[str]] = {}
+    for each in found.ambiguous:
+        by_spec.setdefault(each.likeliest, []).append(each.file)
+    rows = [
+        f"perhaps {spec}: {_commonest(files)}"
+        for spec, files in sorted(by_spec.items(), key=lambda item: -len(item[1]))
+    ]
+    files = count(len(found.ambiguous), "test file")
+    yield from _section(f"Not counted, since several specs have the ids cited in {files}:", rows)
+    if found.passed_over:
+        yield f"Not read, though named like specs: {listing(found.passed_over)}."
+
+
+def _section(heading: str, rows: list[str]) -> Iterator[str]:
+    if rows:
+        yield heading
+    yield from (f"  {each}" for each in rows[:ROWS_SHOWN])
+    if len(rows) > ROWS_SHOWN:
+        yield f"  and {len(rows) - ROWS_SHOWN} more; --json lists them"
+
+
+def _settings(added: settings_file.Addition, is_written: bool) -> Iterator[str]:
+    if added.content is None:
+        yield f"{added.file} is left as it is."
+    elif is_written:
+        yield f"Wrote {added.file}. Guesses are there as comments, to check and uncomment."
+    else:
+        yield f"{added.file} would read:"
+        yield textwrap.indent(added.content.decode("utf-8-sig").replace("\r\n", "\n").rstrip(), "    ")
+    if added.by_hand:
+        yield f"Check these, and add them to {added.file} by hand:"
+        yield textwrap.indent("\n".join(added.by_hand), "    ")
+
+
+def _wanted(found: Overview) -> list[FoundRequirement]:
+    return [each for spec in found.specs for each in spec.requirements if each.status != "retired"]
+
+
+def _is_linked(requirement: FoundRequirement) -> bool:
+    return requirement.state not in (None, "untested", "orphaned")
+
+
+def _totals(found: Overview) -> Iterator[str]:
+    wanted = _wanted(found)
+    stale, located = sum(each.state == "stale" for each in wanted), sum(each.is_located for each in wanted)
+    faults = [f"{stale:,} stale"] * bool(stale) + [f"{found.orphaned:,} orphaned"] * bool(found.orphaned)
+    yield (
+        f"{count(len(found.specs), 'spec')}, {count(len(wanted), 'requirement')}: "
+        + ", ".join(
+            [f"{sum(map(_is_linked, wanted)):,} linked to tests", *faults, f"{located:,} located in code."]
+        )
+    )
+
+
+def _next_step(found: Overview, settings: str | None) -> str:
+    """`settings` is the file that holds the suggestions, if one does."""
+    wanted, where = _wanted(found), f"suggested for {settings or 'specloop.toml'}"
+    linked = sum(map(_is_linked, wanted))
+    unsettled = sum(len(each.ids) for each in found.ambiguous)
+    gone = sum(each.names_deleted_code for each in wanted)
+    if found.problems:
+        return f"mend this, and run `specloop init` again: {found.problems[0]}"
+    if unsettled > max(linked / 2, gone):
+        return f"check the `tests` settings {where}: they would settle {count(unsettled, 'citation')}."
+    if gone > linked:
+        return f"check the `status` settings {where}, and retire what no longer holds."
+    if not linked:
+        label = wanted[0].id if wanted else "FR-001"
+        return (
+            f'link a test with @pytest.mark.requirement("{label}"), or see what having tests written '
+            "would cost with `specloop verify --dry-run`."
+        )
+    if not found.has_baseline:
+        return "run `specloop baseline` and commit the lock, so that gates fail only on new findings."
+    return "run the linked tests in a sandbox with `specloop verify --model none`."
