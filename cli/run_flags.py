@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 
 from cyclopts import Parameter
 
+from ..engine.choice import Selection
 from ..engine.errors import InputError
 from ..engine.options import Options, parse_options
 
@@ -43,3 +44,17 @@ class RunFlags:
         return parse_options(
             values | more | {"models": {role: model for role, _, model in pairs}}, "the flags"
         )
+
+
+@Parameter(name="*")
+@dataclass
+class SelectionFlags:
+    spec: Repeated = None
+    """Only this spec: a path, a glob or a name."""
+    id: Repeated = None
+    """Only these requirements, as ID or SPEC#ID."""
+    since: str | None = None
+    """Only the requirements whose words, tests or code changed since this commit."""
+
+    def selection(self) -> Selection:
+        return Selection(specs=self.spec or [], ids=self.id or [], since=self.since)

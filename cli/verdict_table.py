@@ -117,8 +117,13 @@ def _show_agent(out: Console, agent: AgentResult) -> None:
 
 def _summary(report: Report) -> Iterator[str]:
     tally = Counter(each.verdict for each in report.verdicts)
-    yield ", ".join(f"{tally[name]} {name}" for name in _WORST_FIRST if tally[name])
+    accepted = sum(each.accepted for each in report.verdicts)
+    totals = ", ".join(f"{tally[name]} {name}" for name in _WORST_FIRST if tally[name])
+    yield (
+        totals or "No requirement was chosen, so nothing was checked."
+    ) + f" ({accepted} accepted in the lock)" * bool(accepted)
     models = sorted(set(report.models.values()))
+    models = models if len(models) <= 2 else [f"{report.models['tester']} and {len(models) - 1} others"]
     cost = "cost unknown" if report.cost_usd is None else f"${report.cost_usd:.2f}"
     spent = f" ({report.usage.tokens:,} tokens, {cost})" if report.usage.tokens else ""
     yield (

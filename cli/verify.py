@@ -3,11 +3,15 @@
 from pathlib import Path
 
 from ..engine.errors import ExitStatus
+from ..engine.files import specloop_home
+from ..engine.report.forecast import forecast
 from ..engine.report.outcome import Report, parse_fail_on
+from ..engine.subject import Subject
 from ..flows import launch
+from .forecast import show_forecast
 from .output import print_json, warn
 from .progress import live_progress
-from .run_flags import Repeated, RunFlags, Switch
+from .run_flags import Repeated, RunFlags, SelectionFlags, Switch
 from .verdict_table import show_report
 
 
@@ -16,6 +20,8 @@ def verify(
     /,
     *,
     flags: RunFlags | None = None,
+    only: SelectionFlags | None = None,
+    dry_run: Switch = False,
     write: bool = True,
     fail_on: Repeated = None,
     json: Switch = False,
@@ -29,6 +35,8 @@ def verify(
     ----------
     path
         A project, or one spec in it.
+    dry_run
+        List what would be generated, and about what it would cost.
     write
         Write the sound tests to tests/spec/, and their evidence to specloop.lock.
     fail_on
@@ -37,8 +45,13 @@ def verify(
         Print one JSON object.
     """
     counted = parse_fail_on(fail_on or [])
+    options, selection = (flags or RunFlags()).options(), (only or SelectionFlags()).selection()
+    if dry_run:
+        expected = forecast(Subject.load(path, options, specloop_home(), selection))
+        show_forecast(expected, json=json)
+        return ExitStatus.BAD_INPUT if expected.problems else ExitStatus.OK
     with live_progress():
-        report = launch.verify(path, (flags or RunFlags()).options(), write=write)
+        report = launch.verify(path, options, selection, write=write)
     return _finish(report, counted, json=json)
 
 
@@ -47,6 +60,7 @@ def implement(
     /,
     *,
     flags: RunFlags | None = None,
+    only: SelectionFlags | None = None,
     apply: Switch = False,
     agent_command: str | None = None,
     max_iterations: int | None = None,
@@ -78,7 +92,9 @@ def implement(
     counted = parse_fail_on(fail_on or [])
     options = (flags or RunFlags()).options(agent_command=agent_command, max_iterations=max_iterations)
     with live_progress():
-        report = launch.implement(path, options, write=write, apply=apply)
+        report = launch.implement(
+            path, options, (only or SelectionFlags()).selection(), write=write, apply=apply
+        )
     return _finish(report, counted, json=json)
 
 

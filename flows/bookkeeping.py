@@ -7,12 +7,14 @@ from pathlib import Path
 from prefect.runtime import flow_run
 
 from ..engine.agent.records import AgentResult
+from ..engine.choice import Selection
 from ..engine.errors import ExitStatus
 from ..engine.files import specloop_home
 from ..engine.history.identity import head_commit
 from ..engine.options import Options
 from ..engine.report.outcome import Report
-from ..engine.session import Subject, open_session
+from ..engine.session import open_session
+from ..engine.subject import Subject
 from ..storage.database import fold_if_free
 from ..storage.history import record_history
 from ..storage.recorder import Recorder
@@ -21,8 +23,8 @@ from .settle import Settlement
 
 
 @contextmanager
-def open_run(command: str, path: Path, flags: Options) -> Iterator[Run]:
-    subject = Subject.load(path, flags, specloop_home())
+def open_run(command: str, path: Path, flags: Options, selection: Selection | None) -> Iterator[Run]:
+    subject = Subject.load(path, flags, specloop_home(), selection)
     recorder = Recorder(subject.home, subject.name, head_commit(subject.project.root))
     recorder.run(command=command, flow_run_id=flow_run.id, status="running")
     try:
@@ -45,8 +47,9 @@ def keep(run: Run, settlement: Settlement, *, write: bool) -> None:
     run.recorder.verdicts(project.specs, session.survey.lineages, settlement.decided)
     if write:
         tests = [test for _, verdict in settlement.decided for test in verdict.tests]
-        unsound = {test.id.partition("::")[0] for test in tests if test.trust != "sound"}
-        for path in session.write_tests(settlement.dockets, unsound):
+        unsound_last = sorted(tests, key=lambda test: test.trust != "sound")
+        is_sound = {test.id.partition("::")[0]: test.trust == "sound" for test in unsound_last}
+        for path in session.write_tests(settlement.dockets, is_sound):
             session.subject.notes.append(f"{path} was edited by hand, so it is left as it is.")
     record_history(project, session.subject.home)
 

@@ -1,5 +1,7 @@
 """Proves the requirements that need it, side by side, starting only those that the budget can finish."""
 
+from typing import Any
+
 from prefect.futures import PrefectFuture, as_completed
 
 from ..engine.models.records import OverBudget, Spend
@@ -9,7 +11,7 @@ from ..engine.validation.docket import Docket
 from ..engine.validation.exam import Exam
 from ..engine.validation.recheck import Veterans
 from ..engine.validation.records import Frozen, Setback
-from ..engine.validation.spending import estimate
+from ..engine.validation.spending import estimates
 from ..engine.wording import count
 from ..tasks import specs as tasks
 from ..tasks.scope import Run, progress
@@ -39,29 +41,31 @@ class FanOut:
         for group in {id(docket.group): docket.group for docket in outdated}.values():
             self._prove(self._overruled(group, [docket for docket in outdated if docket.group is group]))
         for group in {id(docket.group): docket.group for docket in dockets}.values():
-            for style, future in zip(STYLES, self._alternatives.get(id(group), []), strict=False):
-                if variant := future.result().variant:
-                    about = {"spec": group.setting.spec.path, "description": f"blind implementation {style}"}
-                    self._run.recorder.variant(variant, kind="alternative", origin="model", **about)
+            for each in (future.result() for future in self._alternatives.get(id(group), [])):
+                if each.variant and each.variant.files:
+                    about = {
+                        "spec": group.setting.spec.path,
+                        "description": "rewrite" if each.is_rewrite else "blind",
+                    }
+                    self._run.recorder.variant(each.variant, kind="alternative", origin="model", **about)
 
     def _prove(self, dockets: list[Docket]) -> None:
         self._total += len(dockets)
+        costs = estimates(self._bench.models, dockets)
         if dockets:
-            progress.info("Writing and validating tests for %s", count(len(dockets), "requirement"))
-        for docket in dockets:
-            cost = estimate(
-                self._bench.models,
-                docket.group.setting,
-                with_alternatives=id(docket.group) not in self._alternatives,
+            total = sum(costs, Spend())
+            dollars = total.dollars + total.assumed_dollars
+            price = f"${dollars:.2f}" if dollars else f"{total.tokens:,} tokens"
+            progress.info(
+                "Writing and validating tests for %s, for about %s", count(len(dockets), "requirement"), price
             )
+        for docket, cost in zip(dockets, costs, strict=True):
             while self._running and (len(self._running) >= self._slots or not self._can_afford(cost)):
                 self._collect_one()
             if self._can_afford(cost) and (exam := self._examined_judge()):
                 scope = self._run.on(docket.assignment, docket.requirement.spec, docket.requirement.id)
-                self._running[prove.submit(scope, self._alternatives_for(docket.group), exam)] = (
-                    docket,
-                    cost,
-                )  # pyright: ignore[reportArgumentType, reportCallIssue]
+                alternatives: Any = self._alternatives_for(docket.group)  # Prefect resolves the futures
+                self._running[prove.submit(scope, alternatives, exam)] = (docket, cost)
             else:
                 docket.setback = _OVER_BUDGET
         while self._running:
@@ -99,6 +103,8 @@ class FanOut:
         if id(group) not in self._alternatives:
             scope = self._run.on(group.setting, group.setting.spec.path)
             self._alternatives[id(group)] = [tasks.write_alternative.submit(scope, style) for style in STYLES]
+            if not group.unwritten:
+                self._alternatives[id(group)].append(tasks.rewrite_project.submit(scope))
         return self._alternatives[id(group)]
 
     def _overruled(self, group: Group, dockets: list[Docket]) -> list[Docket]:

@@ -11,6 +11,7 @@ from ..engine.agent.goal import goal_of
 from ..engine.agent.patch import apply_changes, unified_diff
 from ..engine.agent.records import AgentResult, Attempt, Changes, Goal, Iteration, Score
 from ..engine.agent.stops import DEFAULT_MAX_ITERATIONS, reason_to_stop
+from ..engine.choice import Selection
 from ..engine.errors import InputError
 from ..engine.files import write_atomically
 from ..engine.options import Options
@@ -23,10 +24,15 @@ from .settle import settle
 
 @flow(name="implement", flow_run_name="implement {path.name}", persist_result=False)
 def implement(
-    path: Path, options: Options | None = None, *, write: bool = True, apply: bool = False
+    path: Path,
+    options: Options | None = None,
+    selection: Selection | None = None,
+    *,
+    write: bool = True,
+    apply: bool = False,
 ) -> Report:
     """Verify, then drive an agent until the sound tests pass. The verdicts are on the patched code."""
-    with open_run("implement", path, options or Options()) as run:
+    with open_run("implement", path, options or Options(), selection) as run:
         session = run.session
         before = settle(run, implementing=True)
         keep(run, before, write=write)

@@ -5,9 +5,10 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from ..engine.choice import Selection
 from ..engine.files import specloop_home
 from ..engine.options import Options
-from ..engine.session import Subject
+from ..engine.subject import Subject
 from .server import prefect_server, quieten_prefect
 
 if TYPE_CHECKING:
@@ -24,20 +25,29 @@ def orchestration() -> Iterator[None]:
         yield
 
 
-def verify(path: Path, options: Options, *, write: bool = True) -> "Report":
-    Subject.load(path, options, specloop_home()).vet(implementing=False)
+def verify(
+    path: Path, options: Options, selection: Selection | None = None, *, write: bool = True
+) -> "Report":
+    Subject.load(path, options, specloop_home(), selection).vet(implementing=False)
     with orchestration():
         from .verify import verify
 
-        return _at_home(verify)(path.resolve(), options, write=write)
+        return _at_home(verify)(path.resolve(), options, selection, write=write)
 
 
-def implement(path: Path, options: Options, *, write: bool = True, apply: bool = False) -> "Report":
-    Subject.load(path, options, specloop_home()).vet(implementing=True)
+def implement(
+    path: Path,
+    options: Options,
+    selection: Selection | None = None,
+    *,
+    write: bool = True,
+    apply: bool = False,
+) -> "Report":
+    Subject.load(path, options, specloop_home(), selection).vet(implementing=True)
     with orchestration():
         from .implement import implement
 
-        return _at_home(implement)(path.resolve(), options, write=write, apply=apply)
+        return _at_home(implement)(path.resolve(), options, selection, write=write, apply=apply)
 
 
 def _at_home(flow: "Flow[..., Any]") -> "Flow[..., Report]":

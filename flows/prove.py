@@ -41,9 +41,8 @@ def prove(scope: Scope[Assignment], alternatives: list[Alternative], exam: Exam)
 def _prove(scope: Scope[Assignment], good: KnownGood, exam: Exam) -> Frozen:
     assignment = scope.subject
     parts = tasks.split(scope)
-    if parts.untestable and not assignment.own and not exam.failed:
-        if tasks.confirm_untestable(scope, parts).untestable:
-            return freeze(scope.bench, assignment, parts, exam, [], Strength())
+    if parts.untestable and not exam.failed and tasks.confirm_untestable(scope, parts).untestable:
+        return freeze(scope.bench, assignment, parts, exam, [], Strength())
 
     if assignment.edited is None:
         draft = tasks.write_contract_and_tests(scope, parts)
@@ -52,6 +51,10 @@ def _prove(scope: Scope[Assignment], good: KnownGood, exam: Exam) -> Frozen:
     ratings = _validate(scope, parts, draft, good, exam, MAX_REPAIRS)
     if exam.failed:
         return freeze(scope.bench, assignment, parts, exam, ratings, Strength())
+
+    questions = tasks.compare_alternatives(scope, ratings[-1].draft, good).questions
+    if questions or any(rating.questions for rating in ratings):
+        return freeze(scope.bench, assignment, parts, exam, ratings, Strength(), questions)
 
     mutants = _aim(scope, parts, ratings[-1], Strength(), Mutants())
     strength = tasks.run_mutants(scope, ratings[-1], mutants, [])

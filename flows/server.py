@@ -39,14 +39,22 @@ def quieten_prefect() -> None:
 
 @contextmanager
 def prefect_server(home: Path) -> Iterator[None]:
-    from prefect.settings import PREFECT_API_URL, get_current_settings, temporary_settings
+    from prefect.settings import (
+        PREFECT_API_URL,
+        PREFECT_LOGGING_TO_API_ENABLED,
+        get_current_settings,
+        temporary_settings,
+    )
 
     if url := get_current_settings().api.url:
         _require_answer(url)
         yield
         return
     logging.getLogger("specloop.progress").info("Starting a temporary Prefect server")
-    with temporary_server(home / "prefect") as url, temporary_settings({PREFECT_API_URL: url}):
+    with (
+        temporary_server(home / "prefect") as url,
+        temporary_settings({PREFECT_API_URL: url, PREFECT_LOGGING_TO_API_ENABLED: False}),
+    ):
         yield
 
 
@@ -56,6 +64,10 @@ def temporary_server(folder: Path) -> Iterator[str]:
     log = folder / "server.log"
     environment = {name: value for name, value in os.environ.items() if not name.startswith("PREFECT_")}
     environment |= {"PREFECT_HOME": str(folder), "PREFECT_UI_ENABLED": "0", _TELEMETRY_SWITCH: "false"}
+    # With no UI, nobody could read its events or set up an automation.
+    environment |= {
+        f"PREFECT_SERVER_SERVICES_{name}_ENABLED": "false" for name in ("EVENT_PERSISTER", "TRIGGERS")
+    }
     with socket.create_server(("127.0.0.1", 0)) as listener, log.open("ab") as output:
         url = f"http://127.0.0.1:{listener.getsockname()[1]}/api"
         # Two servers must not migrate the one database at once.

@@ -1,13 +1,16 @@
 """From specs to verdicts: the part that verify and implement share."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
+
+from prefect.futures import PrefectFuture
 
 from ..engine.errors import InputError
 from ..engine.targets.groups import Group, Inquiry, stopped_by
 from ..engine.validation.blame import assign_blame
-from ..engine.validation.docket import Docket, open_dockets
+from ..engine.validation.docket import Docket, with_neighbours
 from ..engine.validation.dossier import Dossier, compile_dossier
-from ..engine.validation.examine import Lineup
+from ..engine.validation.examine import Examination, Lineup
 from ..engine.validation.verdict import Verdict
 from ..tasks import requirements, specs
 from ..tasks.scope import Run, progress
@@ -17,6 +20,7 @@ from .fan_out import FanOut
 @dataclass
 class Settlement:
     dockets: list[Docket]
+    """Of every requirement of the chosen specs."""
     decided: list[tuple[Dossier, Verdict]]
     problems: list[str]
 
@@ -31,34 +35,23 @@ def settle(run: Run, *, implementing: bool = False) -> Settlement:
     if all(group.at_fault for group in groups):
         raise InputError("\n".join(problems))
 
-    dockets = [
-        docket for group in groups for docket in open_dockets(group, session.shelf, session.survey.cited)
-    ]
-    dockets.sort(key=lambda docket: (docket.requirement.spec, docket.requirement.line))
-    FanOut(run).prove_all(dockets)
-    session.remember(dockets)
+    dockets = session.dockets(groups)
+    chosen = session.subject.choice.among(dockets, session.bench.code)
+    FanOut(run).prove_all(chosen)
+    session.remember(chosen)
 
     progress.info("Running the tests on the project's code")
+    dossiers = [compile_dossier(docket, session.survey) for docket in with_neighbours(chosen, dockets)]
     lineups = [
-        Lineup(
-            spec=spec.path,
-            settings=spec.settings,
-            dossiers=[compile_dossier(docket) for docket in dockets if docket.requirement.spec == spec.path],
-        )
-        for spec in (inquiry.spec for inquiry in inquiries)
+        Lineup(spec=spec.path, settings=spec.settings, dossiers=own)
+        for spec in session.subject.specs
+        if (own := [each for each in dossiers if each.requirement.spec == spec.path])
     ]
     examinations = [specs.run_tests.submit(run.on(lineup, lineup.spec)) for lineup in lineups]
-    decided = []
-    for lineup, future in zip(lineups, examinations, strict=True):
-        examination = future.result()
-        run.recorder.supplied(lineup.spec, examination)
-        blame = assign_blame(lineup.dossiers, examination)
-        for dossier in lineup.dossiers:
-            label = dossier.requirement.id
-            scope = run.on(dossier, lineup.spec, label)
-            decided.append(
-                (dossier, requirements.decide(scope, examination.requirements[label], blame.get(label)))
-            )
+    names = {docket.name for docket in chosen}
+    decided = [
+        pair for each in zip(lineups, examinations, strict=True) for pair in _decide(run, *each, names)
+    ]
     return Settlement(dockets, decided, problems)
 
 
@@ -71,3 +64,16 @@ def _groups(run: Run, inquiry: Inquiry) -> list[Group]:
         return specs.read_interface(scope, located).groups
     except InputError as error:
         return stopped_by(inquiry, error).groups
+
+
+def _decide(
+    run: Run, lineup: Lineup, future: PrefectFuture[Examination], names: set[tuple[str, str]]
+) -> Iterator[tuple[Dossier, Verdict]]:
+    examination = future.result()
+    run.recorder.supplied(lineup.spec, examination)
+    blame = assign_blame(lineup.dossiers, examination)
+    for dossier in lineup.dossiers:
+        label = dossier.requirement.id
+        if (lineup.spec, label) in names:
+            scope = run.on(dossier, lineup.spec, label)
+            yield dossier, requirements.decide(scope, examination.requirements[label], blame.get(label))

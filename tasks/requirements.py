@@ -6,8 +6,9 @@ from ..engine.mutation.strength import Strength
 from ..engine.testgen import writer
 from ..engine.testgen.records import Critique, Draft, Split
 from ..engine.trials.records import Variant
-from ..engine.validation import judge, rating, verdict
+from ..engine.validation import ambiguity, judge, rating, verdict
 from ..engine.validation.alternatives import KnownGood
+from ..engine.validation.ambiguity import Questions
 from ..engine.validation.blame import Blame
 from ..engine.validation.dossier import Dossier
 from ..engine.validation.exam import Exam
@@ -43,6 +44,11 @@ def validate(
     scope: Scope[Assignment], draft: Draft, remarks: Critique, good: KnownGood, exam: Exam
 ) -> Rating:
     return rating.rate_tests(scope.bench, scope.subject, draft, remarks, good, judged=not exam.failed)
+
+
+@stage("judge", reads_code=True)
+def compare_alternatives(scope: Scope[Assignment], draft: Draft, good: KnownGood) -> Questions:
+    return ambiguity.find_questions(scope.bench, scope.subject, draft, good)
 
 
 @stage("tester")

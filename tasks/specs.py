@@ -32,6 +32,11 @@ def write_alternative(scope: Scope[Setting], style: int) -> Alternative:
     return alternatives.write_alternative(scope.bench, scope.subject, style)
 
 
+@stage("mutator", reads_code=True)
+def rewrite_project(scope: Scope[Setting]) -> Alternative:
+    return alternatives.rewrite_project(scope.bench, scope.subject)
+
+
 @stage(reads_code=True)
 def recheck_frozen_tests(scope: Scope[Veterans], good: KnownGood) -> Overruled:
     return recheck.find_overruled(scope.bench, scope.subject, good)

@@ -8,7 +8,7 @@ from functools import cache, wraps
 from pathlib import Path
 from typing import Any, Literal, ParamSpec, TypeVar
 
-from prefect import Task, task
+from prefect import Task
 from prefect.client.schemas.objects import State, TaskRun
 from prefect.context import TaskRunContext
 from prefect.serializers import Serializer
@@ -70,7 +70,7 @@ def stage(*roles: Role, reads_code: bool = False) -> Callable[[Callable[P, R]], 
                 transaction.write_on_commit = False
             return result
 
-        return task(
+        return Task(
             body,
             name=name,
             task_run_name=f"{{scope.prefix}}{name}",

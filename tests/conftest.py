@@ -12,6 +12,7 @@ _prefect_home = tempfile.TemporaryDirectory(prefix="specloop-tests-")
 for name in [each for each in os.environ if each.startswith("PREFECT_")]:
     del os.environ[name]
 os.environ["PREFECT_HOME"] = _prefect_home.name
+os.environ["PREFECT_LOGGING_TO_API_ENABLED"] = "false"
 quieten_prefect()
 
 

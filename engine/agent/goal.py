@@ -18,6 +18,7 @@ def goal_of(code: Codebase, specs: Sequence[Spec], decided: Sequence[tuple[Dossi
             generated=[test.id for test in sound if test.origin == "generated"],
         )
         for dossier, verdict in decided
+        if not dossier.disowned
         if (
             sound := [
                 test
@@ -38,8 +39,8 @@ def goal_of(code: Codebase, specs: Sequence[Spec], decided: Sequence[tuple[Dossi
         hidden=sorted(path for path in code.paths if any(matches(answer, path) for answer in answers)),
         excused=[
             test.id
-            for _, verdict in decided
+            for dossier, verdict in decided
             for test in verdict.tests
-            if test.trust in ("stale", "overstrict", "flaky")
+            if test.trust in ("stale", "overstrict", "flaky") or dossier.disowned
         ],
     )

@@ -1,11 +1,13 @@
 """Mutants aimed at one clause each. One counts only if running its witness shows a violation."""
 
 import ast
+import difflib
 from contextlib import suppress
 
 from ..prompts import prompt
 from ..records import Record
-from ..targets.codebase import definitions, files_of, parse
+from ..targets.codebase import Codebase, definitions, files_of, lines, parse
+from ..targets.rewrite import Edit, apply_edits
 from ..testgen.header import GENERATED_FOLDER
 from ..testgen.records import Brief, Clause
 from ..trials.records import Case, Variant
@@ -26,6 +28,20 @@ class Mutant(Record):
     witness: str
     difference: Difference | None = None
     confirmed: bool = False
+
+    def diff(self, code: Codebase) -> str:
+        changed = (path for path, text in self.variant.files.items() if text != self.base.files.get(path))
+        return "".join(
+            line
+            for path in changed
+            for line in difflib.unified_diff(
+                lines(self.base.files.get(path) or code.source(path)),
+                lines(self.variant.files[path] or ""),
+                path,
+                path,
+                n=1,
+            )
+        )
 
 
 class Mutants(Record):
@@ -97,12 +113,10 @@ def draw_mutants(
 
 
 def _apply(edit: _Edit, files: dict[str, str]) -> str | None:
-    source = files.get(edit.path, "")
-    edited = source.replace(edit.find, edit.replace)
+    edited = apply_edits(files, [Edit(path=edit.path, find=edit.find, replace=edit.replace)])
     with suppress(SyntaxError):
-        differs = ast.dump(parse(edited)) != ast.dump(parse(source))
-        if source.count(edit.find) == 1 and differs and "observe" in definitions(parse(edit.witness)):
-            return edited
+        if edited and "observe" in definitions(parse(edit.witness)):
+            return edited[edit.path]
     return None
 
 

@@ -2,6 +2,7 @@
 
 from ..prompts import render
 from ..records import Record
+from ..trials.records import Variant
 from ..validation.rating import Assignment, Rating
 from ..validation.records import Kill, uncovered_clauses
 from ..workbench import Workbench
@@ -10,6 +11,8 @@ from .aimed import MUTANT_TEST_SECONDS, Mutants
 
 class Strength(Record):
     kills: list[Kill] = []
+    variants: list[Variant] = []
+    """The mutants that do not rest on the project's code."""
     faults: list[str] = []
     """The survivors, as the test writer is told of them."""
     provisional: bool = False
@@ -34,23 +37,24 @@ def measure_strength(
     variants = {variant.id: variant for each in mutants.confirmed for variant in (each.base, each.variant)}
     trials = [rig.trial(variant, tests, test_seconds=MUTANT_TEST_SECONDS) for variant in variants.values()]
     results = dict(zip(variants, rig.run(trials), strict=True))
-    kills = [
-        Kill(
-            mutant=each.variant.id,
-            clause=each.clause,
-            description=each.description,
-            killed_by=[
-                test
-                for test in tests
-                if results[each.base.id][test].passed and results[each.variant.id][test].rejects
-            ],
-            fitted=each.variant.id in fitted,
+    kills, survivors = [], []
+    for each in mutants.confirmed:
+        on_base, on_mutant = results[each.base.id], results[each.variant.id]
+        killers = [test for test in tests if on_base[test].passed and on_mutant[test].rejects]
+        kills.append(
+            Kill(
+                mutant=each.variant.id,
+                clause=each.clause,
+                description=each.description,
+                killed_by=killers,
+                fitted=each.variant.id in fitted,
+                diff="" if killers else each.diff(bench.code),
+            )
         )
-        for each in mutants.confirmed
-    ]
-    survivors = [each for each, kill in zip(mutants.confirmed, kills, strict=True) if not kill.killed_by]
+        survivors += [] if killers else [each]
     return Strength(
         kills=kills,
+        variants=[each.variant for each in mutants.confirmed if each.base.files],
         faults=[render("mutation/survivor.j2", mutant=each) for each in survivors],
         provisional=any(case.outcome == "timeout" for cases in results.values() for case in cases.values()),
     )

@@ -29,6 +29,7 @@ class Report(Record):
         counted = [
             each
             for each in self.verdicts
+            if not each.accepted
             if ({each.verdict, each.reason} & set(fail_on) if fail_on else each.verdict not in _SETTLED)
         ]
         if any(each.verdict == "violated" or each.reason == "stale" for each in counted):

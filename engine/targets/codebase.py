@@ -1,10 +1,13 @@
 """The project's Python files, read and parsed but never run."""
 
 import ast
+import gc
 import io
+import threading
 import tokenize
 import warnings
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path, PurePosixPath
 
@@ -12,6 +15,7 @@ from ..errors import InputError
 
 Function = ast.FunctionDef | ast.AsyncFunctionDef
 Definition = Function | ast.ClassDef
+_COMPILER = threading.Lock()
 _NOT_PRODUCT = {"tests", "test", "testing", "docs", "examples", "benchmarks", "build", "features"}
 
 
@@ -115,11 +119,23 @@ class Codebase:
 
 
 def parse(source: str) -> ast.Module:
-    with warnings.catch_warnings(action="ignore"):
+    with compiling():
+        return ast.parse(source)
+
+
+@contextmanager
+def compiling() -> Iterator[None]:
+    """CPython 3.11 corrupts its syntax trees if the garbage collector lets another thread parse meanwhile."""
+    with _COMPILER, warnings.catch_warnings(action="ignore"):
+        was_collecting = gc.isenabled()
+        gc.disable()
         try:
-            return ast.parse(source)
+            yield
         except (ValueError, RecursionError, MemoryError) as error:
             raise SyntaxError(str(error)) from error
+        finally:
+            if was_collecting:
+                gc.enable()
 
 
 def is_product(path: str) -> bool:

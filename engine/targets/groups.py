@@ -3,6 +3,7 @@
 from collections import defaultdict
 from contextlib import suppress
 
+from ..adoption.deletions import mentioned_in
 from ..errors import InputError
 from ..history.records import CitedTest
 from ..models.records import NoAnswer, OverBudget
@@ -17,6 +18,7 @@ from .codebase import Codebase, files_of
 from .interface import declared_names, interface_of, unwritten
 from .locate import Locator, Site, named_targets
 
+RETIRE = "update the spec, or set `status: retired`"
 MAX_DOCUMENT_BYTES = 200_000
 
 
@@ -26,16 +28,16 @@ class Inquiry(Record):
     spec: Spec
     cited: list[CitedTest] = []
     pinned: dict[str, list[str]] = {}
+    vanished: dict[str, str] = {}
+    """What became of each target, or name in the spec, that history had and today's code lacks."""
+    unasked: list[str] = []
+    """The requirements that this run is not about."""
     proposal: Proposal | None = None
     implementing: bool = False
 
     @property
     def requirements(self) -> list[Requirement]:
         return [each for each in self.spec.requirements if each.status != "retired"]
-
-    @property
-    def may_be_unwritten(self) -> bool:
-        return self.implementing or any(each.status == "planned" for each in self.requirements)
 
 
 class Located(Record):
@@ -47,6 +49,7 @@ class Located(Record):
 class Group(Record):
     setting: Setting
     requirements: list[Requirement]
+    sites: dict[str, Site] = {}
     unwritten: list[str] = []
     """Target files, or names in them, that the project does not have yet."""
     trouble: str | None = None
@@ -69,30 +72,45 @@ def company_of(fingerprints: list[str]) -> str:
 
 
 def locate(bench: Workbench, inquiry: Inquiry) -> Located:
-    spec, code = inquiry.spec, bench.code
-    if spec.settings.targets:
-        site = Site(
-            targets=named_targets(code, spec, may_be_absent=inquiry.may_be_unwritten), evidence="the settings"
-        )
-        sites = {each.id: site for each in inquiry.requirements}
-    else:
-        locator = Locator(code, spec)
-        sites = {
-            each.id: locator.infer(
-                each,
-                [test.node_id for test in inquiry.cited if test.requirement_id == each.id],
-                inquiry.pinned.get(each.id, []),
-            )
-            for each in inquiry.requirements
-        }
+    located = locate_without_model(bench.code, inquiry)
     with suppress(NoAnswer, OverBudget):
-        return _completed_by_model(bench, inquiry, sites)
-    return Located(sites=sites, provisional=True)
+        return _completed_by_model(bench, inquiry, located.sites)
+    return Located(sites=located.sites, provisional=True)
+
+
+def locate_without_model(code: Codebase, inquiry: Inquiry) -> Located:
+    locator, named = Locator(code, inquiry.spec), targets_in_settings(code, inquiry)
+    sites = {}
+    for each in inquiry.requirements:
+        cited = [test.node_id for test in inquiry.cited if test.requirement_id == each.id]
+        site = locator.about_files(cited)
+        if not site and inquiry.spec.settings.targets:
+            site = Site(targets=named, evidence="the settings", settled=True)
+        gone = [fate for name, fate in inquiry.vanished.items() if name in mentioned_in(each)]
+        if not site and gone and not cited and each.status != "planned":
+            site = Site(evidence=f"{gone[0]}; {RETIRE}", settled=True)
+        sites[each.id] = site or locator.infer(each, cited, inquiry.pinned.get(each.id, []))
+    return Located(sites=sites, proposal=inquiry.proposal)
+
+
+def targets_in_settings(code: Codebase, inquiry: Inquiry) -> list[str]:
+    spec = inquiry.spec
+    is_planned = any(each.status == "planned" for each in inquiry.requirements)
+    gone = [inquiry.vanished[target] for target in spec.settings.targets if target in inquiry.vanished]
+    if gone and inquiry.requirements and not is_planned:
+        raise InputError(f"{spec.path}: the target {gone[0]}; {RETIRE}.")
+    return (
+        named_targets(code, spec, may_be_absent=is_planned or inquiry.implementing)
+        if inquiry.requirements
+        else []
+    )
 
 
 def _completed_by_model(bench: Workbench, inquiry: Inquiry, sites: dict[str, Site]) -> Located:
     spec, code, may_ask = inquiry.spec, bench.code, bench.models.has("splitter")
-    lost = [each for each in inquiry.requirements if not sites[each.id].targets and not spec.settings.targets]
+    lost = [
+        each for each in inquiry.requirements if sites[each.id].is_open and each.id not in inquiry.unasked
+    ]
     if lost and may_ask:
         answers = ask_for_targets(bench.models, code, spec, lost)
         sites = sites | {
@@ -139,9 +157,10 @@ def form_groups(bench: Workbench, inquiry: Inquiry, located: Located) -> Groups:
         return Group(
             setting=Setting(spec=shown, documents=documents, targets=targets, interface=interface),
             requirements=requirements,
+            sites={each.id: located.sites[each.id] for each in requirements},
             unwritten=unwritten(code, shown, targets),
             trouble=f"{path} does not import: {_explained(case)}" if case else None,
-            at_fault=bool(case and not case.environment),
+            at_fault=bool(case and not case.environment and spec.settings.targets),
         )
 
     return Groups(

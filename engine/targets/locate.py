@@ -24,7 +24,13 @@ _CODE_LIKE = re.compile(
 class Site(Record):
     targets: list[str] = []
     """Files, or `file::name` for one function or class."""
-    evidence: str = "nothing leads to any code"
+    evidence: str = "nothing says which code it is about"
+    settled: bool = False
+    """No model need look for its code."""
+
+    @property
+    def is_open(self) -> bool:
+        return not self.targets and not self.settled
 
 
 def named_targets(code: Codebase, spec: Spec, *, may_be_absent: bool) -> list[str]:
@@ -82,6 +88,37 @@ class Locator:
                 return Site(targets=targets, evidence=evidence)
         return Site()
 
+    def about_files(self, cited: list[str]) -> Site | None:
+        """A requirement about docs, CI or packaging: its tests name files, and use none of the code."""
+        named = [self._files_named_by(test) for test in cited]
+        if not cited or not all(named) or any(any(self._used_by(test)) for test in cited):
+            return None
+        return Site(evidence=f"it is about files: its cited tests read {min(named[0])}", settled=True)
+
+    @cached_property
+    def _file_names(self) -> set[str]:
+        others = [
+            path for path in self._code.paths if not path.endswith(".py") and not path.startswith("tests/")
+        ]
+        folders = {path.partition("/")[0] for path in others if path.startswith((".", "docs/"))}
+        return {*others, *(path.rpartition("/")[2] for path in others), *folders}
+
+    def _files_named_by(self, node_id: str) -> set[str]:
+        path, *names = node_id.split("::")
+        nodes = [
+            node
+            for _, module in self._code.readable({path} & self._code.paths)
+            for node in _reached(module, names)
+        ]
+        texts = {
+            node.value for node in nodes if isinstance(node, ast.Constant) and isinstance(node.value, str)
+        }
+        return (
+            set()
+            if any(isinstance(node, ast.Name) and node.id == "subprocess" for node in nodes)
+            else texts & self._file_names
+        )
+
     @cached_property
     def _index(self) -> dict[str, set[str]]:
         """Each public function, class and method name, with the targets that define it."""
@@ -120,11 +157,13 @@ class Locator:
         return files if len(files) == 1 else []
 
     def _used_by(self, node_id: str) -> Iterator[str]:
-        path, *_, name = node_id.split("::")
+        path, *names = node_id.split("::")
         for _, module in self._code.readable({path} & self._code.paths):
             imports = self._code.imports(path)
             stars = [file for local, (file, _) in imports.items() if local.startswith("*")]
-            for node in _reached(module, name):
+            for node in (
+                each for each in _reached(module, names) if isinstance(each, ast.Name | ast.Attribute)
+            ):
                 owner, _, last = ast.unparse(node).rpartition(".")
                 file, there = imports.get(owner or last, (None, None))
                 places = [(file, there or last)] if file else [(each, last) for each in stars]
@@ -135,18 +174,28 @@ class Locator:
                         yield "::".join(found)
 
 
-def _reached(module: ast.Module, name: str) -> Iterator[ast.Name | ast.Attribute]:
-    """The names in a test function, and in the helpers and fixtures of its file that it uses."""
-    functions = {node.name: node for node in ast.walk(module) if isinstance(node, Function)}
-    waiting = [name]
+def _reached(module: ast.Module, names: list[str]) -> Iterator[ast.AST]:
+    """The nodes of a test function, and of the helpers, fixtures and constants of its file that it uses."""
+    classes = [
+        each for each in ast.walk(module) if isinstance(each, ast.ClassDef) and each.name in names[:-1]
+    ]
+    known: dict[str, ast.AST] = {
+        target.id: node.value
+        for node in module.body
+        if isinstance(node, ast.Assign)
+        for target in node.targets
+        if isinstance(target, ast.Name)
+    }
+    for scope in (module, *classes):
+        known |= {node.name: node for node in scope.body if isinstance(node, Function)}
+    waiting = [names[-1], "setUp", "setup_method"]
     while waiting:
-        function = functions.pop(waiting.pop(), None)
-        for node in ast.walk(function) if function else ():
-            if isinstance(node, ast.Name | ast.Attribute):
-                yield node
-                waiting.append(node.id if isinstance(node, ast.Name) else node.attr)
-            elif isinstance(node, ast.arg):
-                waiting.append(node.arg)
+        found = known.pop(waiting.pop(), None)
+        for node in ast.walk(found) if found else ():
+            yield node
+            match node:
+                case ast.Name(used) | ast.Attribute(_, used) | ast.arg(used):
+                    waiting.append(used)
 
 
 def _has_behaviour(node: Definition) -> bool:

@@ -1,9 +1,22 @@
 """Variants of the target files: with a stub in each function, or with someone else's definitions."""
 
 import ast
+from collections.abc import Mapping, Sequence
+from types import CodeType
 
+from ..records import Record
 from ..trials.records import Variant
-from .codebase import Codebase, Definition, Function, definitions, files_of, line_span, lines, parse
+from .codebase import (
+    Codebase,
+    Definition,
+    Function,
+    compiling,
+    definitions,
+    files_of,
+    line_span,
+    lines,
+    parse,
+)
 
 # Only while a test runs: functions that the module calls as it is imported must still work.
 _TRIPWIRE = """
@@ -13,6 +26,37 @@ if "PYTEST_CURRENT_TEST" in __import__("os").environ and not any(
 ):
     raise type("Stubbed", (Exception,), {})()
 """
+
+
+class Edit(Record):
+    path: str
+    find: str
+    replace: str
+
+
+def apply_edits(files: Mapping[str, str], edits: Sequence[Edit]) -> dict[str, str] | None:
+    """The files that now compile to other code; None if an edit does not fit or breaks the syntax."""
+    edited = dict(files)
+    for edit in edits:
+        if not edit.find or edited.get(edit.path, "").count(edit.find) != 1:
+            return None
+        edited[edit.path] = edited[edit.path].replace(edit.find, edit.replace)
+    try:
+        return {path: text for path, text in edited.items() if _compiled(text) != _compiled(files[path])}
+    except SyntaxError:
+        return None
+
+
+def _compiled(source: str) -> CodeType:
+    module = parse(source)
+    for node in ast.walk(module):
+        if isinstance(
+            node, ast.stmt | ast.expr | ast.excepthandler | ast.arg | ast.keyword | ast.pattern | ast.alias
+        ):
+            node.lineno = node.end_lineno = 1
+            node.col_offset = node.end_col_offset = 0
+    with compiling():
+        return compile(module, "", "exec", dont_inherit=True)
 
 
 def stub_of(code: Codebase, targets: list[str], base: Variant) -> Variant:

@@ -8,7 +8,7 @@ import ast
 import textwrap
 from collections.abc import Collection, Iterator
 
-from .codebase import Function, top_level
+from .codebase import Function, compiling, top_level
 
 _ROUTES = {"route", "get", "post", "put", "patch", "delete", "websocket", "api_route"}
 _COMMAND_LINE = {"add_argument", "add_parser", "command", "option", "argument"}
@@ -135,7 +135,9 @@ def _type(node: ast.expr) -> str:
 
 def _forward_reference(text: str) -> str:
     try:
-        return _type(ast.parse(text, mode="eval").body)
+        with compiling():
+            expression = ast.parse(text, mode="eval").body
+        return _type(expression)
     except SyntaxError:
         return "..."
 

@@ -63,6 +63,8 @@ class Case(Record):
     failure: Failure | None = None
     why: str = ""
     observed: str | None = None
+    calls: list[tuple[str, str]] = []
+    """In a detailed trial, its last calls into the project and what each gave."""
     searched: bool = False
     """Hypothesis chose the input, and another version of it may choose another."""
 

@@ -2,6 +2,7 @@
 
 import ast
 import sys
+from contextlib import suppress
 from typing import NamedTuple
 
 from ..errors import InputError
@@ -10,26 +11,30 @@ from ..prompts import prompt
 from ..records import Record
 from ..targets.codebase import Codebase, bound_names, files_of, parse
 from ..targets.interface import declared_names
-from ..targets.rewrite import splice
+from ..targets.rewrite import Edit, apply_edits, splice
 from ..targets.signatures import stubs
 from ..testgen.records import Setting
-from ..trials.records import Variant
+from ..trials.records import PROJECT, Variant
 from ..workbench import Workbench
 from .records import Setback
 
 STYLES = (1, 2)
 NEIGHBOUR_CHARACTERS = 40_000
+REWRITE_CHARACTERS = 80_000
 ALTERNATIVE_MAX_TOKENS = 16_000
 
 
 class KnownGood(Record):
     blind: list[Variant] = []
     supplied: list[Variant] = []
+    rewrites: list[Variant] = []
+    """Of the project's code, whose bugs they share: they count only for a test that the project passes."""
 
 
 class Alternative(Record):
     variant: Variant | None = None
     setback: Setback | None = None
+    is_rewrite: bool = False
 
     @property
     def provisional(self) -> bool:
@@ -43,6 +48,10 @@ class _File(Record):
 
 class _Implementation(Record):
     files: list[_File]
+
+
+class _Rewrite(Record):
+    edits: list[Edit]
 
 
 class _Order(NamedTuple):
@@ -60,15 +69,40 @@ def write_alternative(bench: Workbench, setting: Setting, style: int) -> Alterna
         return Alternative(setback=Setback.of(error, "no alternative implementation to validate tests on"))
 
 
+def rewrite_project(bench: Workbench, setting: Setting) -> Alternative:
+    """The mutator's work, since it alone may see the code."""
+    files = {path: bench.code.source(path) for path in files_of(setting.targets)}
+    if sum(map(len, files.values())) > REWRITE_CHARACTERS:
+        return Alternative(variant=PROJECT, is_rewrite=True)
+
+    def complaint(reply: _Rewrite) -> str | None:
+        if (edited := apply_edits(files, reply.edits)) is None:
+            return (
+                "Each `find` must occur exactly once in its file, and the edited files must be valid Python."
+            )
+        return _import_complaint(bench, setting, Variant.of(edited))
+
+    request = prompt("mutator", "validation/rewrite", setting.spec.path, setting=setting, files=files)
+    with suppress(NoAnswer, OverBudget):
+        edited = apply_edits(files, bench.models.ask(request, _Rewrite, complaint).edits)
+        return Alternative(variant=Variant.of(edited) if edited else PROJECT, is_rewrite=True)
+    return Alternative(is_rewrite=True)
+
+
 def known_good(code: Codebase, setting: Setting, alternatives: list[Alternative]) -> KnownGood | Setback:
     """Identical implementations count once."""
     spec = setting.spec
     supplied = [supplied_variant(code, spec.path, setting.targets, path) for path in spec.settings.known_good]
-    blind = list({each.variant.id: each.variant for each in alternatives if each.variant}.values())
+    made = [(each.variant, each.is_rewrite) for each in alternatives if each.variant and each.variant.files]
+    blind = list({variant.id: variant for variant, is_rewrite in made if not is_rewrite}.values())
     setbacks = [each.setback for each in alternatives if each.setback]
     if setbacks and (not blind + supplied or setbacks[-1].reason == "budget"):
         return setbacks[-1]
-    return KnownGood(blind=blind, supplied=list({each.id: each for each in supplied}.values()))
+    return KnownGood(
+        blind=blind,
+        supplied=list({each.id: each for each in supplied}.values()),
+        rewrites=[variant for variant, is_rewrite in made if is_rewrite],
+    )
 
 
 def _ask(bench: Workbench, setting: Setting, style: int) -> Variant:
@@ -84,10 +118,8 @@ def _ask(bench: Workbench, setting: Setting, style: int) -> Variant:
         )
 
     def complaint(reply: _Implementation) -> str | None:
-        if fault := _fault_in(reply, files, declared_names(setting.spec)):
-            return fault
-        troubles = bench.rig(setting.targets).import_troubles(variant_of(reply))
-        return "\n".join(f"{path} does not import: {case.summary}" for path, case in troubles.items()) or None
+        fault = _fault_in(reply, files, declared_names(setting.spec))
+        return fault or _import_complaint(bench, setting, variant_of(reply))
 
     request = prompt(
         "alternative",
@@ -119,6 +151,11 @@ def supplied_variant(code: Codebase, spec: str, targets: list[str], path: str) -
             f"{spec}: {path} can stand in for one target, but there are {len(files)}. Name a folder."
         )
     return Variant.of({files[0]: code.source(path)})
+
+
+def _import_complaint(bench: Workbench, setting: Setting, variant: Variant) -> str | None:
+    troubles = bench.rig(setting.targets).import_troubles(variant)
+    return "\n".join(f"{path} does not import: {case.summary}" for path, case in troubles.items()) or None
 
 
 def _fault_in(reply: _Implementation, files: dict[str, list[str]], declared: set[str]) -> str | None:

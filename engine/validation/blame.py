@@ -57,7 +57,7 @@ def assign_blame(dossiers: list[Dossier], examination: Examination) -> dict[str,
     for dossier in dossiers:
         label = dossier.requirement.id
         for check, case in failures[label]:
-            quote = _judges_quote(dossier, case)
+            quote = dossier.judges_quote(case)
             owner = next(
                 (
                     each.requirement.id
@@ -88,11 +88,6 @@ def _failures(dossier: Dossier, examination: Examination) -> Iterator[tuple[Chec
         case = examined.cases.get(check.node_id)
         if check.trust == "sound" and case and case.rejects:
             yield check, case
-
-
-def _judges_quote(dossier: Dossier, case: Case) -> str:
-    findings = dossier.proof.findings if dossier.proof and not dossier.outdated else []
-    return next((each.quote for each in findings if each.failure == case.fingerprint), "")
 
 
 def _unjudged(dossier: Dossier, check: Check, case: Case, failing: dict[str, str]) -> Blame:

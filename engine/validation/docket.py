@@ -4,10 +4,12 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from ..history.records import CitedTest
+from ..history.today import Survey
 from ..models.records import Role
 from ..spec.records import Requirement
 from ..targets.groups import Group, company_of
 from ..targets.interface import interface_hashes
+from ..targets.locate import Site
 from ..testgen.examples import example_tests
 from ..testgen.header import Subject, header_for
 from ..testgen.records import Brief
@@ -32,6 +34,20 @@ class Docket:
     source_of_evidence: str | None = None
     """lock, home or run."""
     setback: Setback | None = None
+    disowned: bool = False
+    """A person has said that the spec is out of date here."""
+
+    @property
+    def name(self) -> tuple[str, str]:
+        return self.requirement.spec, self.requirement.id
+
+    @property
+    def site(self) -> Site:
+        return self.group.sites.get(self.requirement.id) or Site(settled=True)
+
+    @property
+    def needs_locating(self) -> bool:
+        return self.site.is_open and not self.disowned and not self.requirement.clarification
 
     @property
     def requirement(self) -> Requirement:
@@ -75,7 +91,7 @@ class Docket:
         )
 
     def can_be_proved(self, bench: Workbench) -> bool:
-        is_runnable = bool(self.group.setting.targets) and not self.group.trouble
+        is_runnable = bool(self.group.setting.targets) and not self.group.trouble and not self.disowned
         return (
             is_runnable and not self.requirement.clarification and all(map(bench.models.has, PROVING_ROLES))
         )
@@ -102,9 +118,28 @@ class Docket:
             self.frozen = self.frozen.model_copy(update={"proof": proof})
 
 
-def open_dockets(group: Group, shelf: Shelf, cited: list[CitedTest]) -> list[Docket]:
+def open_dockets(group: Group, shelf: Shelf, survey: Survey) -> list[Docket]:
     reworded = _acknowledged_rewordings(group, shelf)
-    return [_open(group, requirement, shelf, cited, reworded) for requirement in group.requirements]
+    dockets = [_open(group, requirement, shelf, survey.cited, reworded) for requirement in group.requirements]
+    for docket in dockets:
+        docket.disowned = docket.name in survey.out_of_date
+    return dockets
+
+
+def with_neighbours(chosen: list[Docket], everyone: list[Docket]) -> list[Docket]:
+    """A failure can be pinned only beside the results of the requirements that its test relies on."""
+    relied_on = {
+        (each.requirement.spec, neighbour)
+        for each in chosen
+        if each.frozen
+        for neighbour in each.frozen.proof.basis.neighbours
+    }
+    names = {each.name for each in chosen}
+    return [
+        each
+        for each in everyone
+        if each.name in names or (each.requirement.spec, each.requirement.fingerprint) in relied_on
+    ]
 
 
 def _open(
@@ -127,7 +162,9 @@ def _open(
         proof = _rebound(frozen.proof, assignment, group, reworded)
         source = assignment.edited or frozen.source
         if _holds(proof, source, assignment):
-            kept = Frozen(proof=proof, source=source, edited=assignment.edited is not None)
+            same = (each.frozen for each in candidates if each.frozen.proof.basis.tests == proof.basis.tests)
+            mutants = [mutant for each in same for mutant in each.mutants]
+            kept = Frozen(proof=proof, source=source, edited=assignment.edited is not None, mutants=mutants)
             return Docket(group, assignment, frozen=kept, source_of_evidence=place)
     # What the home remembers of other wordings is not in the tree, so it is nobody's stale test.
     in_tree = (each.frozen for each in candidates if each.place == "lock" and each.frozen.source)

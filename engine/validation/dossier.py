@@ -2,9 +2,11 @@
 
 from contextlib import suppress
 
+from ..history.today import Survey
 from ..records import Record
 from ..spec.records import Requirement
 from ..testgen.source import function_names
+from ..trials.records import Case, Variant
 from .docket import Docket
 from .records import Check, Proof, Setback
 
@@ -22,9 +24,19 @@ class Dossier(Record):
     unwritten: list[str] = []
     trouble: str | None = None
     setback: Setback | None = None
+    located_by: str = ""
+    disowned: bool = False
+    accepted: list[str] = []
+    """The findings on it that the baseline lets pass."""
+    mutants: list[Variant] = []
+
+    def judges_quote(self, case: Case) -> str:
+        """The words that judges said this very result breaks."""
+        findings = self.proof.findings if self.proof and not self.outdated else []
+        return next((each.quote for each in findings if each.failure == case.fingerprint), "")
 
 
-def compile_dossier(docket: Docket) -> Dossier:
+def compile_dossier(docket: Docket, survey: Survey) -> Dossier:
     assignment, file = docket.assignment, docket.generated_file
     proof = docket.frozen.proof if docket.frozen else None
     known = {check.node_id: check for check in proof.checks} if proof else {}
@@ -37,10 +49,18 @@ def compile_dossier(docket: Docket) -> Dossier:
         known.get(node_id) or _without_evidence(docket, node_id)
         for node_id in _node_ids(assignment.path, file)
     ]
+    approved = [
+        each.rated("sound") if each.trust == "unvalidated" and each.node_id in survey.approved else each
+        for each in generated
+    ]
+    # An inferred module that does not import alone may well import under its own tests' fixtures.
+    runs_anyway = (
+        not docket.group.at_fault and not docket.site.settled and any(each.origin == "cited" for each in own)
+    )
     return Dossier(
         requirement=docket.requirement,
         targets=docket.group.setting.targets,
-        checks=own + generated,
+        checks=own + approved,
         files=assignment.own_files | ({assignment.path: file} if file else {}),
         discarded=[
             check for check in known.values() if check.origin == "generated" and check not in generated
@@ -49,8 +69,12 @@ def compile_dossier(docket: Docket) -> Dossier:
         source_of_evidence=docket.source_of_evidence,
         outdated=docket.outdated,
         unwritten=docket.group.unwritten,
-        trouble=docket.group.trouble,
+        trouble=None if runs_anyway else docket.group.trouble,
         setback=docket.setback,
+        located_by=docket.site.evidence,
+        disowned=docket.disowned,
+        accepted=survey.accepted.get(docket.name, []),
+        mutants=docket.frozen.mutants if docket.frozen else [],
     )
 
 

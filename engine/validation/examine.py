@@ -9,9 +9,11 @@ from ..trials.rig import Cases, Rig
 from ..workbench import Workbench
 from .alternatives import supplied_variant
 from .dossier import Dossier
+from .entanglement import tripped_by
 from .gates import SEEDS, gate
 from .records import Check
 
+SLOW_SECONDS = 2  # a passing test that takes longer is not repeated
 CONFIRMATIONS = 4  # more runs of a failing test, so that a coin toss is not taken for a violation
 
 
@@ -55,27 +57,31 @@ def examine(bench: Workbench, lineup: Lineup) -> Examination:
         if tests
     }
 
-    stub, *results = rig.run(
+    stub, first, *on_good = rig.run(
         [
             rig.trial(_stub(bench, lineup, targets), authors if targets else []),
-            *(rig.trial(PROJECT, tests, seed=seed, detailed=seed == SEEDS[0]) for seed in SEEDS),
-            *(rig.trial(variant, tests) for variant in good.values()),
+            *(rig.trial(variant, tests) for variant in (PROJECT, *good.values())),
         ]
     )
-    runs, on_good = results[: len(SEEDS)], results[len(SEEDS) :]
-    failing = [test for test, case in runs[0].items() if case.rejects]
-    runs += rig.run([rig.trial(PROJECT, failing, repeat=number + 1) for number in range(CONFIRMATIONS)])
+    runs = _repeated(rig, first)
 
     mutants = _supplied_mutants(bench, rig, lineup, runnable, targets, [runs[0], *on_good])
     examined = {
         each.requirement.id: Examined(checks=[_unrun(each, check) for check in each.checks])
         for each in lineup.dossiers
     }
+    tripped = tripped_by(rig, runnable, runs[0])
     for dossier in runnable:
+        measured = [
+            check.model_copy(
+                update={"relies_on": sorted({*check.relies_on, *tripped.get(check.node_id, [])})}
+            )
+            for check in dossier.checks
+        ]
         examined[dossier.requirement.id] = Examined(
             checks=[
                 _rate(dossier, check, _of(check, runs), _of(check, on_good), stub.get(check.node_id))
-                for check in dossier.checks
+                for check in measured
             ],
             cases={check.node_id: runs[0][check.node_id] for check in dossier.checks},
             supplied_mutants=mutants.get(dossier.requirement.id, []),
@@ -87,6 +93,20 @@ def examine(bench: Workbench, lineup: Lineup) -> Examination:
             case.outcome == "timeout" for cases in (stub, *runs, *on_good) for case in cases.values()
         ),
     )
+
+
+def _repeated(rig: Rig, first: Cases) -> list[Cases]:
+    """The first run, with the details of its failures, and then the repeats."""
+    failing = [test for test, case in first.items() if case.rejects]
+    quick = [test for test, case in first.items() if case.passed and case.seconds < SLOW_SECONDS]
+    detailed, *repeats = rig.run(
+        [
+            rig.trial(PROJECT, failing, detailed=True),
+            *(rig.trial(PROJECT, failing, repeat=number) for number in range(1, CONFIRMATIONS)),
+            *(rig.trial(PROJECT, failing + quick, seed=seed) for seed in SEEDS[1:]),
+        ]
+    )
+    return [first | {test: case for test, case in detailed.items() if case.rejects}, detailed, *repeats]
 
 
 def _of(check: Check, results: list[Cases]) -> list[Case]:

@@ -13,7 +13,7 @@ from ..testgen.source import content_digest, keep_only
 from ..workbench import Workbench
 from .exam import Exam
 from .rating import Assignment, Rating
-from .records import Basis, Check, Frozen, Proof
+from .records import Basis, Check, Frozen, Proof, Question
 
 
 def freeze(
@@ -23,6 +23,7 @@ def freeze(
     exam: Exam,
     ratings: Sequence[Rating],
     strength: Strength,
+    open_questions: Sequence[Question] = (),
 ) -> Frozen:
     """`ratings` has one entry for each draft of the tests, and none for an untestable requirement."""
     brief, final = assignment.brief, ratings[-1] if ratings else None
@@ -50,6 +51,7 @@ def freeze(
         clauses=split.clauses,
         untestable=None if final else split.untestable,
         kills=strength.kills,
+        rulings=list(dict.fromkeys(each for rating in ratings for each in rating.rulings)),
         repairs=_repairs(ratings, strength),
         doubt=doubt,
         doubted_code=code_digest(bench.code, brief.setting.targets) if doubt else None,
@@ -59,8 +61,8 @@ def freeze(
     if final:
         evidence = {"contract": final.draft.contract, "checks": final.checks, "findings": final.findings}
         questions = next((rating.questions for rating in reversed(ratings) if rating.questions), [])
-        proof = proof.model_copy(update=evidence | {"questions": questions})
-    return Frozen(proof=proof, source=source, edited=assignment.edited is not None)
+        proof = proof.model_copy(update=evidence | {"questions": questions or list(open_questions)})
+    return Frozen(proof=proof, source=source, edited=assignment.edited is not None, mutants=strength.variants)
 
 
 def models_digest(models: Models) -> str:

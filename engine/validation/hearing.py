@@ -21,6 +21,7 @@ class Hearing:
     supplied: list[Case]
     project: list[Case]
     """Empty while the code is still to be written."""
+    rewrites: list[Case]
     repeats: list[Case]
     """On the first implementation, in other orders and with other hash seeds."""
     stub: Case
@@ -41,6 +42,26 @@ class Hearing:
         """The author's own tests are the author's word against the code, and need no judge."""
         is_open = self.check.origin == "generated" and not self._settled
         return [case for case in self.project if case.rejects and is_open]
+
+    @property
+    def disputes_with_rewrites(self) -> list[Case]:
+        is_open = self.check.origin != "example" and not self._settled and not self.disputes_with_alternatives
+        return [case for case in self.rewrites if case.rejects and is_open and self.project[0].passed]
+
+    @property
+    def minutes(self) -> list[str]:
+        """Each ruling on this test, in a line."""
+        parties = {
+            "an alternative": self.disputes_with_alternatives,
+            "the project": self.disputes_with_project,
+            "a rewrite": self.disputes_with_rewrites,
+        }
+        return [
+            f"{self.check.name} against {party}: {ruling.ruling.replace('_', ' ')}. {ruling.reasoning}"
+            for party, cases in parties.items()
+            for case in cases
+            if (ruling := self.rulings.get(case.fingerprint))
+        ]
 
     @cached_property
     def rated(self) -> Check:
@@ -122,7 +143,7 @@ class Hearing:
         return [case for case in self.supplied if case.rejects]
 
     def _ruled(self, *kinds: Kind) -> list[Case]:
-        disputed = self.disputes_with_alternatives + self.disputes_with_project
+        disputed = self.disputes_with_alternatives + self.disputes_with_project + self.disputes_with_rewrites
         return [
             case
             for case in disputed

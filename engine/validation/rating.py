@@ -1,6 +1,7 @@
 """Rates a requirement's tests against known-good code, with judges for the disputes."""
 
 import ast
+from functools import partial
 from typing import NamedTuple
 
 from ..models.records import NoAnswer, NotRecorded
@@ -9,7 +10,7 @@ from ..targets.codebase import Codebase, Function
 from ..targets.rewrite import stub_of
 from ..testgen.records import Brief, Critique, Draft
 from ..testgen.source import function_names
-from ..trials.records import PROJECT, Case, Variant
+from ..trials.records import PROJECT, Case, Trial, Variant
 from ..workbench import Workbench
 from .alternatives import KnownGood
 from .gates import SEEDS
@@ -34,12 +35,17 @@ class Assignment(Record):
     project_runs: bool = True
     """False while the code is still to be written."""
 
+    @property
+    def open_checks(self) -> list[Check]:
+        return [check for check in self.own if check.trust == "unvalidated"]
+
 
 class Rating(Record):
     draft: Draft
     checks: list[Check]
     faults: dict[str, str] = {}
     """For the test writer, by node id: inputs and observed results, never code."""
+    rulings: list[str] = []
     findings: list[Finding] = []
     questions: list[Question] = []
     suspicions: list[str] = []
@@ -69,15 +75,16 @@ def rate_tests(
 ) -> Rating:
     hearings = _hear(bench, assignment, draft, critique, good)
     # Apart, so that rulings on the alternatives stand whatever becomes of the project's code.
-    on_blind, on_project = (
+    on_blind, on_project, on_rewrites = (
         _sit(bench, assignment.brief, disputes if judged else [])
         for disputes in (
             [Dispute(each.source, case) for each in hearings for case in each.disputes_with_alternatives],
             [Dispute(each.source, case) for each in hearings for case in each.disputes_with_project],
+            [Dispute(each.source, case) for each in hearings for case in each.disputes_with_rewrites],
         )
     )
     for hearing in hearings:
-        hearing.rulings = on_project.rulings | on_blind.rulings
+        hearing.rulings = on_rewrites.rulings | on_project.rulings | on_blind.rulings
     sound = [each for each in hearings if each.rated.trust == "sound"]
     implementations = [*good.blind, *good.supplied, *[PROJECT] * assignment.project_runs]
     bases = (
@@ -89,12 +96,27 @@ def rate_tests(
         draft=draft,
         checks=[each.rated for each in hearings],
         faults={each.check.node_id: each.fault for each in hearings if each.fault},
+        rulings=[line for each in hearings for line in each.minutes],
         findings=[each.finding for each in hearings if each.finding],
         questions=[each.question for each in hearings if each.question][:MAX_QUESTIONS],
         suspicions=[each.suspicion for each in suspect if each.suspicion],
         base=next(bases, None),
         provisional=any(case.outcome == "timeout" for each in hearings for case in each.everywhere),
     )
+
+
+def trial_of(
+    bench: Workbench, assignment: Assignment, draft: Draft, variant: Variant, **options: int
+) -> Trial:
+    """All of a requirement's tests on one variant."""
+    own = assignment.open_checks
+    rig = bench.rig(assignment.brief.setting.targets, assignment.own_files | {assignment.path: draft.source})
+    tests = [
+        *(check.node_id for check in own),
+        *(f"{assignment.path}::{name}" for name in function_names(draft.source)),
+    ]
+    limit = {} if any(check.origin == "cited" for check in own) else {"test_seconds": GENERATED_TEST_SECONDS}
+    return rig.trial(variant, tests, **limit, **options)
 
 
 def _sit(bench: Workbench, brief: Brief, disputes: list[Dispute]) -> _Sitting:
@@ -108,7 +130,7 @@ def _hear(
     bench: Workbench, assignment: Assignment, draft: Draft, critique: Critique, good: KnownGood
 ) -> list[Hearing]:
     brief = assignment.brief
-    checks = [check for check in assignment.own if check.trust == "unvalidated"]
+    checks = assignment.open_checks
     objections = {}
     for name in function_names(draft.source):
         remark = next(each for each in critique.remarks if each.test == name)
@@ -118,34 +140,34 @@ def _hear(
         checks.append(Check(node_id=node_id, origin="generated", quote=quote, relies_on=relies_on))
         objections[node_id] = remark.objection
 
-    rig = bench.rig(brief.setting.targets, assignment.own_files | {assignment.path: draft.source})
     tests = [check.node_id for check in checks]
-    known = [*good.blind, *good.supplied]
-    limit = (
-        {} if any(check.origin == "cited" for check in checks) else {"test_seconds": GENERATED_TEST_SECONDS}
-    )
-    implementations = known + [PROJECT] * assignment.project_runs
-    *results, stub = rig.run(
-        [
-            *(rig.trial(each, tests, detailed=True, **limit) for each in implementations),
-            *(rig.trial(known[0], tests, seed=seed, **limit) for seed in SEEDS[1:]),
-            rig.trial(stub_of(bench.code, brief.setting.targets, known[0]), tests, **limit),
-        ]
-    )
+    first = [*good.blind, *good.supplied][0]
+    trial = partial(trial_of, bench, assignment, draft)
+    trials = {
+        "blind": [trial(each, detailed=True) for each in good.blind],
+        "supplied": [trial(each, detailed=True) for each in good.supplied],
+        "project": [trial(PROJECT, detailed=True)] * assignment.project_runs,
+        "rewrites": [trial(each, detailed=True) for each in good.rewrites if assignment.project_runs],
+        "repeats": [trial(first, seed=seed) for seed in SEEDS[1:]],
+        "stub": [trial(stub_of(bench.code, brief.setting.targets, first))],
+    }
+    in_order = iter(bench.runner.run([each for some in trials.values() for each in some]))
+    results = {part: [next(in_order).by_test() for _ in some] for part, some in trials.items()}
 
-    def cases(test: str, start: int, stop: int | None) -> list[Case]:
-        return [each[test] for each in results[start:stop]]
+    def cases(test: str, part: str) -> list[Case]:
+        return [each[test] for each in results[part]]
 
     return [
         Hearing(
             check=check,
             source=draft.source if check.origin == "generated" else _source_of(bench.code, check),
             objection=objections.get(test),
-            blind=cases(test, 0, len(good.blind)),
-            supplied=cases(test, len(good.blind), len(known)),
-            project=cases(test, len(known), len(implementations)),
-            repeats=cases(test, len(implementations), None),
-            stub=stub[test],
+            blind=cases(test, "blind"),
+            supplied=cases(test, "supplied"),
+            project=cases(test, "project"),
+            rewrites=cases(test, "rewrites"),
+            repeats=cases(test, "repeats"),
+            stub=cases(test, "stub")[0],
         )
         for check, test in zip(checks, tests, strict=True)
     ]

@@ -8,6 +8,7 @@ from ..models.records import NoAnswer, OverBudget
 from ..records import Record
 from ..testgen.header import GENERATED_FOLDER
 from ..testgen.records import Clause, Contract
+from ..trials.records import Variant
 
 Origin = Literal["generated", "example", "cited"]
 Trust = Literal["sound", "broken", "vacuous", "flaky", "overstrict", "stale", "unvalidated"]
@@ -54,6 +55,8 @@ class Kill(Record):
     killed_by: list[str]
     fitted: bool = False
     """The tests were repaired to catch it, so it cannot show that they catch others."""
+    diff: str = ""
+    """Of a survivor."""
 
 
 class Finding(Record):
@@ -92,6 +95,7 @@ class Proof(Record):
     kills: list[Kill] = []
     findings: list[Finding] = []
     questions: list[Question] = []
+    rulings: list[str] = []
     repairs: list[str] = []
     untestable: str | None = None
     doubt: str | None = None
@@ -127,6 +131,8 @@ class Frozen(Record):
     source: str = ""
     """The sound generated tests, without the file's header."""
     edited: bool = False
+    mutants: list[Variant] = []
+    """Kept in the specloop home only, to tell this requirement's bugs from its neighbours'."""
 
 
 def uncovered_clauses(clause_count: int, kills: list[Kill]) -> list[int]:

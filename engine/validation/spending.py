@@ -3,6 +3,7 @@
 from ..models.gateway import Models
 from ..models.records import Role, Spend
 from ..testgen.records import Setting
+from .docket import Docket
 
 CHARACTERS_PER_TOKEN = 4
 
@@ -11,14 +12,28 @@ _CALLS: tuple[tuple[Role, int, int], ...] = (
     ("splitter", 300, 300),
     ("tester", 700, 2000),
     ("critic", 2000, 700),
+    ("judge", 1000, 500),
     ("mutator", 1500, 1200),
     ("judge", 1000, 700),
     ("judge", 1000, 700),
 )
-_SHARED_CALLS: tuple[tuple[Role, int, int], ...] = (("alternative", 500, 2000), ("alternative", 500, 2000))
+_SHARED_CALLS: tuple[tuple[Role, int, int], ...] = (
+    ("alternative", 500, 2000),
+    ("alternative", 500, 2000),
+    ("mutator", 3000, 700),
+)
 
 
-def estimate(models: Models, setting: Setting, *, with_alternatives: bool) -> Spend:
+def estimates(models: Models, dockets: list[Docket]) -> list[Spend]:
+    """The first requirement on some code also pays for its alternatives; one not yet located is taken to."""
+    first = {id(docket.group): docket for docket in reversed(dockets) if docket.group.setting.targets}
+    return [
+        _estimate(models, each.group.setting, with_alternatives=first.get(id(each.group), each) is each)
+        for each in dockets
+    ]
+
+
+def _estimate(models: Models, setting: Setting, *, with_alternatives: bool) -> Spend:
     shown = [
         setting.spec.text,
         *setting.documents.values(),

@@ -15,6 +15,8 @@ Reason = Literal[
     "no_test", "no_target", "no_sound_test", "stale", "unstable", "disputed", "environment", "budget"
 ]
 
+_BASELINE_NAMES = {"stale": "stale", "no_test": "untested", "no_target": "untested", "ambiguous": "ambiguous"}
+
 
 class TestReport(Record):
     id: str
@@ -38,6 +40,9 @@ class Verdict(Record):
     repairs: list[str] = []
     mutants: int = 0
     mutants_killed: int = 0
+    located_by: str = ""
+    accepted: bool = False
+    """The baseline lets this finding pass."""
     evidence: str | None = None
     """Where the validation of its generated tests comes from: run, lock or home."""
 
@@ -75,12 +80,16 @@ def decide(dossier: Dossier, examined: Examined, blame: Blame | None) -> Verdict
         repairs=dossier.proof.repairs if dossier.proof else [],
         mutants=strength.mutants,
         mutants_killed=strength.killed,
+        located_by=dossier.located_by,
+        accepted=dossier.disowned or _BASELINE_NAMES.get(ruling.reason or ruling.verdict) in dossier.accepted,
         evidence=dossier.source_of_evidence,
     )
 
 
 def _negative(dossier: Dossier, examined: Examined, blame: Blame | None) -> _Ruling | None:
     proof, requirement = dossier.proof, dossier.requirement
+    if dossier.disowned:
+        return _Ruling("unproven", "its author says that the spec is out of date here", "disputed")
     if isinstance(blame, Violation) and requirement.status != "planned":
         return _Ruling("violated", f"{blame.test.partition('::')[2].partition('[')[0]} fails")
     if requirement.clarification:
@@ -135,7 +144,7 @@ def _unproven(
     if unsound := examined.checks + dossier.discarded:
         return because("no_sound_test", f"{unsound[0].name} is {unsound[0].trust}: {unsound[0].why}")
     if not dossier.targets:
-        return because("no_target", "no test cites it, and nothing says which code it is about")
+        return because("no_target", f"no test cites it, and {dossier.located_by}")
     return because("no_test", "it has no example, and no test cites it")
 
 

@@ -72,6 +72,8 @@ class Script:
         self.alternatives = [
             ALTERNATIVE.format(message=words) for words in ("Days cannot be negative.", "no")
         ]
+        self.rewrite = []
+        self.on_differences = {"ruling": "left_open"}
         self.relies_on = {}
         self.agent_turns = []
         self.before_answering = lambda role, text: None
@@ -106,6 +108,8 @@ class Script:
         return {"files": [{"path": "fees.py", "source": self.alternatives["unusual" in asked.text]}]}
 
     def mutator(self, asked):
+        if not asked.id:
+            return {"edits": self.rewrite}
         return {
             "mutants": [
                 {"clause": 1, "description": f"{find} became {replace}", "path": "fees.py", "find": find}
@@ -122,6 +126,11 @@ class Script:
             breaks = [True, False, False, True, False, True]
             return {
                 "rulings": [self.ruling(n, each, "never more than 500") for n, each in enumerate(breaks, 1)]
+            }
+        if "<difference " in asked.text:
+            numbers = re.findall(r'<difference number="(\d+)"', asked.text)
+            return {
+                "rulings": [self.ruling(int(n), False, asked.wording) | self.on_differences for n in numbers]
             }
         if "<case " in asked.text:
             cases = re.findall(r"fee\((-?\d+)\)\n\nfirst: (.*)\nsecond: (.*)", asked.text)

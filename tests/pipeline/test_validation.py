@@ -1,4 +1,7 @@
+import shutil
+
 import pytest
+from specloop.engine.records import digest
 
 HEAD = "import pytest\n\nfrom fees import fee\n\n\n"
 ABOUT_THE_MESSAGE = """\
@@ -80,9 +83,14 @@ def test_a_survivor_leads_to_a_repair_and_a_fresh_mutant(one_rule, script, repai
     weak = f"{HEAD}def test_cap():\n    assert fee(50) <= 600\n"
     script.drafts["R2"] = [weak, f"{weak}    assert fee({repaired}) <= 500\n"]
 
-    result = one_rule("R2").verify(*script.flags).by_id["R2"]
+    project = one_rule("R2")
+    result = project.verify(*script.flags).by_id["R2"]
 
     assert (result["verdict"], result["mutants"], result["mutants_killed"]) == (verdict, 2, killed)
+    explained = project.call("explain", "R2", project.root).out
+    assert f"Verdict: {verdict}" in explained
+    assert "min(charged * 30, 500) became charged * 30\n    killed by test_cap" in explained
+    assert ("+    return min(charged * 30, 510)" in explained) == (verdict == "passing")
     assert "return fee(19)" in script.asked("tester")[1]
 
 
@@ -96,6 +104,7 @@ def test_a_bug_that_every_implementation_shares_is_not_verified(one_rule, script
     project = one_rule("R2")
     project.edit("fees.py", "500)", "500) + (days > 99)")
     script.alternatives = [each.replace("500)", "500) + (days > 99)") for each in script.alternatives]
+    script.rewrite = [{"path": "fees.py", "find": "the project's", "replace": "other"}]
     script.drafts["R2"] = [
         f"{HEAD}def test_near():\n    assert fee(19) == 500\n\n\ndef test_far():\n    assert fee(400) == 500\n"
     ]
@@ -121,6 +130,36 @@ def test_two_readings_that_both_exist_become_a_question(one_rule, script):
     ]
 
 
+def test_alternatives_that_part_where_no_test_objects_raise_a_question(one_rule, script):
+    script.alternatives[1] = script.alternatives[1].replace("days - 2, 0)", "days, 0) * (days > 2)")
+    script.drafts["R1"] = [f"{HEAD}def test_some_fee():\n    assert fee(2) == 0\n    assert fee(3) > 0\n"]
+    script.on_differences = {"ruling": "spec_ambiguous", "proposed_sentence": "Two days are free."}
+
+    result = one_rule("R1").verify(*script.flags).by_id["R1"]
+
+    assert result["verdict"] == "ambiguous"
+    assert result["questions"] == [
+        {
+            "input": "fee(days=2) -> 0\nfee(days=3)",
+            "answers": ["30", "90"],
+            "proposed_sentence": "Two days are free.",
+        }
+    ]
+
+
+def test_a_rewrite_exposes_a_test_that_the_alternatives_happen_to_pass(one_rule, script):
+    project = one_rule("R3")
+    project.edit("fees.py", "the project's words", "Days cannot be negative.")
+    script.alternatives[1] = script.alternatives[0] + "# the same message\n"
+    script.rewrite = [{"path": "fees.py", "find": "cannot be", "replace": "are"}]
+    script.drafts["R3"].insert(0, HEAD + ABOUT_THE_MESSAGE)
+
+    assert trusts(project.verify(*script.flags).by_id["R3"]["tests"]) == {"test_negative": "sound"}
+    assert (
+        "test_message against a rewrite: test too strict" in project.call("explain", "R3", project.root).out
+    )
+
+
 def test_a_judge_that_fails_the_control_questions_convicts_and_verifies_nothing(project, script):
     project.edit("fees.py", ", 500)", ", 501)")
     script.judge = lambda asked: {
@@ -139,10 +178,13 @@ def test_a_model_that_talks_nonsense_leaves_everything_unproven(project, script)
     assert (result.exit, set(result.verdicts.values())) == (3, {"no_sound_test"})
 
 
-def test_a_failure_that_comes_from_another_rule_is_not_pinned_on_this_one(project, script):
+@pytest.mark.parametrize("declared", [True, False], ids=["as the critic said", "as its mutants show"])
+def test_a_failure_that_comes_from_another_rule_is_not_pinned_on_this_one(project, script, declared):
     script.drafts["R2"] = [f"{HEAD}def test_cap():\n    assert [fee(18), fee(19)] == [480, 500]\n"]
-    script.relies_on["R2"] = ["R1"]
+    script.relies_on["R2"] = ["R1"] if declared else []
     project.verify(*script.flags)
+    if declared:
+        shutil.rmtree(next(project.home.glob(f"cache/projects/{digest(str(project.root))[:16]}/proofs")))
     project.edit("fees.py", "* 30", "* 29")
 
     assert project.verify("--model", "none").verdicts == {
@@ -184,5 +226,6 @@ def fee(days: int, currency: str = "SECRET default", *, grace=7772) -> int:
     assert "def fee(days: int, currency: str = ..., *, grace=...) -> int: ..." in script.asked("tester")[0]
     assert "not located" in script.asked("alternative")[0]
     for role, text in script.requests:
-        assert not any(word in text.lower() for word in ("secret", "777", "daily(), 501")), role
+        sees_code = any(word in text.lower() for word in ("secret", "777", "daily(), 501"))
+        assert role == "mutator" or not sees_code, role
     assert not any("not located" in text or "charged" in text for text in script.asked("tester"))

@@ -101,19 +101,30 @@ def test_frozen_tests_need_no_model_in_a_clone_and_go_stale_with_their_requireme
     assert (reworded.exit, reworded.verdicts) == (1, VERIFIED | {"R2": "stale"})
 
 
-def test_editing_one_requirement_regenerates_only_that_one(project, script):
-    project.verify(*script.flags, "--no-write")
+def test_editing_one_requirement_costs_the_same_in_a_small_and_a_large_spec(one_rule, script, tmp_path):
+    project = one_rule("R2")
+    script.answer, answer = None, script.answer
+    taste = {"clauses": [], "untestable": "It is a matter of taste."}
+
+    def with_untestable_filler(role, messages):
+        if "lovely" not in messages[1]["content"]:
+            return answer(role, messages)
+        return json.dumps(taste if role == "splitter" else {"reasoning": "", "a_test_can_decide": False})
+
+    script.answer, spec, calls = with_untestable_filler, (project.root / "spec.md").read_text(), []
+    for size in (10, 100):
+        project.root = shutil.copytree(project.root, tmp_path / str(size))
+        project.write(
+            {"spec.md": spec + "".join(f"- **R{n}00**: Notice {n} is lovely.\n" for n in range(1, size))}
+        )
+        project.verify(*script.flags, "--no-write")
+        project.edit("spec.md", "is never more than", "does not exceed")
+        again = project.verify(*script.flags, "--no-write")
+        assert (again.exit, again.verdicts["R2"], again.verdicts["R100"]) == (0, "verified", "untestable")
+        calls.append(again.model_calls)
+
+    assert calls == [9, 9]
     assert sorted(path.name for path in project.root.iterdir()) == ["fees.py", "spec.md"]
-    script.requests.clear()
-    project.edit("spec.md", "is never more than", "does not exceed")
-
-    again = project.verify(*script.flags, "--no-write")
-
-    assert again.verdicts == VERIFIED
-    asked = project.sql(
-        f"SELECT DISTINCT requirement_id AS id FROM model_calls WHERE run_id = '{again.run_id}'"
-    )
-    assert {each["id"] for each in asked} == {"R2", None}
 
 
 def test_a_new_rule_overrules_a_frozen_test_that_never_named_it(project, script):
@@ -134,7 +145,7 @@ def test_a_killed_run_resumes_without_paying_again(project, script):
     waiting, killed = threading.Semaphore(0), threading.Event()
 
     def hold_the_mutator(role, text):
-        if role == "mutator" and not killed.is_set():
+        if role == "mutator" and "<requirement" in text and not killed.is_set():
             waiting.release()
             killed.wait(120)
 
@@ -145,22 +156,22 @@ def test_a_killed_run_resumes_without_paying_again(project, script):
         finally:
             process.kill()
             killed.set()
-    paid = [each for each in script.requests if each[0] != "mutator"]
+    paid = [each for each in script.requests if "You plant bugs" not in each[1]]
     script.requests.clear()
 
     resumed = project.verify(*script.flags)
 
     assert resumed.verdicts == VERIFIED
-    assert {role for role, _ in paid} == {"splitter", "tester", "critic", "alternative", "judge"}
+    assert {role for role, _ in paid} == {"splitter", "tester", "critic", "alternative", "mutator", "judge"}
     assert not set(paid) & set(script.requests)
     calls = f"SELECT count(*) n FROM model_calls JOIN runs USING (run_id) WHERE project = '{project.root}'"
     assert project.sql(calls) == [{"n": len(paid) + resumed.model_calls}]
 
 
 def test_a_small_budget_finishes_whole_requirements_and_the_next_run_goes_on(project, script):
-    first = project.verify(*script.flags, "--budget-tokens", "48000", "--concurrency", "1")
+    first = project.verify(*script.flags, "--budget-tokens", "56000", "--concurrency", "1")
     assert first.exit == 3
-    assert first.tokens <= 48000
+    assert first.tokens <= 56000
     assert (first.verdicts["R1"], first.verdicts["R3"]) == ("verified", "budget")
     assert project.verify(*script.flags).verdicts == VERIFIED
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import json
 import os
 import signal
@@ -32,6 +33,9 @@ def main() -> None:
         _run_pytest(trials[int(sys.argv[1])], int(sys.argv[1]))
     if any("hypothesis" in (text or "") for trial in trials for text in trial["files"].values()):
         import hypothesis.strategies  # noqa: F401
+    for plugin in getattr(sys.modules["_pytest.config"], "default_plugins", ()):
+        __import__(f"_pytest.{plugin}")
+    gc.freeze()  # so that no fork spends its time collecting, and copying, what it inherited
     workspace = Workspace(Path(ROOT), Path(tempfile.mkdtemp()) / "backup") if len(trials) > 1 else None
     for number, trial in enumerate(trials):
         if workspace and number:

@@ -105,6 +105,7 @@ class Observer:
         signal.alarm(0)
         if outcome.excinfo:
             self._case.update(outcome="timeout" if outcome.excinfo[0] is TimedOut else "error")
+        self._case["calls"] = [(call.text, call.result) for call in self._watcher.calls]
         observed = [describe(value) for name, value in item.user_properties if name == "observed"]
         self.emit("case", **self._case, seconds=time.monotonic() - began, observed=next(iter(observed), None))
 

@@ -1,0 +1,53 @@
+"""What `verify --dry-run` prints."""
+
+import math
+from collections import defaultdict
+
+from ..engine.history.notes import listing
+from ..engine.report.forecast import Forecast, Item
+from ..engine.wording import count
+from .output import console, print_json, printable, table, warn
+
+
+def show_forecast(forecast: Forecast, *, json: bool) -> None:
+    for problem in forecast.problems:
+        warn(problem)
+    if json:
+        items = [
+            each.requirement.model_dump(include={"spec", "id", "line", "text"})
+            | each.model_dump(exclude={"requirement"})
+            for each in forecast.items
+        ]
+        totals = {
+            "estimated_tokens": forecast.tokens,
+            "estimated_cost_usd": forecast.dollars,
+            "fits_budget": forecast.fits,
+        }
+        print_json(
+            forecast.model_dump(exclude={"items"}) | totals | {"model_calls": 0, "requirements": items}
+        )
+        return
+    out = console()
+    if not forecast.items:
+        out.print(f"Nothing would be generated for the {count(forecast.unchanged, 'requirement')}.")
+        return
+    alike: dict[tuple[str, str], list[Item]] = defaultdict(list)
+    for item in forecast.items:
+        alike[item.requirement.spec, item.why].append(item)
+    rows = table("Spec", "Why", "Requirements", "Tokens", "Cost")
+    for (spec, why), items in sorted(alike.items(), key=lambda pair: pair[0][0]):
+        ids = listing([each.requirement.id for each in items])
+        tokens, dollars = sum(each.tokens for each in items), sum(each.dollars for each in items)
+        rows.add_row(printable(spec), why, printable(ids), f"{tokens:,}", f"${dollars:.2f}")
+    out.print(rows)
+    out.print(
+        f"\nTests would be written for {count(len(forecast.items), 'requirement')}: "
+        f"about {forecast.tokens:,} tokens and ${forecast.dollars:.2f}, before prompt caching and repairs."
+    )
+    assumed = " (assumed, since none is set)" * forecast.model_assumed
+    out.print(printable(f"Model: {', '.join(forecast.models)}{assumed}."))
+    if not forecast.fits:
+        cap = f"${forecast.cap.dollars:.2f} or {forecast.cap.tokens:,} tokens"
+        enough = f"--budget {math.ceil(forecast.dollars)} --budget-tokens {forecast.tokens}"
+        advice = f"Next: a run stops at {cap}. Choose fewer with --spec or --id, or pass {enough}."
+        out.print(advice, style="bold", soft_wrap=True)
