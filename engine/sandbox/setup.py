@@ -93,7 +93,7 @@ def _texts(name: str, options: Mapping[str, object]) -> list[str]:
     items = value if isinstance(value, list) else [value]
     if not all(isinstance(item, str) and item.strip() and "\0" not in item for item in items):
         raise InputError(f"{_SOURCE}: {name} must be text or a list of texts, not {value!r}.")
-    return items
+    return [str(item) for item in items]
 
 
 def _variables(table: object) -> dict[str, str]:

@@ -39,6 +39,8 @@ class Box:
 
 @pytest.fixture(params=["namespaces", "landlock", "docker", "none"])
 def box(request, opened, tree_of):
+    if request.param == "none":  # its warm-up is the same as the others'
+        request.getfixturevalue("unwarmed")
     return Box(request.param, opened(request.param), tree_of(FILES))
 
 

@@ -105,6 +105,10 @@ def additions(project):
             {"pytest.ini": "[pytest]\naddopts = --cov=x -n auto\nasyncio_mode = auto"},
             {"runtime": [], "test": ["pytest-asyncio", "pytest-cov", "pytest-xdist"]},
         ),
+        (
+            {".pytest.ini": "[pytest]\naddopts = --reruns 2\nrequired_plugins = pytest-mock>=3"},
+            {"runtime": [], "test": ["pytest-mock>=3", "pytest-rerunfailures"]},
+        ),
     ],
 )
 def test_requirements(read, files, expected):
@@ -139,6 +143,7 @@ def test_poetrys_constraints(poetry, standard):
         ({"shop.py": ""}, ["."]),
         ({"src/shop/__init__.py": ""}, ["src", "."]),
         ({"src/types.py": ""}, ["."]),
+        ({"requirements.txt": "./flat", "flat/setup.py": "", "flat/a.py": ""}, ["flat", "."]),
         ({"lib/a.py": "", "setup.cfg": "[options]\npackage_dir =\n =lib"}, ["lib", "."]),
         ({"lib/a/b.py": "", "setup.py": "setup(package_dir={'a': 'lib/a'})"}, ["lib", "."]),
         (

@@ -56,7 +56,7 @@ def _read(tree: Tree, wishes: Wishes) -> Project:
     packages = Packages(Folder(tree.folder, home))
     needs = _needs(packages, wishes)
     found = list(packages.by_path.values())
-    names = [canonicalize_name(package.manifest.name) for package in found]
+    names: list[str] = [canonicalize_name(package.manifest.name) for package in found]
     if wishes.commands:
         needs = needs.model_copy(update={"commands": wishes.commands, "folder": home, "own_names": names})
     renamed = {name: path for package in found for name, path in layout.renamed_packages(package).items()}

@@ -34,4 +34,8 @@ def folder_of_lock(folder: Folder, name: str, workspace: Folder | None) -> Folde
         return workspace
     if has_lock(folder):
         return folder
-    return next((above for above in folder.ancestors() if locks_package(above, name)), folder)
+    for above in folder.ancestors():
+        with suppress(InputError):  # it may be another project's
+            if locks_package(above, name):
+                return above
+    return folder
