@@ -1,0 +1,149 @@
+"""specloop audit"""
+
+from collections import Counter
+from itertools import groupby
+from pathlib import Path
+from typing import Annotated, Literal
+
+from cyclopts import Parameter
+from rich.text import Text
+
+from ..engine.audit.project import Audit, exit_status
+from ..engine.audit.records import Mutant, Result, Score, Status
+from ..engine.audit.scoring import score_mutants
+from ..engine.errors import ExitStatus
+from ..engine.files import specloop_home
+from ..engine.history.identity import head_commit
+from ..engine.options import parse_options
+from ..engine.wording import count
+from ..storage.audit import AuditRecorder
+from .output import console, print_json, printable, table, warn
+from .progress import live_progress
+
+_HEADINGS: dict[Status, str] = {
+    "killed": "Killed",
+    "survived": "Survived",
+    "not_covered": "Not covered",
+    "timeout": "Timed out",
+    "error": "Errors",
+}
+
+
+def audit(
+    path: Path = Path(),
+    /,
+    *,
+    target: Annotated[list[str] | None, Parameter(negative=())] = None,
+    sandbox: Literal["auto", "linux", "docker", "none"] | None = None,
+    python: str | None = None,
+    json: Annotated[bool, Parameter(negative=())] = False,
+) -> ExitStatus:
+    """Mutation-test the project's own tests. It needs no spec and no model.
+
+    Exits 0 when it is done, with or without survivors; 2 for bad input, no tests or failing tests;
+    3 if no mutant was judged or one is still open; and 4 if the sandbox fails.
+
+    Parameters
+    ----------
+    path
+        A project, or a file or folder of code in one.
+    target
+        Mutate only this file, folder, glob or FILE::NAME. May be repeated.
+    sandbox
+        Where tests run. `none` runs them unconfined.
+    python
+        Take the project's dependencies from this interpreter.
+    json
+        Print one JSON object.
+    """
+    flags = parse_options({"sandbox": sandbox, "python": python}, "the flags")
+    subject = Audit.load(path, target or [], flags, specloop_home())
+    with live_progress():
+        run_id, score = _run_and_record(subject)
+    notes = [*subject.notes, *score.notes]
+    if json:
+        print_json({"run_id": run_id, **_as_json(score), "notes": notes})
+    else:
+        _show(score)
+    if unsettled := sum(not result.settled for _, result in score.results):
+        notes.append(f"{count(unsettled, 'mutant')} got no firm result, and will be tried again next time.")
+    elif exit_status(score):
+        notes.append("No test judged any mutant.")
+    for note in notes:
+        warn(note)
+    return exit_status(score)
+
+
+def _run_and_record(subject: Audit) -> tuple[str, Score]:
+    recorder = AuditRecorder(subject.home, subject.name, head_commit(subject.root))
+    try:
+        with subject.opened() as (runner, code, cache):
+            score = score_mutants(runner, code, cache, subject.mutants(code))
+    except BaseException as error:
+        status = getattr(error, "exit_status", ExitStatus.INFRASTRUCTURE)
+        recorder.end(None, exit_status=status, error=str(error) or type(error).__name__)
+        raise
+    recorder.end(
+        score,
+        exit_status=exit_status(score),
+        tree_digest=runner.tree.digest,
+        sandbox=subject.sandbox_used,
+        sandbox_runs=runner.jobs_run,
+    )
+    from ..storage.database import fold_if_free
+
+    fold_if_free(subject.home)
+    return recorder.run_id, score
+
+
+def _as_json(score: Score) -> dict[str, object]:
+    def entry(mutant: Mutant, result: Result) -> dict[str, object]:
+        place = {"id": mutant.id, "file": mutant.path, "line": mutant.line, "symbol": mutant.symbol}
+        outcome = {"status": result.status, "test": result.test, "why": result.why}
+        return {**place, "operator": mutant.operator, "diff": mutant.diff, **outcome}
+
+    entries = [entry(*pair) for pair in score.results]
+    return {
+        "mutants": score.counts,
+        "score": score.share_killed,
+        "mutants_run": score.mutants_run,
+        "survivors": [each for each in entries if each["status"] == "survived"],
+        "others": [each for each in entries if each["status"] != "survived"],
+    }
+
+
+def _show(score: Score) -> None:
+    """The totals come last, where a long list leaves them on the screen."""
+    out = console()
+    if survivors := score.having("survived"):
+        out.print("Survivors: no test fails when the line is changed like this.\n", style="bold")
+        out.print(_diffs(survivors), soft_wrap=True)
+    if unreached := score.having("not_covered"):
+        out.print("Not covered: no test runs these lines.\n", style="bold")
+        for path, mutants in groupby(unreached, key=lambda mutant: mutant.path):
+            lines = ", ".join(map(str, sorted({mutant.line for mutant in mutants})))
+            out.print(printable(f"{path}: {lines}"))
+        out.print()
+    totals = table("File", *_HEADINGS.values())
+    for column in totals.columns[1:]:
+        column.justify = "right"
+    for path, pairs in groupby(score.results, key=lambda pair: pair[0].path):
+        counts = Counter(result.status for _, result in pairs)
+        totals.add_row(printable(path), *(f"{counts[status]:,}" for status in _HEADINGS))
+    out.print(totals)
+    summary = ", ".join(f"{score.counts[status]:,} {name.lower()}" for status, name in _HEADINGS.items())
+    share = "" if score.share_killed is None else f" Score: {int(score.share_killed * 1000) / 10}%."
+    out.print(f"\n{count(len(score.results), 'mutant')}: {summary}.{share}", style="bold", soft_wrap=True)
+
+
+def _diffs(survivors: list[Mutant]) -> Text:
+    """Each line once, with all of its surviving mutants under it."""
+    text = Text()
+    for (path, line), group in groupby(survivors, key=lambda mutant: (mutant.path, mutant.line)):
+        mutants = list(group)
+        text.append(printable(f"{path}:{line}"), "cyan")
+        text.append(printable(f"  {mutants[0].symbol}".rstrip()) + "\n", "dim")
+        text.append(f"  - {printable(mutants[0].before.strip())}\n", "red")
+        for mutant in mutants:
+            text.append(f"  + {printable(mutant.after.strip()) or '(removed)'}\n", "green")
+    return text

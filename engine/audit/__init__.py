@@ -1,0 +1,1 @@
+"""Operator mutants, and how many of them a set of tests kills."""

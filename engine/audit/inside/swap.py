@@ -1,0 +1,72 @@
+"""Puts a mutant's code into the functions that are already loaded, where that is as good as importing it."""
+
+from __future__ import annotations
+
+import gc
+import os
+import warnings
+from collections import defaultdict
+from functools import cache
+from types import AsyncGeneratorType, CodeType, CoroutineType, FunctionType, GeneratorType
+
+from ...trials.inside.calls import ROOT
+from .copy import Copy, Order
+
+Swaps = list[tuple[FunctionType, CodeType]]
+Codes = dict[tuple[str, int], list[CodeType]]
+_CODE_OF = {FunctionType: "__code__", GeneratorType: "gi_code", CoroutineType: "cr_code"}
+_CODE_OF[AsyncGeneratorType] = "ag_code"
+
+
+class Loaded:
+    def __init__(self, copy: Copy) -> None:
+        self._copy = copy
+        self._originals: dict[str, Codes] = {}
+        self._holders: dict[str, list[tuple[object, CodeType]]] = defaultdict(list)
+        real = cache(lambda filename: os.path.realpath(str(filename)))
+        for each in gc.get_objects():
+            if type(each) in _CODE_OF:
+                code = getattr(each, _CODE_OF[type(each)])
+                self._holders[real(code.co_filename)].append((each, code))
+
+    def swaps(self, order: Order) -> Swaps | None:
+        """None if the mutant has to be imported."""
+        if "path" not in order:
+            return []
+        path = order["path"]
+        holders = self._holders[os.path.realpath(ROOT + path)]
+        if not holders:
+            return []
+        filename = holders[0][1].co_filename
+        try:
+            if path not in self._originals:
+                self._originals[path] = _codes(self._copy.original(path), filename)
+            before, after = self._originals[path], _codes(self._copy.mutated(order), filename)
+        except SyntaxError:
+            return None
+        swaps = []
+        for holder, code in holders:
+            key = (code.co_name, code.co_firstlineno)
+            if code not in before.get(key, []):  # an import hook or a decorator rewrote it
+                return None
+            if before[key] == after.get(key):
+                continue
+            if len(before[key]) > 1 or len(after.get(key, [])) != 1 or not isinstance(holder, FunctionType):
+                return None
+            new = after[key][0]
+            if (new.co_freevars, new.co_flags) != (code.co_freevars, code.co_flags):
+                return None
+            swaps.append((holder, new))
+        return swaps
+
+
+def _codes(source: bytes, filename: str) -> Codes:
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        pending = [compile(source, filename, "exec", dont_inherit=True)]
+    codes: Codes = {}
+    while pending:
+        code = pending.pop()
+        codes.setdefault((code.co_name, code.co_firstlineno), []).append(code)
+        pending += [each for each in code.co_consts if isinstance(each, CodeType)]
+    return codes

@@ -1,0 +1,178 @@
+"""Applies the operators to a file, and keeps the mutants that compile to code of their own."""
+
+import ast
+import re
+import warnings
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from types import CodeType
+from typing import NamedTuple
+
+from ..records import digest
+from ..targets.codebase import Codebase, Definition, Function, line_span
+from .edits import Source
+from .operators import OPERATORS
+from .records import Mutant
+
+_OPERATORS_FOR = {
+    kind: [each for each in OPERATORS if kind in each.kinds] for each in OPERATORS for kind in each.kinds
+}
+_LEAVE_ALONE = re.compile(rb"#\s*pragma:\s*no mutate")
+_ABOUT_TYPES = {"annotation", "returns", "type_params"}
+_TYPE_MAKERS = {"TypeVar", "ParamSpec", "TypeVarTuple", "NewType"}
+_LOG_CALL = re.compile(r"(.*\.)?_*(log|logger|logging)\.\w+", re.IGNORECASE)
+_GUARD_OF_NO_TEST = re.compile(r"(\w+\.)?TYPE_CHECKING|__name__ == '__main__'")
+
+
+class Place(NamedTuple):
+    symbol: str
+    statement: ast.stmt
+    unit: ast.stmt
+    """The outermost function, or else the statement: small, and it compiles by itself."""
+    in_message: bool = False
+
+
+def mutants_of(code: Codebase, path: str, symbols: Sequence[str] = ()) -> list[Mutant]:
+    """In the order of the file. No `symbols` means all of it."""
+    source = Source(code.source(path))
+    compiled: dict[ast.stmt, set[object]] = {}
+    repeats: Counter[tuple[str, str, str]] = Counter()
+    found = []
+    for node, place in walk(code.module(path)):
+        if symbols and not any(f"{place.symbol}.".startswith(f"{symbol}.") for symbol in symbols):
+            continue
+        for operator in _OPERATORS_FOR.get(type(node), []):
+            if operator.name == "string" and place.in_message:
+                continue
+            for edit in operator.mutate(node, source):
+                if _LEAVE_ALONE.search(source.lines[edit.line - 1]):
+                    continue
+                before, after = source.lines[edit.line - 1].decode(), source.edited(edit)
+                if place.unit not in compiled:
+                    compiled[place.unit] = {None, _bytecode(source, place.unit, edit.line, before)}
+                bytecode = _bytecode(source, place.unit, edit.line, after)
+                if bytecode in compiled[place.unit]:
+                    continue
+                compiled[place.unit].add(bytecode)
+                wording = (place.symbol, before.strip(), after.strip())
+                repeats[wording] += 1
+                found.append(
+                    Mutant(
+                        id=digest(path, wording, repeats[wording])[:12],
+                        path=path,
+                        line=edit.line,
+                        symbol=place.symbol,
+                        operator=operator.name,
+                        before=before,
+                        after=after,
+                        statement=_lines_affected(place, before, after),
+                    )
+                )
+    return sorted(found, key=lambda mutant: mutant.line)
+
+
+def walk(module: ast.Module) -> Iterator[tuple[ast.AST, Place]]:
+    """Each node that decides behaviour, with where it is."""
+    pending: list[tuple[ast.AST, Place]] = [(each, Place("", each, each)) for each in reversed(module.body)]
+    while pending:
+        node, place = pending.pop()
+        if _is_inert(node):
+            continue
+        if isinstance(node, ast.stmt):
+            opens = isinstance(place.unit, ast.ClassDef) and node.lineno > header_lines(place.unit)[1]
+            place = Place(place.symbol, node, node if opens else place.unit)
+        if isinstance(node, Definition):
+            place = place._replace(symbol=f"{place.symbol}.{node.name}".lstrip("."))
+        if isinstance(node, ast.Raise) or _name_called(node) == "warn":
+            place = place._replace(in_message=True)
+        yield node, place
+        pending += [(child, place) for child in reversed(list(_children(node)))]
+
+
+def header_lines(statement: ast.stmt) -> tuple[int, int]:
+    if isinstance(statement, ast.Match):
+        return statement.lineno, max(case.body[0].lineno for case in statement.cases)
+    span = line_span(statement)
+    if isinstance(statement, ast.Try | ast.TryStar) or not (body := getattr(statement, "body", None)):
+        return span.start + 1, span.stop
+    # A body may begin on the header's last line.
+    shares_line = body[0].lineno == statement.lineno or any(
+        getattr(each, "end_lineno", 0) == body[0].lineno
+        for child in ast.iter_child_nodes(statement)
+        if not isinstance(child, ast.stmt)
+        for each in ast.walk(child)
+    )
+    return span.start + 1, body[0].lineno if shares_line else line_span(body[0]).start
+
+
+def _lines_affected(place: Place, before: str, after: str) -> tuple[int, int]:
+    """A `yield` makes its function a generator even if it never runs."""
+    if before.count("yield") > after.count("yield"):
+        return place.unit.lineno, line_span(place.unit).stop
+    return header_lines(place.statement)
+
+
+def _children(node: ast.AST) -> Iterator[ast.AST]:
+    for name, value in ast.iter_fields(node):
+        if name not in _ABOUT_TYPES and (name, _name_called(node)) != ("args", "cast"):
+            yield from (each for each in (value if isinstance(value, list) else [value]) if _is_node(each))
+        elif name == "args":
+            yield from value[1:]
+
+
+def _is_node(value: object) -> bool:
+    return isinstance(value, ast.AST) and not isinstance(value, ast.expr_context)
+
+
+def _name_called(node: ast.AST | None) -> str | None:
+    return _last_name(node.func) if isinstance(node, ast.Call) else None
+
+
+def _last_name(node: ast.expr) -> str | None:
+    return getattr(node, "attr", None) or getattr(node, "id", None)
+
+
+def _is_inert(node: ast.AST) -> bool:
+    """Docstrings, types, logging and the like: no test should be asked to pin them."""
+    match node:
+        case ast.JoinedStr():  # before Python 3.12, the tree misplaces what is inside
+            return True
+        case ast.Expr(value=ast.Constant()):
+            return True
+        case ast.Expr(value=ast.Call(func=function)):
+            return bool(_LOG_CALL.fullmatch(ast.unparse(function)))
+        case ast.If(test=test, orelse=[]):
+            return bool(_GUARD_OF_NO_TEST.fullmatch(ast.unparse(test)))
+        case ast.Assign(targets=[ast.Name(id=name)], value=value):
+            return name in ("__all__", "__slots__", "__version__") or _name_called(value) in _TYPE_MAKERS
+        case ast.AnnAssign(annotation=annotation):
+            return _last_name(annotation) == "TypeAlias"
+    if isinstance(node, Function):
+        return any(_last_name(each) == "overload" for each in node.decorator_list)
+    return type(node).__name__ == "TypeAlias"
+
+
+def _bytecode(source: Source, unit: ast.stmt, line: int, text: str) -> object:
+    """What the unit compiles to with this text on that line; None if it does not compile."""
+    span = line_span(unit)
+    lines = source.lines[span]
+    lines[line - 1 - span.start] = text.encode()
+    opening = [b"if 1:"] if lines[0][:1].isspace() else []
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            return _essence(compile(b"\n".join(opening + lines).decode(), "", "exec", dont_inherit=True))
+    except (SyntaxError, ValueError, RecursionError):
+        return None
+
+
+def _essence(value: object) -> object:
+    if not isinstance(value, CodeType):
+        return repr(value)
+    names = (value.co_names, value.co_varnames, value.co_freevars)
+    return (
+        value.co_code,
+        value.co_flags,
+        value.co_exceptiontable,
+        names,
+        tuple(map(_essence, value.co_consts)),
+    )
