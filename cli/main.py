@@ -16,7 +16,7 @@ COMMANDS = {
     "demo": ("demo", "Run the whole loop on a bundled example."),
     "init": ("init", "Show the specs, test links and targets that a repository has."),
     "verify": ("verify", "Write, validate and run tests for each requirement."),
-    "implement": ("verify", "Verify, then drive an agent until the tests pass."),
+    "implement": ("implement", "Verify, then drive an agent until the tests pass."),
     "explain": ("explain", "Show one requirement's evidence."),
     "requirements": ("requirements", "List the requirements of specs."),
     "check": ("check", "Offline gate: do the tests match today's spec?"),

@@ -1,4 +1,4 @@
-"""specloop verify and specloop implement"""
+"""specloop verify"""
 
 from pathlib import Path
 
@@ -52,53 +52,10 @@ def verify(
         return ExitStatus.BAD_INPUT if expected.problems else ExitStatus.OK
     with live_progress():
         report = launch.verify(path, options, selection, write=write)
-    return _finish(report, counted, json=json)
+    return finish(report, counted, json=json)
 
 
-def implement(
-    path: Path = Path(),
-    /,
-    *,
-    flags: RunFlags | None = None,
-    only: SelectionFlags | None = None,
-    apply: Switch = False,
-    agent_command: str | None = None,
-    max_iterations: int | None = None,
-    write: bool = True,
-    fail_on: Repeated = None,
-    json: Switch = False,
-) -> ExitStatus:
-    """Verify, then drive an agent until the sound tests pass. The result is a patch.
-
-    Exits as verify does for the patched code, and 1 if the agent does not succeed.
-
-    Parameters
-    ----------
-    path
-        A project, or one spec in it.
-    apply
-        Apply the patch if the agent succeeds.
-    agent_command
-        Your own coding program. It runs outside the sandbox, in a copy of the project.
-    max_iterations
-        The most attempts to make.
-    write
-        Write the sound tests to tests/spec/, and their evidence to specloop.lock.
-    fail_on
-        The verdicts or reasons that count against the exit status, separated by commas.
-    json
-        Print one JSON object.
-    """
-    counted = parse_fail_on(fail_on or [])
-    options = (flags or RunFlags()).options(agent_command=agent_command, max_iterations=max_iterations)
-    with live_progress():
-        report = launch.implement(
-            path, options, (only or SelectionFlags()).selection(), write=write, apply=apply
-        )
-    return _finish(report, counted, json=json)
-
-
-def _finish(report: Report, counted: set[str], *, json: bool) -> ExitStatus:
+def finish(report: Report, counted: set[str], *, json: bool) -> ExitStatus:
     if json:
         print_json(report.as_json())
     else:

@@ -1,0 +1,53 @@
+"""specloop implement"""
+
+from pathlib import Path
+
+from ..engine.errors import ExitStatus
+from ..engine.report.outcome import parse_fail_on
+from ..flows import launch
+from .progress import live_progress
+from .run_flags import Repeated, RunFlags, SelectionFlags, Switch
+from .verify import finish
+
+
+def implement(
+    path: Path = Path(),
+    /,
+    *,
+    flags: RunFlags | None = None,
+    only: SelectionFlags | None = None,
+    apply: Switch = False,
+    agent_command: str | None = None,
+    max_iterations: int | None = None,
+    write: bool = True,
+    fail_on: Repeated = None,
+    json: Switch = False,
+) -> ExitStatus:
+    """Verify, then drive an agent until the sound tests pass. The result is a patch.
+
+    Exits as verify does for the patched code, and 1 if the agent does not succeed.
+
+    Parameters
+    ----------
+    path
+        A project, or one spec in it.
+    apply
+        Apply the patch if the agent succeeds.
+    agent_command
+        Your own coding program. It runs outside the sandbox, in a copy of the project.
+    max_iterations
+        The most attempts to make.
+    write
+        Write the sound tests to tests/spec/, and their evidence to specloop.lock.
+    fail_on
+        The verdicts or reasons that count against the exit status, separated by commas.
+    json
+        Print one JSON object.
+    """
+    counted = parse_fail_on(fail_on or [])
+    options = (flags or RunFlags()).options(agent_command=agent_command, max_iterations=max_iterations)
+    with live_progress():
+        report = launch.implement(
+            path, options, (only or SelectionFlags()).selection(), write=write, apply=apply
+        )
+    return finish(report, counted, json=json)
