@@ -26,7 +26,15 @@ COMMANDS = {
     "drift": ("history", "Show which requirements changed."),
     "lag": ("history", "Show which tests lag behind their requirements."),
     "ack": ("ack", "Accept a rewording, approve a test, or call a spec out of date."),
+    "infer": ("infer", "Draft a spec from existing code."),
     "sql": ("sql", "Query the record."),
+    "report": ("report", "Write the record as one HTML file."),
+    "export": ("store", "Write a snapshot of the record."),
+    "prune": ("store", "Remove old caches and artifacts."),
+    "serve": ("fleet", "Run the Prefect UI and a fleet's schedules on this machine."),
+    "deploy": ("fleet", "Register a fleet on a Prefect work pool."),
+    "bench": ("bench", "Measure test quality on a set of tasks."),
+    "doctor": ("doctor", "Check the model, the sandbox and the server."),
 }
 
 
