@@ -1,5 +1,6 @@
 """One requirement, from its words to frozen tests."""
 
+from collections.abc import Callable
 from contextlib import suppress
 
 from prefect import task
@@ -10,6 +11,7 @@ from ..engine.models.records import NoAnswer, OverBudget
 from ..engine.mutation.aimed import Mutants
 from ..engine.mutation.strength import Strength
 from ..engine.testgen.records import Contract, Draft, Split
+from ..engine.trials.records import Variant
 from ..engine.validation.alternatives import Alternative, KnownGood, known_good
 from ..engine.validation.exam import Exam
 from ..engine.validation.freeze import freeze
@@ -56,7 +58,7 @@ def _prove(scope: Scope[Assignment], good: KnownGood, exam: Exam) -> Frozen:
     if questions or any(rating.questions for rating in ratings):
         return freeze(scope.bench, assignment, parts, exam, ratings, Strength(), questions)
 
-    mutants = _aim(scope, parts, ratings[-1], Strength(), Mutants())
+    mutants = _aim(scope, ratings[-1], lambda base: tasks.aim_mutants(scope, parts, base, good))
     strength = tasks.run_mutants(scope, ratings[-1], mutants, [])
     fitted = []
     if strength.faults and assignment.edited is None:
@@ -65,9 +67,11 @@ def _prove(scope: Scope[Assignment], good: KnownGood, exam: Exam) -> Frozen:
             ratings += _validate(scope, parts, draft, good, exam, repairs=1)
             fitted = strength.survivors
     # Fresh mutants, once: the result must not rest on those that the tests were fitted to.
-    if strength.clauses_to_aim_at(len(parts.clauses)):
-        mutants = _aim(scope, parts, ratings[-1], strength, mutants)
-        strength = tasks.run_mutants(scope, ratings[-1], mutants, fitted)
+    if wanted := strength.clauses_to_aim_at(len(parts.clauses)):
+        fresh = _aim(
+            scope, ratings[-1], lambda base: tasks.aim_fresh_mutants(scope, parts, base, wanted, mutants)
+        )
+        strength = tasks.run_mutants(scope, ratings[-1], Mutants(drawn=mutants.drawn + fresh.drawn), fitted)
     return freeze(scope.bench, assignment, parts, exam, ratings, strength)
 
 
@@ -83,14 +87,10 @@ def _validate(
     return [rating]
 
 
-def _aim(
-    scope: Scope[Assignment], parts: Split, rating: Rating, so_far: Strength, earlier: Mutants
-) -> Mutants:
+def _aim(scope: Scope[Assignment], rating: Rating, draw: Callable[[Variant], Mutants]) -> Mutants:
     if rating.base and rating.sound:
         with suppress(NoAnswer):
-            fresh = tasks.aim_mutants(
-                scope, parts, rating.base, so_far.clauses_to_aim_at(len(parts.clauses)), earlier
-            )
-            scope.run.recorder.mutants(scope.subject.brief.requirement, fresh)
-            return Mutants(drawn=earlier.drawn + fresh.drawn)
-    return earlier
+            drawn = draw(rating.base)
+            scope.run.recorder.mutants(scope.subject.brief.requirement, drawn)
+            return drawn
+    return Mutants()

@@ -21,7 +21,7 @@ from .stage import stage
 
 @stage("splitter")
 def split(scope: Scope[Assignment]) -> Split:
-    return writer.split_requirement(scope.bench.models, scope.subject.brief)
+    return writer.split_requirement(scope.bench.models, scope.subject.brief, scope.subject.batch)
 
 
 @stage("judge")
@@ -56,11 +56,17 @@ def repair_tests(scope: Scope[Assignment], parts: Split, draft: Draft, faults: l
     return writer.repair_tests(scope.bench.models, scope.subject.brief, parts.clauses, draft, faults)
 
 
+@stage("splitter", "mutator", "judge", reads_code=True)
+def aim_mutants(scope: Scope[Assignment], parts: Split, base: Variant, good: KnownGood) -> Mutants:
+    batch = scope.subject.batch if base == good.first else []
+    return aimed.first_draw(scope.bench, scope.subject.brief, parts, base, batch)
+
+
 @stage("mutator", "judge", reads_code=True)
-def aim_mutants(
+def aim_fresh_mutants(
     scope: Scope[Assignment], parts: Split, base: Variant, wanted: list[int], earlier: Mutants
 ) -> Mutants:
-    return aimed.draw_mutants(scope.bench, scope.subject.brief, parts.clauses, base, wanted, earlier)
+    return aimed.fresh_draw(scope.bench, scope.subject.brief, parts, base, wanted, earlier)
 
 
 @stage(reads_code=True)

@@ -6,15 +6,18 @@ from contextlib import suppress
 
 from ..prompts import prompt
 from ..records import Record
+from ..spec.records import Requirement
 from ..targets.codebase import Codebase, definitions, files_of, lines, parse
 from ..targets.rewrite import Edit, apply_edits
 from ..testgen.header import GENERATED_FOLDER
-from ..testgen.records import Brief, Clause
+from ..testgen.records import Aim, Batch, Brief, Setting, Split
+from ..testgen.writer import split_batch
 from ..trials.records import Case, Variant
 from ..workbench import Workbench
 from .witnesses import Difference, confirm
 
 MUTANTS_PER_CLAUSE = 2
+MUTANTS_MAX_TOKENS = 12_000
 MUTANT_TEST_SECONDS = 10
 _OBSERVE = '\n\ndef test_witness(record_property):\n    record_property("observed", observe())\n'
 _SLIPS = ("NameError", "UnboundLocalError", "ImportError", "ModuleNotFoundError")
@@ -23,6 +26,7 @@ _SLIPS = ("NameError", "UnboundLocalError", "ImportError", "ModuleNotFoundError"
 class Mutant(Record):
     variant: Variant
     base: Variant
+    requirement_id: str
     clause: int
     description: str
     witness: str
@@ -53,6 +57,7 @@ class Mutants(Record):
 
 
 class _Edit(Record):
+    requirement: str
     clause: int
     description: str
     path: str
@@ -65,18 +70,44 @@ class _Edits(Record):
     mutants: list[_Edit]
 
 
-def draw_mutants(
-    bench: Workbench, brief: Brief, clauses: list[Clause], base: Variant, wanted: list[int], earlier: Mutants
+def first_draw(
+    bench: Workbench, brief: Brief, parts: Split, base: Variant, batch: list[Requirement]
 ) -> Mutants:
-    files = {
-        path: base.files.get(path) or bench.code.source(path) for path in files_of(brief.setting.targets)
-    }
+    """Each requirement of a batch makes the same calls, of which only the first is paid for."""
+    label, shared = brief.requirement.id, brief.among(batch)
+    splits = split_batch(bench.models, shared) if len(batch) > 1 else {}
+    splits = {other: split for other, split in splits.items() if not split.untestable}
+    splits = splits if splits.get(label) == parts else {label: parts}
+    aims = [
+        Aim(requirement=each, clauses=clauses, wanted=list(range(1, len(clauses) + 1)))
+        for each in shared.requirements
+        if each.id in splits and (clauses := splits[each.id].clauses)
+    ]
+    drawn = _draw(bench, brief.setting, aims, base, Mutants())
+    return Mutants(drawn=[each for each in drawn if each.requirement_id == label])
+
+
+def fresh_draw(
+    bench: Workbench, brief: Brief, parts: Split, base: Variant, wanted: list[int], earlier: Mutants
+) -> Mutants:
+    aim = Aim(requirement=brief.requirement, clauses=parts.clauses, wanted=wanted)
+    return Mutants(drawn=_draw(bench, brief.setting, [aim], base, earlier))
+
+
+def _draw(
+    bench: Workbench, setting: Setting, aims: list[Aim], base: Variant, earlier: Mutants
+) -> list[Mutant]:
+    batch = Batch(setting=setting, requirements=[aim.requirement for aim in aims])
+    files = {path: base.files.get(path) or bench.code.source(path) for path in files_of(setting.targets)}
+    wanted = [(aim.requirement.id, clause) for aim in aims for clause in aim.wanted]
 
     def complaint(reply: _Edits) -> str | None:
-        usable = {edit.clause for edit in reply.mutants if _apply(edit, files)}
-        if lacking := [clause for clause in wanted if clause not in usable]:
+        usable = {(edit.requirement, edit.clause) for edit in reply.mutants if _apply(edit, files)}
+        lacking = [f"{label} clause {clause}" for label, clause in wanted if (label, clause) not in usable]
+        # What a batch lacks is drawn later, for the one requirement.
+        if lacking and (len(aims) == 1 or len(lacking) == len(wanted)):
             return (
-                f"No usable mutant for clauses {lacking}. `find` must occur exactly once in the file, "
+                f"No usable mutant for {', '.join(lacking)}. `find` must occur exactly once in the file, "
                 "the edited file must be valid Python that differs, and `witness` must define observe()."
             )
         return None
@@ -84,32 +115,36 @@ def draw_mutants(
     request = prompt(
         "mutator",
         "mutation/write_mutants",
-        brief.subject,
+        batch.subject,
+        max_tokens=MUTANTS_MAX_TOKENS,
+        setting=setting,
         files=files,
-        clauses=clauses,
-        wanted=wanted,
+        aims=aims,
         per_clause=MUTANTS_PER_CLAUSE,
         drawn=[mutant.description for mutant in earlier.drawn],
-        **dict(brief),
     )
-    seen = {mutant.variant.id for mutant in earlier.drawn}
+    seen = {(mutant.requirement_id, mutant.variant.id) for mutant in earlier.drawn}
     mutants = []
     for edit in bench.models.ask(request, _Edits, complaint).mutants:
         edited = _apply(edit, files)
         variant = Variant.of(base.files | {edit.path: edited})
-        if edited and edit.clause in wanted and variant.id not in seen:
-            seen.add(variant.id)
-            witness = ast.unparse(parse(edit.witness))  # without comments, which could tell of the code
+        if (
+            edited
+            and (edit.requirement, edit.clause) in wanted
+            and (edit.requirement, variant.id) not in seen
+        ):
+            seen.add((edit.requirement, variant.id))
             mutants.append(
                 Mutant(
                     variant=variant,
                     base=base,
+                    requirement_id=edit.requirement,
                     clause=edit.clause,
                     description=edit.description,
-                    witness=witness,
+                    witness=ast.unparse(parse(edit.witness)),  # no comments, which could tell of the code
                 )
             )
-    return Mutants(drawn=_witnessed(bench, brief, base, mutants))
+    return _witnessed(bench, batch, base, mutants)
 
 
 def _apply(edit: _Edit, files: dict[str, str]) -> str | None:
@@ -120,11 +155,11 @@ def _apply(edit: _Edit, files: dict[str, str]) -> str | None:
     return None
 
 
-def _witnessed(bench: Workbench, brief: Brief, base: Variant, mutants: list[Mutant]) -> list[Mutant]:
+def _witnessed(bench: Workbench, batch: Batch, base: Variant, mutants: list[Mutant]) -> list[Mutant]:
     paths = [f"{GENERATED_FOLDER}/test_witness_{number}.py" for number in range(len(mutants))]
     tests = [f"{path}::test_witness" for path in paths]
     rig = bench.rig(
-        brief.setting.targets,
+        batch.setting.targets,
         {path: each.witness + _OBSERVE for path, each in zip(paths, mutants, strict=True)},
     )
     on_base, *on_mutants = rig.run(
@@ -136,16 +171,17 @@ def _witnessed(bench: Workbench, brief: Brief, base: Variant, mutants: list[Muta
             ),
         ]
     )
-    differences = {}
-    for mutant, test, on_mutant in zip(mutants, tests, on_mutants, strict=True):
-        right, wrong = _seen(on_base[test]), _seen(on_mutant[test])
-        if right and wrong and right != wrong:
-            differences[mutant.variant.id] = Difference(witness=mutant.witness, right=right, wrong=wrong)
-    confirmed = confirm(bench.models, brief, list(differences.values()))
+    differences = [
+        Difference(requirement_id=mutant.requirement_id, witness=mutant.witness, right=right, wrong=wrong)
+        if right and wrong and right != wrong
+        else None
+        for mutant, test, on_mutant in zip(mutants, tests, on_mutants, strict=True)
+        for right, wrong in [(_seen(on_base[test]), _seen(on_mutant[test]))]
+    ]
+    confirmed = confirm(bench.models, batch, [each for each in differences if each])
     return [
         mutant.model_copy(update={"difference": found, "confirmed": found in confirmed})
-        for mutant in mutants
-        for found in [differences.get(mutant.variant.id)]
+        for mutant, found in zip(mutants, differences, strict=True)
     ]
 
 

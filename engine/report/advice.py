@@ -12,7 +12,7 @@ _WITH_OR_WITHOUT_A_MODEL = {
     "stale": "bring the stale tests up to date, or accept a mere rewording with `specloop ack`.",
     "no_target": "name the code in the spec's `targets` setting.",
 }
-_WITHOUT_A_MODEL = "choose a model with --model, to have tests written and proved against mutants."
+_WITHOUT_A_MODEL = "choose a model with --model, to have the code located, and tests written and proved."
 
 
 def next_step(report: Report) -> str | None:
@@ -26,7 +26,10 @@ def next_step(report: Report) -> str | None:
     if verdicts["stale"]:
         return _WITH_OR_WITHOUT_A_MODEL["stale"]
     for cause, _ in verdicts.most_common():
-        if cause in ("no_test", "passing", "no_sound_test") and report.models["tester"] == "none":
+        if (
+            cause in ("no_test", "no_target", "passing", "no_sound_test")
+            and report.models["tester"] == "none"
+        ):
             return _WITHOUT_A_MODEL
         if cause == "no_sound_test":
             return "try a stronger model."

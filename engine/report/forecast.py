@@ -9,6 +9,7 @@ from ..session import Session, open_session
 from ..spec.records import Requirement
 from ..subject import Subject
 from ..targets.groups import form_groups, locate_without_model, stopped_by
+from ..validation.batches import form_batches
 from ..validation.docket import Docket
 from ..validation.spending import estimates
 
@@ -51,6 +52,7 @@ def forecast(subject: Subject) -> Forecast:
         dockets = subject.choice.among(_dockets(session), session.bench.code)
         pending = [each for each in dockets if each.needs_proof(session.bench) or each.needs_locating]
         pending.sort(key=lambda docket: docket.priority)
+        form_batches([each for each in pending if not each.needs_locating], dockets)
         costs = estimates(session.bench.models, pending)
     return Forecast(
         items=[_item(docket, cost) for docket, cost in zip(pending, costs, strict=True)],

@@ -199,4 +199,9 @@ def _reached(module: ast.Module, names: list[str]) -> Iterator[ast.AST]:
 
 
 def _has_behaviour(node: Definition) -> bool:
-    return any(isinstance(each, Function) for each in ast.walk(node))
+    """A class with no method has some if its fields are checked, as in `n: int = Field(gt=0)`."""
+    return any(
+        isinstance(each, Function)
+        or (isinstance(each, ast.AnnAssign) and any(isinstance(part, ast.Call) for part in ast.walk(each)))
+        for each in ast.walk(node)
+    )

@@ -43,6 +43,14 @@ class Split(Record):
     untestable: str | None
 
 
+class Aim(Record):
+    """A requirement, and those of its clauses that need mutants."""
+
+    requirement: Requirement
+    clauses: list[Clause]
+    wanted: list[int]
+
+
 class Contract(Record):
     preconditions: list[str] = []
     postconditions: list[str] = []
@@ -86,6 +94,22 @@ class Setting(Record):
         ]
 
 
+class Batch(Record):
+    """Requirements on the same code that share the calls for their clauses and their first mutants."""
+
+    setting: Setting
+    requirements: list[Requirement]
+
+    @property
+    def briefs(self) -> "dict[str, Brief]":
+        return {each.id: Brief(setting=self.setting, requirement=each) for each in self.requirements}
+
+    @property
+    def subject(self) -> str:
+        only, *others = self.briefs.values()
+        return only.requirement.spec if others else only.subject
+
+
 class Brief(Record):
     setting: Setting
     requirement: Requirement
@@ -93,6 +117,9 @@ class Brief(Record):
     @property
     def subject(self) -> str:
         return f"{self.requirement.spec}#{self.requirement.id}"
+
+    def among(self, requirements: list[Requirement]) -> Batch:
+        return Batch(setting=self.setting, requirements=requirements or [self.requirement])
 
     def holds(self, quote: str) -> bool:
         return occurs(quote, self.requirement.source) or occurs(quote, self.requirement.text)

@@ -1,9 +1,13 @@
 """Clauses, contract, tests, critique and repair. Nothing here has access to the code."""
 
+from contextlib import suppress
+
 from ..models.gateway import Models
+from ..models.records import NoAnswer
 from ..prompts import prompt
 from ..records import Record
-from .records import Brief, Clause, Contract, Critique, Draft, Split
+from ..spec.records import Requirement
+from .records import Batch, Brief, Clause, Contract, Critique, Draft, Split
 from .source import fault_in, function_names
 
 MAX_CLAUSES = 6
@@ -18,19 +22,52 @@ class _Written(Record):
     source: str
 
 
-def split_requirement(models: Models, brief: Brief) -> Split:
-    requirement = brief.requirement
+class _Parted(Record):
+    id: str
+    clauses: list[Clause]
+    untestable: str | None
 
-    def complaint(split: Split) -> str | None:
-        if not split.untestable and not 1 <= len(split.clauses) <= MAX_CLAUSES:
-            return f"Give from 1 to {MAX_CLAUSES} clauses."
-        invented = [clause.quote for clause in split.clauses if not brief.holds(clause.quote)]
-        return f"These quotes are not in the requirement: {invented}" if invented else None
 
-    request = prompt("splitter", "testgen/split", brief.subject, max_clauses=MAX_CLAUSES, **dict(brief))
-    split = models.ask(request, Split, complaint)
-    whole = Clause(text=requirement.text, quote=requirement.text)
-    return Split(clauses=split.clauses or [whole], untestable=split.untestable or None)
+class _Splits(Record):
+    requirements: list[_Parted]
+
+
+def split_requirement(models: Models, brief: Brief, batch: list[Requirement]) -> Split:
+    """With its batch; alone, if that leaves it out."""
+    label = brief.requirement.id
+    return split_batch(models, brief.among(batch)).get(label) or _split(models, brief.among([]))[label]
+
+
+def split_batch(models: Models, batch: Batch) -> dict[str, Split]:
+    with suppress(NoAnswer):
+        return _split(models, batch)
+    return {}
+
+
+def _split(models: Models, batch: Batch) -> dict[str, Split]:
+    briefs = batch.briefs
+
+    def fault(label: str, reply: _Splits) -> str | None:
+        split = next((each for each in reply.requirements if each.id == label), None)
+        if not split or not (split.untestable or 1 <= len(split.clauses) <= MAX_CLAUSES):
+            return f"Give from 1 to {MAX_CLAUSES} clauses for the id {label}."
+        invented = [clause.quote for clause in split.clauses if not briefs[label].holds(clause.quote)]
+        return f"These quotes are not in {label}: {invented}" if invented else None
+
+    def complaint(reply: _Splits) -> str | None:
+        faults = [fault(label, reply) for label in briefs]
+        return faults[0] if all(faults) else None
+
+    request = prompt("splitter", "testgen/split", batch.subject, max_clauses=MAX_CLAUSES, **dict(batch))
+    reply = models.ask(request, _Splits, complaint)
+    return {
+        each.id: Split(
+            clauses=each.clauses or [Clause(text=text, quote=text)], untestable=each.untestable or None
+        )
+        for each in reversed(reply.requirements)
+        if each.id in briefs and not fault(each.id, reply)
+        for text in [briefs[each.id].requirement.text]
+    }
 
 
 def write_tests(models: Models, brief: Brief, clauses: list[Clause]) -> Draft:

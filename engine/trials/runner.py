@@ -8,6 +8,7 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from pathlib import Path
+from weakref import WeakValueDictionary
 
 from ..cache import Cache
 from ..records import digest
@@ -47,6 +48,7 @@ class Runner:
         self._on_result = on_result
         self._cores = threading.Semaphore(os.cpu_count() or 1)
         self._counting = threading.Lock()
+        self._turns: WeakValueDictionary[str, threading.Lock] = WeakValueDictionary()
 
     @property
     def key(self) -> str:
@@ -55,6 +57,13 @@ class Runner:
 
     def run(self, trials: Sequence[Trial]) -> list[TrialResult]:
         keys = [digest(self.key, trial) for trial in trials]
+        # Equal requests take turns, so that all but the first find the results in the cache.
+        with self._counting:
+            turn = self._turns.setdefault(digest(keys), threading.Lock())
+        with turn:
+            return self._run(keys, trials)
+
+    def _run(self, keys: list[str], trials: Sequence[Trial]) -> list[TrialResult]:
         results = {key: found for key in keys if (found := self._cache.get(key, TrialResult))}
         missing = {key: trial for key, trial in zip(keys, trials, strict=True) if key not in results}
         # A fork cannot change its hash seed, so each seed is a job.

@@ -30,6 +30,10 @@ class KnownGood(Record):
     rewrites: list[Variant] = []
     """Of the project's code, whose bugs they share: they count only for a test that the project passes."""
 
+    @property
+    def first(self) -> Variant:
+        return [*self.blind, *self.supplied][0]
+
 
 class Alternative(Record):
     variant: Variant | None = None

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from ..models.records import NoAnswer, NotRecorded
 from ..records import Record
+from ..spec.records import Requirement
 from ..targets.codebase import Codebase, Function
 from ..targets.rewrite import stub_of
 from ..testgen.records import Brief, Critique, Draft
@@ -28,6 +29,8 @@ class Assignment(Record):
     brief: Brief
     path: str
     company: str
+    batch: list[Requirement] = []
+    """Those that it shares model calls with, itself included."""
     own: list[Check] = []
     own_files: dict[str, str] = {}
     edited: str | None = None
@@ -141,15 +144,14 @@ def _hear(
         objections[node_id] = remark.objection
 
     tests = [check.node_id for check in checks]
-    first = [*good.blind, *good.supplied][0]
     trial = partial(trial_of, bench, assignment, draft)
     trials = {
         "blind": [trial(each, detailed=True) for each in good.blind],
         "supplied": [trial(each, detailed=True) for each in good.supplied],
         "project": [trial(PROJECT, detailed=True)] * assignment.project_runs,
         "rewrites": [trial(each, detailed=True) for each in good.rewrites if assignment.project_runs],
-        "repeats": [trial(first, seed=seed) for seed in SEEDS[1:]],
-        "stub": [trial(stub_of(bench.code, brief.setting.targets, first))],
+        "repeats": [trial(good.first, seed=seed) for seed in SEEDS[1:]],
+        "stub": [trial(stub_of(bench.code, brief.setting.targets, good.first))],
     }
     in_order = iter(bench.runner.run([each for some in trials.values() for each in some]))
     results = {part: [next(in_order).by_test() for _ in some] for part, some in trials.items()}

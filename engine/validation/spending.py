@@ -7,41 +7,39 @@ from .docket import Docket
 
 CHARACTERS_PER_TOKEN = 4
 
-# Role, then tokens in (beyond the spec and interface) and out, of each call that a requirement usually takes.
-_CALLS: tuple[tuple[Role, int, int], ...] = (
+Calls = tuple[tuple[Role, int, int], ...]
+"""Role, then tokens in (beyond the spec and interface) and out, of each call that is usually made."""
+
+_OWN_CALLS: Calls = (("tester", 700, 2000), ("critic", 2000, 700), ("judge", 1000, 500))
+# The tokens are for each requirement of the batch.
+_BATCH_CALLS: Calls = (
     ("splitter", 300, 300),
-    ("tester", 700, 2000),
-    ("critic", 2000, 700),
-    ("judge", 1000, 500),
-    ("mutator", 1500, 1200),
-    ("judge", 1000, 700),
-    ("judge", 1000, 700),
+    ("mutator", 1000, 1200),
+    ("judge", 800, 700),
+    ("judge", 800, 700),
 )
-_SHARED_CALLS: tuple[tuple[Role, int, int], ...] = (
-    ("alternative", 500, 2000),
-    ("alternative", 500, 2000),
-    ("mutator", 3000, 700),
-)
+_GROUP_CALLS: Calls = (("alternative", 500, 2000), ("alternative", 500, 2000), ("mutator", 3000, 700))
 
 
 def estimates(models: Models, dockets: list[Docket]) -> list[Spend]:
-    """The first requirement on some code also pays for its alternatives; one not yet located is taken to."""
-    first = {id(docket.group): docket for docket in reversed(dockets) if docket.group.setting.targets}
-    return [
-        _estimate(models, each.group.setting, with_alternatives=first.get(id(each.group), each) is each)
-        for each in dockets
-    ]
+    """The first requirement pays for what its batch and its group share; one not yet located is alone."""
+    paid: set[object] = set()
+    costs = []
+    for docket in dockets:
+        batch = [each.id for each in docket.assignment.batch] or [docket.requirement.id]
+        group = id(docket.group) if docket.group.setting.targets else id(docket)
+        for_batch = tuple((role, sent * len(batch), got * len(batch)) for role, sent, got in _BATCH_CALLS)
+        calls = _OWN_CALLS + for_batch * ((group, batch[0]) not in paid) + _GROUP_CALLS * (group not in paid)
+        paid |= {group, (group, batch[0])}
+        costs.append(_estimate(models, docket.group.setting, calls))
+    return costs
 
 
-def _estimate(models: Models, setting: Setting, *, with_alternatives: bool) -> Spend:
+def _estimate(models: Models, setting: Setting, calls: Calls) -> Spend:
     shown = [
         setting.spec.text,
         *setting.documents.values(),
         *(each.text for each in setting.interface.symbols),
     ]
     shared = sum(map(len, shown)) // CHARACTERS_PER_TOKEN
-    calls = _CALLS + _SHARED_CALLS * with_alternatives
-    return sum(
-        (models.estimate(role, shared + tokens_in, tokens_out) for role, tokens_in, tokens_out in calls),
-        Spend(),
-    )
+    return sum((models.estimate(role, shared + sent, got) for role, sent, got in calls), Spend())

@@ -85,14 +85,18 @@ class Script:
         system, request = messages[0]["content"], messages[1]["content"]
         self.requests.append((role, "\n".join(each["content"] for each in messages)))
         self.before_answering(role, request)
-        found = re.search(r'<requirement id="(.+?)">\n.*?\*\*: (.*)', request)
-        asked = SimpleNamespace(
-            system=system, text=request, id=found and found[1], wording=found and found[2]
-        )
+        wordings = dict(re.findall(r'<requirement id="(.+?)">\n.*?\*\*: (.*)', request))
+        label, wording = next(iter(wordings.items()), (None, None))
+        asked = SimpleNamespace(system=system, text=request, id=label, wording=wording, wordings=wordings)
         return json.dumps(getattr(self, role)(asked))
 
     def splitter(self, asked):
-        return {"clauses": [{"text": asked.wording, "quote": asked.wording}], "untestable": None}
+        return {
+            "requirements": [
+                {"id": label, "clauses": [{"text": words, "quote": words}], "untestable": None}
+                for label, words in asked.wordings.items()
+            ]
+        }
 
     def tester(self, asked):
         drafts = self.drafts[asked.id]
@@ -112,12 +116,11 @@ class Script:
             return {"edits": self.rewrite}
         return {
             "mutants": [
-                {"clause": 1, "description": f"{find} became {replace}", "path": "fees.py", "find": find}
-                | {
-                    "replace": replace,
-                    "witness": f"from fees import fee\ndef observe():\n    return fee({days})",
-                }
-                for find, replace, days in self.mutants[asked.id]["tried already" in asked.text]
+                {"requirement": label, "clause": 1, "description": f"{find} became {replace}"}
+                | {"path": "fees.py", "find": find, "replace": replace}
+                | {"witness": f"from fees import fee\ndef observe():\n    return fee({days})"}
+                for label in asked.wordings
+                for find, replace, days in self.mutants[label]["tried already" in asked.text]
             ]
         }
 
@@ -133,8 +136,14 @@ class Script:
                 "rulings": [self.ruling(int(n), False, asked.wording) | self.on_differences for n in numbers]
             }
         if "<case " in asked.text:
-            cases = re.findall(r"fee\((-?\d+)\)\n\nfirst: (.*)\nsecond: (.*)", asked.text)
-            return {"cases": [self.opinion(n, *case, asked.wording) for n, case in enumerate(cases, 1)]}
+            cases = re.findall(
+                r'requirement="(.*)">(?s:.*?)fee\((-?\d+)\)\n\nfirst: (.*)\nsecond: (.*)', asked.text
+            )
+            return {
+                "cases": [
+                    self.opinion(n, *case, asked.wordings[label]) for n, (label, *case) in enumerate(cases, 1)
+                ]
+            }
         disputes = re.findall(r"<dispute .*?</dispute>", asked.text, re.DOTALL)
         return {"rulings": [self.rule(number, text) for number, text in enumerate(disputes, 1)]}
 
