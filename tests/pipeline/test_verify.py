@@ -103,15 +103,18 @@ def test_frozen_tests_need_no_model_in_a_clone_and_go_stale_with_their_requireme
 
 def test_editing_one_requirement_costs_the_same_in_a_small_and_a_large_spec(one_rule, script, tmp_path):
     project = one_rule("R2")
-    script.answer, answer = None, script.answer
+    answer, spec, calls = script.answer, (project.root / "spec.md").read_text(), []
     taste = {"clauses": [], "untestable": "It is a matter of taste."}
 
     def with_untestable_filler(role, messages):
-        if "lovely" not in messages[1]["content"]:
-            return answer(role, messages)
-        return json.dumps(taste if role == "splitter" else {"reasoning": "", "a_test_can_decide": False})
+        if role == "judge" and "lovely" in messages[1]["content"]:
+            return json.dumps({"reasoning": "", "a_test_can_decide": False})
+        reply = json.loads(answer(role, messages))
+        for each in reply.get("requirements", []):
+            each |= taste if each["id"] != "R2" else {}
+        return json.dumps(reply)
 
-    script.answer, spec, calls = with_untestable_filler, (project.root / "spec.md").read_text(), []
+    script.answer = with_untestable_filler
     for size in (10, 100):
         project.root = shutil.copytree(project.root, tmp_path / str(size))
         project.write(
@@ -152,7 +155,7 @@ def test_a_killed_run_resumes_without_paying_again(project, script):
     script.before_answering = hold_the_mutator
     with project.start("verify", project.root, *script.flags) as process:
         try:
-            assert all(waiting.acquire(timeout=120) for _ in range(3))
+            assert waiting.acquire(timeout=120)
         finally:
             process.kill()
             killed.set()
