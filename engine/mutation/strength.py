@@ -3,10 +3,11 @@
 from ..prompts import render
 from ..records import Record
 from ..trials.records import Variant
+from ..trials.rig import Cases
 from ..validation.rating import Assignment, Rating
 from ..validation.records import Kill, uncovered_clauses
 from ..workbench import Workbench
-from .aimed import MUTANT_TEST_SECONDS, Mutants
+from .aimed import MUTANT_TEST_SECONDS, Mutant, Mutants
 
 
 class Strength(Record):
@@ -34,13 +35,29 @@ def measure_strength(
         assignment.brief.setting.targets, assignment.own_files | {assignment.path: rating.draft.source}
     )
     tests = [check.node_id for check in rating.sound]
-    variants = {variant.id: variant for each in mutants.confirmed for variant in (each.base, each.variant)}
-    trials = [rig.trial(variant, tests, test_seconds=MUTANT_TEST_SECONDS) for variant in variants.values()]
-    results = dict(zip(variants, rig.run(trials), strict=True))
+    results: dict[str, Cases] = {
+        variant.id: {} for each in mutants.confirmed for variant in (each.base, each.variant)
+    }
+
+    def killers_of(mutant: Mutant) -> list[str]:
+        on_base = results[mutant.base.id]
+        return [
+            test for test, case in results[mutant.variant.id].items() if case.rejects and on_base[test].passed
+        ]
+
+    # Properties run only on what the quick tests leave alive.
+    for some in (
+        [each for each in tests if each not in rating.properties],
+        [each for each in tests if each in rating.properties],
+    ):
+        alive = [each for each in mutants.confirmed if not killers_of(each)]
+        variants = {variant.id: variant for each in alive for variant in (each.base, each.variant)}
+        trials = [rig.trial(variant, some, test_seconds=MUTANT_TEST_SECONDS) for variant in variants.values()]
+        for name, cases in zip(variants, rig.run(trials), strict=True):
+            results[name] |= cases
     kills, survivors = [], []
     for each in mutants.confirmed:
-        on_base, on_mutant = results[each.base.id], results[each.variant.id]
-        killers = [test for test in tests if on_base[test].passed and on_mutant[test].rejects]
+        killers = sorted(killers_of(each))
         kills.append(
             Kill(
                 mutant=each.variant.id,

@@ -48,6 +48,8 @@ class Rating(Record):
     checks: list[Check]
     faults: dict[str, str] = {}
     """For the test writer, by node id: inputs and observed results, never code."""
+    properties: list[str] = []
+    """The tests whose inputs Hypothesis searches for, which are slow."""
     rulings: list[str] = []
     findings: list[Finding] = []
     questions: list[Question] = []
@@ -99,6 +101,7 @@ def rate_tests(
         draft=draft,
         checks=[each.rated for each in hearings],
         faults={each.check.node_id: each.fault for each in hearings if each.fault},
+        properties=[each.check.node_id for each in hearings if each.everywhere[0].searched],
         rulings=[line for each in hearings for line in each.minutes],
         findings=[each.finding for each in hearings if each.finding],
         questions=[each.question for each in hearings if each.question][:MAX_QUESTIONS],

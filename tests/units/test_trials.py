@@ -86,3 +86,19 @@ def test_results_do_not_count_where_the_import_gives_other_code(runner):
     (result,) = runner.run([trial(["assert half(1) == 10"], shadowed, modules={"till": "till.py"})])
     assert result.cases[0].outcome == "error"
     assert "not the project's till.py" in result.cases[0].environment
+
+
+def test_a_property_reports_the_calls_of_its_smallest_failing_input(runner):
+    source = "from hypothesis import given, strategies\nfrom till import half\n\n"
+    source += "@given(strategies.integers(1, 50))\ndef test_it(number):\n    assert half(number) > 1\n"
+    (result,) = runner.run(
+        [
+            Trial(
+                variant=PROJECT,
+                tests=["test_it.py::test_it"],
+                test_files={"test_it.py": source},
+                detailed=True,
+            )
+        ]
+    )
+    assert (result.cases[0].failure.input, result.cases[0].searched) == ("half(number=6)", True)

@@ -6,8 +6,11 @@ import dis
 import gc
 import inspect
 import os
+import sys
 from collections import deque
-from functools import cache
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache, wraps
 from pathlib import Path
 from types import CodeType, FrameType, FunctionType
 from typing import Any
@@ -75,6 +78,30 @@ class CallWatcher:
             self._current.result = f"raises {describe(self._raised)}" if unwinding else describe(argument)
             self._current = None
         return self._inside
+
+
+@contextmanager
+def watching(test: object, watcher: CallWatcher) -> Iterator[None]:
+    """Of a property, only the body is traced: Hypothesis's own work would take several times as long."""
+    handle: Any = getattr(test, "hypothesis", None)
+    body = getattr(handle, "inner_test", None)
+    if body is None or inspect.iscoroutinefunction(body):
+        sys.settrace(watcher)
+        yield
+        sys.settrace(None)
+        return
+
+    @wraps(body)
+    def traced(*args: object, **kwargs: object) -> object:
+        sys.settrace(watcher)
+        try:
+            return body(*args, **kwargs)
+        finally:
+            sys.settrace(None)
+
+    handle.inner_test = traced
+    yield
+    handle.inner_test = body
 
 
 def _is_returning(frame: FrameType) -> bool:

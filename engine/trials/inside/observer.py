@@ -9,12 +9,13 @@ import signal
 import sys
 import time
 from collections.abc import Generator
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
 import pytest
 
-from .calls import CallWatcher
+from .calls import CallWatcher, watching
 from .describe import describe, tidy
 from .failures import Comparison, failure_of
 
@@ -110,11 +111,11 @@ class Observer:
         self.emit("case", **self._case, seconds=time.monotonic() - began, observed=next(iter(observed), None))
 
     @pytest.hookimpl(hookwrapper=True, trylast=True)
-    def pytest_runtest_call(self) -> Generator[None, Any, None]:
-        if self._trial["detailed"]:
-            sys.settrace(self._watcher)
-        yield
-        sys.settrace(None)
+    def pytest_runtest_call(self, item: pytest.Item) -> Generator[None, Any, None]:
+        with (
+            watching(getattr(item, "obj", None), self._watcher) if self._trial["detailed"] else nullcontext()
+        ):
+            yield
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
     def pytest_runtest_makereport(self, call: pytest.CallInfo[Any]) -> Generator[None, Any, None]:
