@@ -1,0 +1,140 @@
+"""The bench flow: each arm writes tests for each task, and variants that no role saw score them."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from prefect import flow, task
+from prefect.cache_policies import NO_CACHE
+from prefect.task_runners import ThreadPoolTaskRunner
+from prefect.transactions import CommitMode, transaction
+
+from ..engine.bench import arms, scoring
+from ..engine.bench.folders import Folders, files_in
+from ..engine.bench.opinion import compare_suites
+from ..engine.bench.reading import read_tasks
+from ..engine.bench.records import Arm, BenchTask, Outcome, Score, Suite
+from ..engine.choice import Selection
+from ..engine.errors import InputError
+from ..engine.files import specloop_home
+from ..engine.models.records import OverBudget
+from ..engine.options import Options
+from ..engine.workbench import Workbench
+from ..storage.bench import record_scores
+from ..tasks.scope import progress
+from .bookkeeping import conclude, open_run
+from .implement import implement
+from .settle import Settlement
+from .verify import verify
+
+TASKS_SIDE_BY_SIDE = 8
+_NOTHING_SETTLED = Settlement([], [], [])
+
+
+@flow(
+    name="bench",
+    flow_run_name="bench {label}",
+    persist_result=False,
+    task_runner=ThreadPoolTaskRunner(max_workers=TASKS_SIDE_BY_SIDE),  # pyright: ignore[reportArgumentType]
+)
+def bench(
+    path: Path, label: str, options: Options, names: list[str], chosen: list[Arm], *, agent: bool = True
+) -> list[str]:
+    """Measure each arm on each task. Returns why some tasks were not finished."""
+    futures = [measure.submit(Heat(each, label, options), chosen, agent) for each in read_tasks(path, names)]
+    return [problem for future in futures if (problem := future.result())]
+
+
+@task(task_run_name="{heat.task.name}", cache_policy=NO_CACHE, persist_result=False)
+def measure(heat: "Heat", chosen: list[Arm], agent: bool) -> str | None:
+    try:
+        # Each inner task is cached as it ends, and not only when this one does.
+        with transaction(commit_mode=CommitMode.EAGER):
+            heat.run(chosen, agent=agent)
+    except OverBudget:
+        return f"{heat.task.name}: the budget ran out. Run again with the same --label to go on."
+    except InputError as error:
+        return str(error)
+    return None
+
+
+class Heat:
+    """One task. An arm that the label has already is not measured again."""
+
+    def __init__(self, task: BenchTask, label: str, options: Options) -> None:
+        self.task = task
+        self._label = label
+        self._options = options
+        self._folders = Folders(specloop_home(), label, task)
+
+    def run(self, chosen: list[Arm], *, agent: bool) -> None:
+        task, folders = self.task, self._folders
+        folders.claim(self._options.model_labels)
+        with open_run(
+            "bench", folders.lay("scoring", scoring.scoring_files(task)), self._options, None
+        ) as run:
+            scorer = run.session.bench
+            scoring.check_task(scorer, task)
+            for arm in chosen:
+                outcome = folders.outcomes().get(arm) or self._keep(arm, self._tests(scorer, arm))
+                if agent and not outcome.agent_tried:
+                    scores = [*outcome.scores, self._final_code(scorer, arm, outcome.suite)]
+                    self._keep(arm, Outcome(suite=outcome.suite, scores=scores, agent_tried=True))
+                progress.info("%s: %s is measured", task.name, arm)
+            suites: dict[Arm, Suite] = {arm: each.suite for arm, each in folders.outcomes().items()}
+            for arm, scores in compare_suites(scorer.models, task, suites).items():
+                self._record(arm, scores)
+            conclude(run, _NOTHING_SETTLED)
+
+    def _tests(self, scorer: Workbench, arm: Arm) -> Outcome:
+        task = self.task
+        folder = self._folders.lay(arm, task.project(task.draft))
+        if arm != "full":
+            with open_run("bench", folder, self._options, None) as run:
+                suite = arms.ask_once(run.session.bench, run.session.subject.specs[0], task, arm)
+                conclude(run, _NOTHING_SETTLED)
+            return Outcome(suite=suite, scores=[*scoring.score_suite(scorer, task, suite)])
+        verdicts = verify(folder, self._options).verdicts
+        if any(each.reason == "budget" for each in verdicts):
+            raise OverBudget
+        suite = arms.sound_tests(folder, verdicts)
+        broken = scoring.rules_broken(scorer, task, {task.target: task.draft})
+        scores = [
+            *scoring.score_suite(scorer, task, suite),
+            *scoring.score_verdicts("draft", broken, verdicts),
+        ]
+        return Outcome(suite=suite, scores=[*scores, *self._later_verdicts(files_in(folder))])
+
+    def _later_verdicts(self, frozen: dict[str, str]) -> Iterator[Score]:
+        """Of the frozen tests, with no model, as the code changes under them."""
+        task, options = self.task, Options(model="none").over(self._options)
+        variants = [
+            ("correct", task.reference, []),
+            *(("buggy", code, [rule]) for rule, code in task.buggy.items()),
+        ]
+        for name, code, broken in variants:
+            folder = self._folders.lay("variant", frozen | {task.target: code}, project="full")
+            report = verify(folder, options, Selection(ids=broken), write=False)
+            yield from scoring.score_verdicts(name, broken, report.verdicts)
+
+    def _final_code(self, scorer: Workbench, arm: Arm, suite: Suite) -> Score:
+        task, options = self.task, self._options
+        written = files_in(self._folders.path(arm)) | arms.agent_files(task, arm, suite)
+        folder = self._folders.lay("agent", written, project=arm)
+        agent_only = Options(model="none", models={"agent": options.model_of_each_role["agent"]}).over(
+            options
+        )
+        result = implement(folder, agent_only, write=False, apply=True).agent
+        code = {path: text for path, text in files_in(folder).items() if text != written.get(path)}
+        broken = scoring.rules_broken(scorer, task, {task.target: task.draft} | code)
+        note = f"{result and result.status}; the oracle fails {', '.join(broken) or 'nothing'}"
+        return Score(measure="final_correct", value=not broken, note=note)
+
+    def _keep(self, arm: Arm, outcome: Outcome) -> Outcome:
+        self._record(arm, outcome.scores)
+        self._folders.keep(arm, outcome)
+        return outcome
+
+    def _record(self, arm: Arm, scores: list[Score]) -> None:
+        record_scores(
+            specloop_home(), self._label, self.task.name, arm, self._folders.project_name(arm), scores
+        )
