@@ -207,3 +207,12 @@ def line_span(node: ast.stmt) -> slice:
 def lines(source: str) -> list[str]:
     # str.splitlines also breaks at form feeds and U+2028, which Python's parser does not.
     return io.StringIO(source if source.endswith("\n") else source + "\n", newline="").readlines()
+
+
+def checks_its_fields(node: ast.ClassDef) -> bool:
+    """Its base does the work, as for `n: int = Field(gt=0)`, so making one may run none of its functions."""
+    bases = " ".join(map(ast.unparse, node.bases))
+    if not bases or any(kind in bases for kind in ("NamedTuple", "TypedDict", "Protocol", "Enum")):
+        return False
+    fields = [each for each in node.body if isinstance(each, ast.AnnAssign)]
+    return any(isinstance(part, ast.Call) for each in fields for part in ast.walk(each))

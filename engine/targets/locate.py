@@ -12,7 +12,16 @@ from ..errors import InputError
 from ..records import Record
 from ..spec.globs import matches
 from ..spec.records import Requirement, Spec
-from .codebase import Codebase, Definition, Function, definitions, files_of, is_product, split_target
+from .codebase import (
+    Codebase,
+    Definition,
+    Function,
+    checks_its_fields,
+    definitions,
+    files_of,
+    is_product,
+    split_target,
+)
 from .interface import declared_names, words_in
 
 MAX_INFERRED = 8  # past this, names in prose say nothing about which code is meant
@@ -199,9 +208,5 @@ def _reached(module: ast.Module, names: list[str]) -> Iterator[ast.AST]:
 
 
 def _has_behaviour(node: Definition) -> bool:
-    """A class with no method has some if its fields are checked, as in `n: int = Field(gt=0)`."""
-    return any(
-        isinstance(each, Function)
-        or (isinstance(each, ast.AnnAssign) and any(isinstance(part, ast.Call) for part in ast.walk(each)))
-        for each in ast.walk(node)
-    )
+    is_model = isinstance(node, ast.ClassDef) and checks_its_fields(node)
+    return is_model or any(isinstance(each, Function) for each in ast.walk(node))

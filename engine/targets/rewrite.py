@@ -10,6 +10,7 @@ from .codebase import (
     Codebase,
     Definition,
     Function,
+    checks_its_fields,
     compiling,
     definitions,
     files_of,
@@ -25,6 +26,11 @@ if "PYTEST_CURRENT_TEST" in __import__("os").environ and not any(
     for frame, _ in __import__("traceback").walk_stack(__import__("sys")._getframe())
 ):
     raise type("Stubbed", (Exception,), {})()
+"""
+_CONSTRUCTOR = """
+def __new__(cls, *args, **kwargs):
+    inherited = super().__new__
+    return inherited(cls) if inherited is object.__new__ else inherited(cls, *args, **kwargs)
 """
 
 
@@ -64,6 +70,9 @@ def stub_of(code: Codebase, targets: list[str], base: Variant) -> Variant:
     files = dict(base.files)
     for path in files_of(targets):
         module = parse(base.files.get(path) or code.source(path))
+        for node in ast.walk(module):
+            if isinstance(node, ast.ClassDef) and checks_its_fields(node):
+                node.body[:0] = parse(_CONSTRUCTOR).body  # first, so that a constructor of its own wins
         for node in ast.walk(module):
             if isinstance(node, Function):
                 after_docstring = int(ast.get_docstring(node) is not None)

@@ -1,8 +1,14 @@
+from io import BytesIO
+from wsgiref.util import setup_testing_defaults
+
 import pytest
 from specloop.engine.cache import Cache
 from specloop.engine.sandbox.choose import open_sandbox
 from specloop.engine.sandbox.interface import SandboxError
 from specloop.engine.sandbox.tree import snapshot
+from specloop.engine.targets.codebase import Codebase
+from specloop.engine.targets.rewrite import stub_of
+from specloop.engine.trials.inside.describe import describe
 from specloop.engine.trials.records import PROJECT, Trial, Variant
 from specloop.engine.trials.runner import Runner
 
@@ -102,3 +108,29 @@ def test_a_property_reports_the_calls_of_its_smallest_failing_input(runner):
         ]
     )
     assert (result.cases[0].failure.input, result.cases[0].searched) == ("half(number=6)", True)
+
+
+def test_a_request_is_shown_without_the_servers_boilerplate():
+    environ = {"REQUEST_METHOD": "PUT", "PATH_INFO": "/a", "QUERY_STRING": "n=1", "HTTP_RANGE": "bytes=1-"}
+    setup_testing_defaults(environ := environ | {"wsgi.input": BytesIO(b"hi")})
+    scope = {
+        "type": "http",
+        "method": "GET",
+        "path": "/sum",
+        "query_string": b"",
+        "headers": [(b"host", b"x")],
+    }
+    assert [describe(environ), describe(scope)] == ["<PUT /a?n=1 HTTP_RANGE='bytes=1-' b'hi'>", "<GET /sum>"]
+
+
+def test_the_stub_of_a_model_with_checked_fields_cannot_be_made_in_a_test(tmp_path):
+    source = (
+        "from pydantic import BaseModel, Field\n\nclass Fuel(BaseModel):\n    litres: int = Field(gt=0)\n"
+    )
+    (tmp_path / "fuel.py").write_text(source)
+    code = Codebase(tmp_path, ["fuel.py"], ["."], {})
+    names = {"__name__": "fuel"}
+    exec(stub_of(code, ["fuel.py"], PROJECT).files["fuel.py"], names)
+    with pytest.raises(Exception, match=r"^$") as caught:
+        names["Fuel"](litres=0)
+    assert type(caught.value).__name__ == "Stubbed"

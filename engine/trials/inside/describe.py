@@ -8,6 +8,7 @@ import re
 import tempfile
 import types
 from collections.abc import Iterable
+from io import BytesIO
 from itertools import islice
 from typing import Any
 
@@ -25,6 +26,8 @@ _HARMLESS_MODULES = {
     "ipaddress",
     "_pytest",
 }
+_USUAL_HEADERS = {"HTTP_HOST", "host", "user-agent", "accept-encoding", "connection"}
+_TEMPORARY_NAME = re.compile(r"<tmp>/tmp\w{8}")
 _ADDRESS = re.compile(r" at 0x[0-9a-f]+")
 
 
@@ -37,6 +40,7 @@ def describe(value: object) -> str:
 
 def tidy(text: str) -> str:
     text = _ADDRESS.sub("", text).replace(tempfile.gettempdir() + os.sep, "<tmp>/")
+    text = _TEMPORARY_NAME.sub("<tmp>/…", text)
     text = text.encode(errors="backslashreplace").decode()
     return text if len(text) <= MAX_CHARACTERS else text[:MAX_CHARACTERS] + "…"
 
@@ -49,6 +53,8 @@ def _text(value: Any, depth: int) -> str:
         return f"{kind.__name__}.{value.name}"
     if issubclass(kind, (types.FunctionType, types.MethodType, type)):
         return f"<{value.__name__}>"
+    if kind is dict and (request := _request(value)):
+        return request
     if issubclass(kind, dict):
         pairs = (f"{_text(key, depth - 1)}: {_text(item, depth - 1)}" for key, item in dict.items(value))
         return "{" + _listed(pairs) + "}"
@@ -67,6 +73,28 @@ def _text(value: Any, depth: int) -> str:
         if base.__module__.partition(".")[0] in _HARMLESS_MODULES:
             return base.__repr__(value)  # pyright: ignore[reportCallIssue]
     return _instance(kind, _fields(value), depth)
+
+
+def _request(value: dict[Any, Any]) -> str | None:
+    """A WSGI environ or an ASGI scope, without the server's boilerplate."""
+    if "REQUEST_METHOD" in value and "PATH_INFO" in value:
+        method, path, query = value["REQUEST_METHOD"], value["PATH_INFO"], value.get("QUERY_STRING")
+        headers = [(name, text) for name, text in value.items() if name.startswith(("HTTP_", "CONTENT_TYPE"))]
+        body = value["wsgi.input"].getvalue() if type(value.get("wsgi.input")) is BytesIO else b""
+    elif value.get("type") == "http" and "method" in value and "path" in value:
+        method, path, query = value["method"], value["path"], value.get("query_string", b"").decode("latin-1")
+        headers = [
+            (name.decode("latin-1"), text.decode("latin-1")) for name, text in value.get("headers", ())
+        ]
+        body = b""
+    else:
+        return None
+    shown = [f"{name}={text!r}" for name, text in headers if name not in _USUAL_HEADERS]
+    return (
+        "<"
+        + " ".join([method, f"{path}?{query}" if query else path, *shown, *[repr(body)] * bool(body)])
+        + ">"
+    )
 
 
 def _fields(value: object) -> list[tuple[str, object]]:
