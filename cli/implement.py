@@ -2,8 +2,10 @@
 
 from pathlib import Path
 
+from ..engine.agent.branch import vet_branch
 from ..engine.errors import ExitStatus
 from ..engine.report.outcome import parse_fail_on
+from ..engine.spec.project import load_project
 from ..flows import launch
 from .progress import live_progress
 from .run_flags import Repeated, RunFlags, SelectionFlags, Switch
@@ -17,7 +19,10 @@ def implement(
     flags: RunFlags | None = None,
     only: SelectionFlags | None = None,
     apply: Switch = False,
+    branch: str | None = None,
     agent_command: str | None = None,
+    gate: Repeated = None,
+    budget_minutes: float | None = None,
     max_iterations: int | None = None,
     write: bool = True,
     fail_on: Repeated = None,
@@ -33,8 +38,14 @@ def implement(
         A project, or one spec in it.
     apply
         Apply the patch if the agent succeeds.
+    branch
+        Commit the patch on this new branch if the agent succeeds. Your work tree stays as it is.
     agent_command
         Your own coding program. It runs outside the sandbox, in a copy of the project.
+    gate
+        A command that must exit 0, such as a linter. It runs in the sandbox. May be repeated.
+    budget_minutes
+        The most time to give the agent.
     max_iterations
         The most attempts to make.
     write
@@ -45,7 +56,15 @@ def implement(
         Print one JSON object.
     """
     counted = parse_fail_on(fail_on or [])
-    options = (flags or RunFlags()).options(agent_command=agent_command, max_iterations=max_iterations)
+    options = (flags or RunFlags()).options(
+        agent_command=agent_command,
+        max_iterations=max_iterations,
+        budget_minutes=budget_minutes,
+        gates=gate,
+        branch=branch,
+    )
+    if branch is not None:
+        vet_branch(load_project(path).root, branch)
     with live_progress():
         report = launch.implement(
             path, options, (only or SelectionFlags()).selection(), write=write, apply=apply

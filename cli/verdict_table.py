@@ -5,14 +5,13 @@ from collections.abc import Iterator
 from itertools import groupby
 from typing import get_args
 
-from rich.console import Console
 from rich.text import Text
 
-from ..engine.agent.records import AgentResult
 from ..engine.report.advice import next_step
 from ..engine.report.outcome import Report
 from ..engine.validation.verdict import Name, Verdict
 from ..engine.wording import count
+from .agent_result import show_agent
 from .output import console, printable, table
 
 WORDING_CHARACTERS = 110
@@ -26,7 +25,6 @@ _COLOURS = {
     "passing": "cyan",
     "verified": "green",
 }
-_DIFF_COLOURS = {"+": "green", "-": "red", "@": "cyan"}
 
 
 def show_report(report: Report, *, advise: bool = True) -> None:
@@ -42,7 +40,7 @@ def show_report(report: Report, *, advise: bool = True) -> None:
         out.print(rows)
     out.print()
     if report.agent:
-        _show_agent(out, report.agent)
+        show_agent(out, report.agent)
     for line in _summary(report):
         out.print(printable(line), soft_wrap=True)
     if advise and (advice := next_step(report)):
@@ -100,19 +98,6 @@ def _why(verdict: Verdict) -> Text:
     for name, value in details:
         text.append(f"\n{name}: ", "bold").append(_short(value, VALUE_CHARACTERS))
     return text
-
-
-def _show_agent(out: Console, agent: AgentResult) -> None:
-    for line in printable(agent.patch.replace("\r\n", "\n")).splitlines():
-        out.print(line, style=_DIFF_COLOURS.get(line[:1]), soft_wrap=True)
-    for line in agent.dropped:
-        out.print(printable(f"Dropped a change to {line}."), style="yellow", soft_wrap=True)
-    ending = f"Agent: {agent.status} after {count(agent.iterations, 'attempt')}"
-    out.print(f"{ending}; {_short(agent.why, VALUE_CHARACTERS)}", style="bold", soft_wrap=True)
-    if agent.patch:
-        state = "applied" if agent.applied else "not applied"
-        out.print(f"The verdicts are on the patched code. The patch is {state}, and kept as")
-        out.print(printable(agent.patch_file), soft_wrap=True)
 
 
 def _summary(report: Report) -> Iterator[str]:

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Literal
 
-from pydantic import Field, SecretStr, ValidationError
+from pydantic import Field, SecretStr, ValidationError, field_validator
 
 from .errors import InputError
 from .models.choice import default_model, may_come_from_repository, parse_choice
@@ -17,8 +17,18 @@ from .spec.text import decode
 
 USER_SETTINGS = "settings.toml"
 _DEFAULT_BUDGET = Budget()
+_DEFAULT_MINUTES = 120
 # A repository under verification is not trusted with the host, nor with the user's money.
-_REPOSITORY_MAY_SET = {"model", "models", "budget", "budget_tokens", "max_iterations"}
+# Gates are commands, but run in the sandbox.
+_REPOSITORY_MAY_SET = {
+    "model",
+    "models",
+    "budget",
+    "budget_tokens",
+    "budget_minutes",
+    "max_iterations",
+    "gates",
+}
 
 
 class Options(Record):
@@ -34,7 +44,23 @@ class Options(Record):
     concurrency: int | None = Field(default=None, ge=1, le=64)
     max_iterations: int | None = Field(default=None, ge=1)
     agent_command: str | None = None
+    budget_minutes: float | None = Field(default=None, gt=0, allow_inf_nan=False)
+    gates: list[str] | None = None
+    branch: str | None = None
     record: Path | None = None
+
+    @field_validator("gates", mode="before")
+    @classmethod
+    def _commands(cls, value: object) -> object:
+        commands = [value] if isinstance(value, str) else value
+        for each in commands if isinstance(commands, list) else []:
+            if isinstance(each, str) and (not each.strip() or "\0" in each):
+                raise ValueError("a gate must be a shell command")
+        return commands
+
+    @property
+    def agent_minutes(self) -> float:
+        return self.budget_minutes or _DEFAULT_MINUTES
 
     @property
     def endpoint(self) -> str | None:
@@ -118,6 +144,8 @@ def _allowed(project: Options, user: Options) -> tuple[Options, list[str]]:
         refused.add("budget")
     if (project.budget_tokens or 0) > user.cap.tokens:
         refused.add("budget_tokens")
+    if (project.budget_minutes or 0) > user.agent_minutes:
+        refused.add("budget_minutes")
     notes = [
         f"The project's settings may not choose this `{name}`, so it is ignored. Pass it as a flag."
         for name in sorted(refused)

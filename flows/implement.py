@@ -6,20 +6,20 @@ from pathlib import Path
 from prefect import flow
 
 from ..engine.agent.attempt import Order
-from ..engine.agent.briefing import feedback_text
-from ..engine.agent.goal import goal_of
-from ..engine.agent.patch import apply_changes, unified_diff
-from ..engine.agent.records import AgentResult, Attempt, Changes, Goal, Iteration, Score
-from ..engine.agent.stops import DEFAULT_MAX_ITERATIONS, reason_to_stop
+from ..engine.agent.branch import vet_branch
+from ..engine.agent.briefing import opening_text
+from ..engine.agent.delivery import deliver
+from ..engine.agent.goal import goal_of, other_test_files
+from ..engine.agent.patch import unified_diff
+from ..engine.agent.records import AgentResult, Attempt, Changes, Goal, Iteration, Round
+from ..engine.agent.stops import DEFAULT_MAX_ITERATIONS, best_of, feature_list, reason_to_stop, result_of
 from ..engine.choice import Selection
-from ..engine.errors import InputError
-from ..engine.files import write_atomically
 from ..engine.options import Options
 from ..engine.report.outcome import Report
-from ..tasks.agent import attempt_fix, judge_attempt
-from ..tasks.scope import Run, Scope, progress
+from ..tasks.agent import AgentScope, attempt_fix, judge_attempt, review_untestable
+from ..tasks.scope import Run, progress
 from .bookkeeping import conclude, keep, open_run
-from .settle import settle
+from .settle import Settlement, settle
 
 
 @flow(name="implement", flow_run_name="implement {path.name}", persist_result=False)
@@ -33,16 +33,23 @@ def implement(
 ) -> Report:
     """Verify, then drive an agent until the sound tests pass. The verdicts are on the patched code."""
     with open_run("implement", path, options or Options(), selection) as run:
-        session = run.session
+        session, subject = run.session, run.session.subject
+        if subject.options.branch:
+            vet_branch(subject.project.root, subject.options.branch)
         before = settle(run, implementing=True)
         keep(run, before, write=write)
-        specs = [docket.group.setting.spec for docket in before.dockets]
-        goal = goal_of(session.bench.code, list({spec.path: spec for spec in specs}.values()), before.decided)
-        result, changes = _drive(run.on(goal))
+        scope = AgentScope(run, _goal(run, before))
+        result, changes = _drive(scope)
+        if scope.subject.untestable:
+            opinions = review_untestable(scope, changes).opinions
+            scope.trajectory.opinions(opinions)
+            result = result.model_copy(update={"opinions": opinions})
         if not changes:
             return conclude(run, before, result)
 
-        result = _deliver(run, result, changes, apply=apply and result.status == "success")
+        result = deliver(
+            subject, session.bench.code.folder, run.recorder.run_id, result, changes, apply=apply
+        )
         session.move_to(changes)
         after = settle(run, implementing=True)
         if result.applied:
@@ -50,57 +57,59 @@ def implement(
         return conclude(run, after, result)
 
 
-def _drive(scope: Scope[Goal]) -> tuple[AgentResult, Changes]:
+def _goal(run: Run, before: Settlement) -> Goal:
+    session, project = run.session, run.session.subject.project
+    others = other_test_files(project.root, session.shelf.own_paths, before.dockets, before.decided)
+    return goal_of(
+        session.bench.code, project.specs, before.decided, others, session.subject.options.gates or []
+    )
+
+
+def _drive(scope: AgentScope) -> tuple[AgentResult, Changes]:
     goal, options = scope.subject, scope.run.session.subject.options
     if not goal.features:
-        return AgentResult(
-            status="stuck", why="no requirement has a sound test to drive the agent", iterations=0
-        ), {}
-    first = judge_attempt(scope, {}, None)
-    rounds: list[tuple[Attempt, Score]] = [(Attempt(), first)]
-    while not (stop := reason_to_stop(rounds, options.max_iterations or DEFAULT_MAX_ITERATIONS)):
-        (last, score), (_, previous) = rounds[-1], rounds[-2:][0]
-        feedback = feedback_text(goal, score, previous, last.dropped)
-        order = Order(
-            number=len(rounds),
-            changes=last.changes,
-            feedback=feedback,
-            first=first,
-            command=options.agent_command,
-        )
-        rounds.append(_iterate(scope, order))
-    best, _ = min(rounds, key=lambda each: each[1].badness)
-    dropped = list(dict.fromkeys(line for attempt, _ in rounds for line in attempt.dropped))
-    return AgentResult(status=stop[0], why=stop[1], iterations=len(rounds) - 1, dropped=dropped), best.changes
+        why = "no requirement has a sound test to drive the agent"
+        return AgentResult(status="stuck", why=why, iterations=0), {}
+    rounds = [Round(attempt=Attempt(), score=judge_attempt(scope, {}, None))]
+    _show(scope, rounds)
+    most = options.max_iterations or DEFAULT_MAX_ITERATIONS
+    while not (stop := reason_to_stop(rounds, most, scope.desk.out_of_time)):
+        rounds.append(_iterate(scope, rounds))
+        _show(scope, rounds)
+    if stop[0] != "budget":
+        scope.desk.clear()
+    return result_of(goal, rounds, stop), best_of(rounds).attempt.changes
 
 
-def _iterate(scope: Scope[Goal], order: Order) -> tuple[Attempt, Score]:
-    started_at = datetime.now(UTC)
-    attempt = attempt_fix(scope, order)
-    score = judge_attempt(scope, attempt.changes, order.first_shown)
-    iteration = Iteration(
-        number=order.number,
-        passing=len(scope.subject.features) - len(score.misses),
-        failing=len(score.misses),
-        summary=attempt.summary,
-        feedback=order.feedback,
-        patch=unified_diff(scope.bench.code.folder, attempt.changes),
-        started_at=started_at,
-        seconds=(datetime.now(UTC) - started_at).total_seconds(),
+def _iterate(scope: AgentScope, rounds: list[Round]) -> Round:
+    goal, started_at = scope.subject, datetime.now(UTC)
+    order = Order(
+        number=len(rounds),
+        changes=rounds[-1].attempt.changes,
+        feedback=opening_text(goal, rounds),
+        first=rounds[0].score,
+        command=scope.run.session.subject.options.agent_command,
     )
-    scope.run.recorder.iteration(iteration)
-    progress.info("Attempt %d: %s", order.number, score.headline(len(scope.subject.features)))
-    return attempt, score
+    attempt = attempt_fix(scope, order)
+    score = judge_attempt(scope, attempt.changes, order.first)
+    failing = sum(score.fails(feature.requirement) for feature in goal.features)
+    scope.run.recorder.iteration(
+        Iteration(
+            number=order.number,
+            passing=len(goal.features) - failing,
+            failing=failing,
+            summary=attempt.summary,
+            feedback=order.feedback,
+            patch=unified_diff(scope.bench.code.folder, attempt.changes),
+            started_at=started_at,
+            seconds=(datetime.now(UTC) - started_at).total_seconds(),
+        )
+    )
+    return Round(attempt=attempt, score=score)
 
 
-def _deliver(run: Run, result: AgentResult, changes: Changes, *, apply: bool) -> AgentResult:
-    subject, tree = run.session.subject, run.session.bench.code.folder
-    patch, patch_file = unified_diff(tree, changes), subject.home / "patches" / f"{run.recorder.run_id}.patch"
-    write_atomically(patch_file, patch)
-    try:
-        if apply:
-            apply_changes(subject.project.root, tree, changes)
-    except InputError as error:
-        subject.problems.append(str(error))
-        apply = False
-    return result.model_copy(update={"patch": patch, "patch_file": str(patch_file), "applied": apply})
+def _show(scope: AgentScope, rounds: list[Round]) -> None:
+    number, last = len(rounds) - 1, rounds[-1]
+    features = feature_list(scope.subject, rounds, last)
+    scope.trajectory.iteration(number, last.attempt.steps, features)
+    progress.info("%s: %s", f"Attempt {number}" if number else "At the start", last.score.headline(features))

@@ -1,13 +1,13 @@
 """One iteration's work, by whichever agent the user chose."""
 
-from ..records import Record
-from ..workbench import Workbench
+from ..records import Record, digest
 from .briefing import feedback_text, task_text
-from .builtin import work
+from .builtin import BuiltIn
 from .command import run_command
 from .copy import Copy
+from .desk import Desk
 from .guard import sift
-from .records import Attempt, Changes, Goal, Score
+from .records import Attempt, Changes, Score
 from .scoring import score_attempt
 
 
@@ -20,27 +20,34 @@ class Order(Record):
     command: str | None
 
     @property
-    def first_shown(self) -> list[str]:
-        return [each.test for miss in self.first.misses for each in miss.shown]
+    def key(self) -> str:
+        """Within one loop. The feedback is left out, since a gate's output may differ from run to run."""
+        return digest("attempt", self.number, self.changes)
 
 
-def attempt(bench: Workbench, goal: Goal, order: Order) -> Attempt:
+def attempt(desk: Desk, order: Order) -> Attempt:
+    bench, goal = desk.bench, desk.goal
+    if before_the_kill := desk.notebook.get(order.key, Attempt):
+        return before_the_kill
+
     def test(changes: Changes) -> str:
-        return feedback_text(goal, score_attempt(bench, goal, changes, order.first_shown), order.first, [])
+        return feedback_text(
+            goal, score_attempt(bench, goal, changes, order.first, quick=True), [order.first]
+        )
 
     copy, task = Copy(bench, goal, order.changes), task_text(goal, order.first)
-    feedback = f"This is attempt {order.number}.\n\n{order.feedback}"
     if order.command:
-        made = run_command(bench, order.command, copy, task, feedback)
+        made = run_command(desk, copy, order.number, order.command, task, order.feedback)
     else:
-        made = work(bench, goal, copy, task, feedback, test)
+        made = BuiltIn(desk, copy, order.number, task, order.feedback, test).work()
     changes, dropped = sift(bench, goal, made.changes)
-    known = {each.id for spec in goal.specs for each in spec.requirements}
-    conflict = sorted(set(made.conflict) & known)
-    return made.model_copy(
+    made = made.model_copy(
         update={
             "changes": changes,
-            "dropped": made.dropped + dropped,
-            "conflict": conflict if len(conflict) > 1 else [],
+            "dropped": list(dict.fromkeys(made.dropped + dropped)),
+            "conflict": goal.conflict_among(made.conflict),
         }
     )
+    if not made.cut_short:
+        desk.notebook.put(order.key, made)
+    return made

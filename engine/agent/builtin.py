@@ -1,76 +1,128 @@
-"""The built-in agent: a model that answers with actions until it says that it is done."""
+"""The built-in agent: a model that uses tools until it says that it has finished."""
 
 from collections.abc import Callable
+from datetime import UTC, datetime
+from typing import get_args
 
-from ..models.records import Message, NoAnswer, OverBudget
+from ..models.dialogue import Dialogue, Mistake
+from ..models.records import NoAnswer, OverBudget, Prompt, TooLong
 from ..prompts import prompt
-from ..records import Record
 from ..targets.codebase import files_of
-from ..workbench import Workbench
+from .actions import Action, Finish
 from .copy import Copy
-from .records import Attempt, Changes, Goal
-from .tools import Action, Tools
+from .desk import Desk
+from .records import Attempt, Changes, Step
+from .shell import shorten
+from .tools import Refused, Tools
 
-MAX_TURNS = 20
+MAX_TURNS = 40
+# Characters that a conversation may grow by before it starts afresh from a recap. All else is a share of it.
+ROOM = 120_000
+LEAST_ROOM = ROOM // 16
+REPLY_TOKENS = 16_000
 FILES_OPENED = 6
-RECENT_MESSAGES = 8  # older tool output is cut, to bound the context of a long run
-OLD_OUTPUT_CHARACTERS = 600
-AGENT_MAX_TOKENS = 16_000
+STEPS_RECAPPED = 30
 
 
-class _Turn(Record):
-    actions: list[Action]
-    done: bool
-    summary: str
-    conflict: list[str]
+class BuiltIn:
+    """One attempt."""
 
+    def __init__(
+        self, desk: Desk, copy: Copy, number: int, task: str, feedback: str, test: Callable[[Changes], str]
+    ) -> None:
+        self._desk = desk
+        self._copy = copy
+        self._number = number
+        self._briefing = {"task": task, "feedback": feedback}
+        self._tools = Tools(desk, copy, test, number)
+        self._steps: list[Step] = []
+        self._latest: list[Step] = []
+        self._room = ROOM
 
-def work(
-    bench: Workbench, goal: Goal, copy: Copy, task: str, feedback: str, test: Callable[[Changes], str]
-) -> Attempt:
-    tools = Tools(bench, goal, copy, test)
-    present = [path for path in [*files_of(goal.targets), *copy.changes] if copy.read(path) is not None]
-    files = {path: tools.read(path) for path in list(dict.fromkeys(present))[:FILES_OPENED]}
-    request = prompt(
-        "agent", "agent/work", "", max_tokens=AGENT_MAX_TOKENS, task=task, feedback=feedback, files=files
-    )
+    def work(self) -> Attempt:
+        dialogue: Dialogue[Action] = Dialogue(self._desk.bench.models, self._opening(), get_args(Action))
+        for _ in range(MAX_TURNS):
+            if why := self._desk.out_of_time:
+                return self._end(why, cut_short=True, provisional=True)
+            try:
+                said, calls = self._listen(dialogue)
+            except (OverBudget, NoAnswer) as error:
+                return self._end(str(error), cut_short=isinstance(error, OverBudget), provisional=True)
+            if not calls:
+                return self._end(said.strip())
+            if finish := self._act(said, calls):
+                return self._end(finish.summary, conflict=finish.conflict or [])
+            dialogue.tell([step.result for step in self._latest])
+        return self._end(f"stopped after {MAX_TURNS} turns")
 
-    def attempt(summary: str, **ending: object) -> Attempt:
-        return Attempt.model_validate(
-            {"changes": copy.changes, "summary": summary, "dropped": tools.refused} | ending
+    def _listen(self, dialogue: Dialogue[Action]) -> tuple[str, list[Action | Mistake]]:
+        if dialogue.characters > self._room:
+            dialogue.restart(self._opening())
+        while True:
+            try:
+                return dialogue.listen()
+            except TooLong:
+                if self._room <= LEAST_ROOM:
+                    raise
+                self._room //= 2
+                dialogue.restart(self._opening())
+
+    def _act(self, said: str, calls: list[Action | Mistake]) -> Finish | None:
+        self._latest, went_wrong = [], False
+        for call in calls:
+            started_at = datetime.now(UTC)
+            try:
+                result = self._use(call, self._share(len(calls)), went_wrong)
+            except Refused as error:
+                result, went_wrong = f"error: {shorten(str(error), self._share(len(calls)))}", True
+            is_mistake = isinstance(call, Mistake)
+            step = Step(
+                tool=call.call.name if is_mistake else call.tool,
+                arguments=call.call.arguments
+                if is_mistake
+                else call.model_dump_json(exclude={"tool"}, exclude_none=True),
+                result=result,
+                said="" if self._latest else said,
+                started_at=started_at,
+                seconds=(datetime.now(UTC) - started_at).total_seconds(),
+            )
+            self._steps.append(step)
+            self._latest.append(step)
+            self._desk.on_step(self._number, len(self._steps), step)
+        return next((call for call in calls if isinstance(call, Finish) and not went_wrong), None)
+
+    def _use(self, call: Action | Mistake, limit: int, went_wrong: bool) -> str:
+        if isinstance(call, Mistake):
+            raise Refused(call.why)
+        if isinstance(call, Finish) and went_wrong:
+            raise Refused("an earlier call of this reply failed, so the attempt goes on")
+        if call.tool in ("run", "test") and (why := self._desk.out_of_time):
+            raise Refused(why)
+        return self._tools.use(call, limit)
+
+    def _share(self, among: int) -> int:
+        """The results of one turn take at most half of the room, and no single one more than a sixth."""
+        return max(self._room // 2 // max(among, 3), 100)
+
+    def _opening(self) -> Prompt:
+        copy = self._copy
+        wanted = dict.fromkeys([*files_of(self._desk.goal.targets), *sorted(copy.changes)])
+        opened = [path for path in wanted if copy.read(path) is not None][:FILES_OPENED]
+        listing = "\n".join(path for path in copy.paths if not path.startswith("."))
+        earlier = self._steps[: len(self._steps) - len(self._latest)]
+        return prompt(
+            "agent",
+            "agent/work",
+            "",
+            max_tokens=REPLY_TOKENS * self._room // ROOM,
+            **self._briefing,
+            listing=shorten(listing, self._room // 30),
+            changed=sorted(copy.changes),
+            files={path: self._tools.read(path, self._share(len(opened))) for path in opened},
+            earlier=earlier[-max(STEPS_RECAPPED * self._room // ROOM, 1) :],
+            latest=[(step, shorten(step.result, self._share(len(self._latest)))) for step in self._latest],
         )
 
-    messages = list(request.messages)
-    for _ in range(MAX_TURNS):
-        try:
-            turn = bench.models.ask(request.model_copy(update={"messages": _bounded(messages)}), _Turn)
-        except OverBudget as error:
-            return attempt(str(error), out_of_budget=True, provisional=True)
-        except NoAnswer as error:
-            return attempt(str(error), provisional=True)
-        results = [tools.use(action) for action in turn.actions]
-        went_wrong = any(result.startswith("error: ") for result in results)
-        if turn.conflict or not turn.actions or (turn.done and not went_wrong):
-            return attempt(turn.summary, conflict=turn.conflict)
-        report = "\n".join(
-            f'<result tool="{action.tool}" path="{action.path}">\n{result}\n</result>'
-            for action, result in zip(turn.actions, results, strict=True)
-        )
-        messages += [
-            Message(role="assistant", text=turn.model_dump_json()),
-            Message(role="user", text=report),
-        ]
-    return attempt(f"stopped after {MAX_TURNS} turns")
-
-
-def _bounded(messages: list[Message]) -> list[Message]:
-    def cut(message: Message) -> Message:
-        is_long_output = message.role == "user" and len(message.text) > OLD_OUTPUT_CHARACTERS
-        return (
-            Message(role="user", text=f"{message.text[:OLD_OUTPUT_CHARACTERS]}\n[cut]")
-            if is_long_output
-            else message
-        )
-
-    old = max(len(messages) - RECENT_MESSAGES, 1)
-    return [messages[0], *map(cut, messages[1:old]), *messages[old:]]
+    def _end(self, summary: str, **ending: object) -> Attempt:
+        made = {"changes": self._copy.changes, "dropped": self._tools.dropped, "steps": self._steps}
+        return Attempt.model_validate(made | {"summary": summary} | ending)

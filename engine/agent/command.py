@@ -6,78 +6,110 @@ import signal
 import subprocess
 import tempfile
 from contextlib import suppress
+from datetime import UTC, datetime
 from pathlib import Path
 
 from ..errors import InputError
 from ..sandbox.tree import is_tool_litter, walk
-from ..workbench import Workbench
 from .copy import Copy, materialise
-from .records import Attempt
+from .desk import Desk
+from .guard import NOT_TEXT
+from .records import Attempt, Step
+from .shell import MAX_FILE_BYTES, NOT_FOUND
 
-COMMAND_SECONDS = 3600
-MAX_FILE_BYTES = 5_000_000
+OUTPUT_BYTES = 200_000
 SUMMARY_CHARACTERS = 2000
-_NOT_FOUND = 127
+_NOT_EXECUTABLE = 126
 _WAY_OUT = (
-    "If requirements contradict each other, change nothing and print a line `SPEC_CONFLICT: <their ids>`."
+    "The project is in the current folder. If requirements contradict each other, change nothing and print "
+    "a line `SPEC_CONFLICT: <their ids, with commas between>`."
 )
 
 
-def run_command(bench: Workbench, command: str, copy: Copy, task: str, feedback: str) -> Attempt:
-    with tempfile.TemporaryDirectory(prefix="specloop-agent-") as scratch:
+def run_command(desk: Desk, copy: Copy, number: int, command: str, task: str, feedback: str) -> Attempt:
+    started_at = datetime.now(UTC)
+    with tempfile.TemporaryDirectory(prefix="specloop-agent-", ignore_cleanup_errors=True) as scratch:
         folder = Path(scratch) / "project"
-        materialise(bench.code.folder, copy.overlay, folder)
-        output = _execute(command, folder, f"{task}\n{_WAY_OUT}\n\n{feedback}")
+        materialise(desk.bench.code.folder, copy.overlay, folder)
+        status, output = _execute(command, folder, f"{task}\n{_WAY_OUT}\n\n{feedback}", desk.seconds_left)
         dropped = _collect(folder, copy)
-    named = re.findall(r"^SPEC_CONFLICT:(.*)$", output, re.MULTILINE)
-    conflict = re.findall(r"[^\s,]+", named[-1]) if named else []
-    # The program is the user's, and may have changed since it last ran.
+    if status in (NOT_FOUND, _NOT_EXECUTABLE) and number == 1 and not copy.changes:
+        raise InputError(
+            f"The agent command did not start: {output[-300:]}. It runs in a copy of the project."
+        )
+    output = f"{output}\n(exit status {status})".strip() if status else output
+    # The command's own text is not stored: it may hold a key.
+    seconds = (datetime.now(UTC) - started_at).total_seconds()
+    step = Step(tool="agent_command", arguments="{}", result=output, started_at=started_at, seconds=seconds)
+    desk.on_step(number, 1, step)
+    named = "".join(re.findall(r"^\W{0,3}SPEC_CONFLICT:(.*)$", output, re.MULTILINE)[-1:])
+    out_of_time = desk.out_of_time if status is None else None
     return Attempt(
         changes=copy.changes,
-        summary=output[-SUMMARY_CHARACTERS:],
+        summary=out_of_time or output[-SUMMARY_CHARACTERS:],
         dropped=dropped,
-        conflict=conflict,
-        provisional=True,
+        conflict=[each.strip(" \r`*.") for each in named.split(",") + named.replace(",", " ").split()],
+        steps=[step],
+        cut_short=status is None,
+        provisional=True,  # the program is the user's, and may have changed since it last ran
     )
 
 
-def _execute(command: str, folder: Path, instructions: str) -> str:
+def _execute(command: str, folder: Path, instructions: str, seconds: float) -> tuple[int | None, str]:
+    """No exit status means that the time ran out."""
+    status = None
     with tempfile.TemporaryFile() as given, tempfile.TemporaryFile() as output:
-        given.write(instructions.encode())
+        given.write(instructions.encode(errors="replace"))
         given.seek(0)
         process = subprocess.Popen(
-            command, shell=True, cwd=folder, stdin=given, stdout=output, stderr=output, start_new_session=True
+            command,
+            shell=True,
+            cwd=folder,
+            env={**os.environ, "PWD": str(folder), "OLDPWD": str(folder)},
+            stdin=given,
+            stdout=output,
+            stderr=output,
+            start_new_session=True,
         )
         try:
             with suppress(subprocess.TimeoutExpired):
-                process.wait(COMMAND_SECONDS)
+                status = process.wait(seconds)
         finally:
-            with suppress(ProcessLookupError):
+            with suppress(ProcessLookupError, PermissionError):
                 os.killpg(process.pid, signal.SIGKILL)
             process.wait()
-        output.seek(max(output.seek(0, os.SEEK_END) - 10 * SUMMARY_CHARACTERS, 0))
-        text = output.read().decode(errors="replace").strip()
-    if process.returncode == _NOT_FOUND:
-        raise InputError(f"The agent command did not start: {text[-300:]}. It runs in a copy of the project.")
-    return text
+        output.seek(max(output.seek(0, os.SEEK_END) - OUTPUT_BYTES, 0))
+        return status, output.read(OUTPUT_BYTES).decode(errors="replace").strip()
 
 
 def _collect(folder: Path, copy: Copy) -> list[str]:
-    found = {path for path in walk(folder) if not any(map(is_tool_litter, path.split("/")))}
+    """Takes the changes into `copy`, and follows no link. Returns a line on each that it cannot take."""
+    try:
+        if folder.is_symlink():
+            return ["the project: its folder was replaced by a link"]
+        found = set(walk(folder))
+    except OSError as error:
+        return [f"the project: its copy cannot be read ({error.strerror})"]
+    known = set(copy.paths)
+    environments = tuple(path.removesuffix("pyvenv.cfg") for path in found if path.endswith("/pyvenv.cfg"))
     dropped = []
-    for path in sorted(found | set(copy.paths)):
-        file = folder / path
-        if path not in found:
-            is_kept = copy.write(path, None)
-        elif file.is_symlink():
-            is_kept = copy.is_link(path)
-        else:
-            is_known = path in copy.paths
-            is_kept = (
-                file.is_file()
-                and (is_known or file.stat().st_size <= MAX_FILE_BYTES)
-                and copy.write(path, file.read_bytes())
-            )
-        if not is_kept:
-            dropped.append(f"{path}: it is not a regular file of UTF-8 text")
+    for path in sorted(found | known):
+        is_litter = any(is_tool_litter(part) or part == "node_modules" for part in path.split("/"))
+        if path not in known and (is_litter or path.startswith(environments)):
+            continue
+        if why := _take(folder / path if path in found else None, path, copy):
+            dropped.append(f"{path.encode(errors='replace').decode()}: {why}")
     return dropped
+
+
+def _take(file: Path | None, path: str, copy: Copy) -> str | None:
+    try:
+        if file is None:
+            return None if copy.write(path, None) else NOT_TEXT
+        if file.is_symlink():
+            return None if copy.is_link(path) else "it is a link"
+        if not file.is_file() or file.stat().st_size > max(MAX_FILE_BYTES, len(copy.original(path) or b"")):
+            return NOT_TEXT
+        return None if copy.write(path, file.read_bytes()) else NOT_TEXT
+    except OSError as error:
+        return f"it cannot be read ({error.strerror})"

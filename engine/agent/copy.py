@@ -20,11 +20,13 @@ class Copy:
 
     @property
     def overlay(self) -> dict[str, bytes | None]:
-        changed = {path: None if text is None else text.encode() for path, text in self.changes.items()}
-        return dict.fromkeys(self._hidden) | changed
+        return dict.fromkeys(sorted(self._hidden)) | as_overlay(self.changes)
 
     def original(self, path: str) -> bytes | None:
-        return (self._code.folder / path).read_bytes() if path in self._code.paths - self._hidden else None
+        return (self._code.folder / path).read_bytes() if self._is_original(path) else None
+
+    def _is_original(self, path: str) -> bool:
+        return path in self._code.paths and path not in self._hidden
 
     def is_link(self, path: str) -> bool:
         return (self._code.folder / path).is_symlink()
@@ -39,14 +41,16 @@ class Copy:
         if content == before:
             self.changes.pop(path, None)
             return True
-        if any(each is not None and as_text(each) is None for each in (before, content)) or (
-            before,
-            content,
-        ) == (b"", None):
+        is_binary = any(each is not None and as_text(each) is None for each in (before, content))
+        # A unified diff can neither remove nor create an empty file.
+        if is_binary or (before, content) == (b"", None):
             return False
-        # A unified diff cannot create an empty file.
         self.changes[path] = "\n" if (before, content) == (None, b"") else as_text(content)
         return True
+
+
+def as_overlay(changes: Changes) -> dict[str, bytes | None]:
+    return {path: None if text is None else text.encode() for path, text in changes.items()}
 
 
 def as_text(content: bytes | None) -> str | None:

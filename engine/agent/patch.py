@@ -29,7 +29,9 @@ def unified_diff(tree: Path, changes: Changes) -> str:
 def apply_changes(root: Path, tree: Path, changes: Changes) -> None:
     """All of them or, if one of the files is no longer as the agent found it, none."""
     for path in changes:
-        if (root / path).resolve() != root / path or _content(root / path) != _content(tree / path):
+        file = root / path
+        is_blocked = file.is_dir() or any(parent.is_file() for parent in file.parents)
+        if is_blocked or file.resolve() != file or _content(file) != _content(tree / path):
             raise InputError(f"{path} is not as it was when the run began, so the patch is not applied.")
     for path, text in changes.items():
         file = root / path

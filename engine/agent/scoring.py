@@ -1,84 +1,119 @@
 """The judge of an attempt: a fresh sandbox, the frozen tests, and nothing of the agent's but its changes."""
 
+import math
+import re
+
 from ..records import digest
-from ..targets.codebase import files_of
-from ..trials.records import PROJECT, Case, Trial, Variant
+from ..trials.records import Case, Variant
 from ..validation.blame import Violation
 from ..workbench import Workbench
+from .gates import failed_gates, own_tests
 from .records import Changes, Feature, Goal, Miss, Score
+from .tampering import CANARY_PASSED, UNREPORTED, Snare, harness_in_code
 
 HELD_BACK_ONE_IN = 3
 FAILURES_SHOWN = 4
-
-_CANARY = """
-
-def test_{name}():
-    for module in {modules}:
-        __import__(module)
-    assert [1, 2] == [1, 3]
-"""
+_COPY_OF_PROJECT = re.compile(r"\(/[^()\s]*/project/")
 
 
 def score_attempt(
-    bench: Workbench, goal: Goal, changes: Changes, first_shown: list[str] | None = None
+    bench: Workbench, goal: Goal, changes: Changes, first: Score | None, *, quick: bool = False
 ) -> Score:
-    """`first_shown` are the cases that the agent was told of at the start; None at the start itself."""
-    variant = Variant(id="attempt", files=changes) if changes else PROJECT
-    files, canaries = _with_canaries(bench, goal)
-    tests = [test for feature in goal.features for test in feature.tests]
-    trial = bench.rig(goal.targets, files).trial(variant, tests + canaries, detailed=True)
-    (result,) = bench.runner.run([trial])
-    failing = [case for case in result.cases if not case.passed]
-    misses = [miss for feature in goal.features if (miss := _miss(feature, failing, first_shown))]
-    if any(case.passed for case in result.cases if case.node_id in canaries):
-        return Score(misses=misses, tampering="a test that must fail was reported as passed")
-    regressions = _regressions(bench, goal, variant) if changes and not misses else []
-    return Score(misses=misses, regressions=regressions, provisional=result.timed_out)
+    """`first` is the score of the project's own code. If `quick`, gates wait until the requirements pass."""
+    variant = Variant(id="attempt" if changes else "project", files=dict.fromkeys(goal.withdrawn) | changes)
+    snare = Snare(bench, goal, changes)
+    tests = {test for feature in goal.features for test in feature.tests}
+    (result,) = bench.runner.run(
+        [bench.rig(goal.targets, snare.files).trial(variant, [*tests, *snare.tests])]
+    )
+    cases = [case for case in result.cases if _function(case) in tests]
+    all_pass, oddities = all(case.passed for case in cases), snare.oddities(result.cases)
+
+    if snare.canary_passed(result.cases):
+        tampering = CANARY_PASSED
+    elif all_pass and not snare.all_reported(result.cases):
+        tampering = UNREPORTED
+    else:
+        new = (each for each in oddities if first and each not in first.oddities)
+        tampering = next(new, None) or harness_in_code(bench, goal, changes)
+    if tampering:
+        return Score(tampering=tampering, provisional=result.timed_out)
+
+    cases = _in_detail(bench, goal, variant, cases)
+    score = Score(
+        passed=sum(case.passed for case in cases),
+        misses=[miss for feature in goal.features if (miss := _miss(feature, cases, first))],
+        oddities=oddities,
+        provisional=result.timed_out,
+    )
+    if quick and not all_pass:
+        return score
+    regressions, tampering = own_tests(bench, goal, changes) if changes else ([], None)
+    gates = failed_gates(bench, goal, changes)
+    # Either may have failed by a time-out.
+    provisional = result.timed_out or bool(regressions or gates)
+    return score.model_copy(
+        update={
+            "regressions": regressions,
+            "tampering": tampering,
+            "gates": gates,
+            "provisional": provisional,
+        }
+    )
 
 
-def _with_canaries(bench: Workbench, goal: Goal) -> tuple[dict[str, str], list[str]]:
-    """A test that must fail, in each file of specloop's and in a file of its own."""
-    modules = [bench.code.import_name(path) for path in files_of(goal.targets)]
-    name = digest(bench.runner.key)[:10]
-    canary = _CANARY.format(name=name, modules=modules)
-    files = {
-        path: text + canary for path, text in (goal.test_files | {f"tests/spec/test_{name}.py": ""}).items()
+def _function(case: Case) -> str:
+    return case.node_id.partition("[")[0]
+
+
+def _in_detail(bench: Workbench, goal: Goal, variant: Variant, cases: list[Case]) -> list[Case]:
+    """A second run of the failing tests finds their inputs. It cannot turn a failure into a pass."""
+    failing = [_function(case) for case in cases if case.outcome == "failed"]
+    if not failing:
+        return cases
+    (result,) = bench.runner.run(
+        [bench.rig(goal.targets, goal.test_files).trial(variant, failing, detailed=True)]
+    )
+    detailed = {case.node_id: case for case in result.cases if case.outcome == "failed"}
+    return [case if case.passed else detailed.get(case.node_id, case) for case in cases]
+
+
+def _miss(feature: Feature, cases: list[Case], first: Score | None) -> Miss | None:
+    own = [case for case in cases if _function(case) in feature.tests]
+    failing = [case for case in own if not case.passed]
+    if not failing:
+        return None
+    failed_at_first = set(first.failures) if first else {case.node_id for case in failing}
+    held_back = _held_back(feature, own, failed_at_first)
+    # Hypothesis's inputs come last: they vary with its version, and a recording is found by the request.
+    plain = [case for case in failing if not case.searched] or failing
+    shown: dict[tuple[str, str], Violation] = {}
+    for violation in (_violation(case) for case in plain if case.node_id not in held_back):
+        shown.setdefault((violation.input, violation.actual), violation)
+    return Miss(
+        requirement=feature.requirement,
+        shown=list(shown.values())[:FAILURES_SHOWN],
+        cases=[case.node_id for case in failing],
+    )
+
+
+def _held_back(feature: Feature, cases: list[Case], failed_at_first: set[str]) -> set[str]:
+    """A share of the scenarios that failed at the start, which catches special cases, and of the others."""
+    scenarios = sorted(
+        (case.node_id for case in cases if _function(case) in feature.generated and not case.searched),
+        key=lambda node_id: digest(node_id.partition("::")[2]),
+    )
+    groups = [[each for each in scenarios if (each in failed_at_first) == failed] for failed in (True, False)]
+    return {
+        each
+        for group in groups
+        if len(group) > 1
+        for each in group[: math.ceil(len(group) / HELD_BACK_ONE_IN)]
     }
-    return files, [f"{path}::test_{name}" for path in files]
 
 
-def _miss(feature: Feature, failing: list[Case], first_shown: list[str] | None) -> Miss | None:
-    cases = [case for case in failing if case.node_id.partition("[")[0] in feature.tests]
-    plain = [case for case in cases if not case.searched] or cases
-    shown = [
-        case for case in plain if case.node_id in (first_shown or ()) or not _is_held_back(feature, case)
-    ]
-    if first_shown is None:
-        shown = shown or plain[:1]
-    violations = {(each.input, each.actual): each for each in map(Violation.of, shown)}
-    ids = [case.node_id for case in cases]
-    return (
-        Miss(requirement=feature.requirement, shown=list(violations.values())[:FAILURES_SHOWN], cases=ids)
-        if cases
-        else None
-    )
-
-
-def _is_held_back(feature: Feature, case: Case) -> bool:
-    test, has_parameters, _ = case.node_id.partition("[")
-    drawn = int(digest(case.node_id.partition("::")[2]), 16) % HELD_BACK_ONE_IN == 0
-    return test in feature.generated and bool(has_parameters) and drawn
-
-
-def _regressions(bench: Workbench, goal: Goal, variant: Variant) -> list[Violation]:
-    before, after = bench.runner.run(
-        [Trial(variant=each, tests=[], detailed=each is variant) for each in (PROJECT, variant)]
-    )
-    now = {case.node_id: case for case in after.cases}
-    gone = "it no longer runs"
-    return [
-        Violation.of(now.get(case.node_id) or Case(node_id=case.node_id, outcome="error", why=gone))
-        for case in before.cases
-        if case.passed and case.node_id.partition("[")[0] not in goal.excused
-        if case.node_id not in now or not now[case.node_id].passed
-    ]
+def _violation(case: Case) -> Violation:
+    violation = Violation.of(case)
+    if violation.actual.startswith("raises ImportError"):
+        return violation.model_copy(update={"actual": _COPY_OF_PROJECT.sub("(", violation.actual)})
+    return violation

@@ -1,107 +1,139 @@
-"""The built-in agent's tools. Files are changed in memory, and commands run in the sandbox."""
+"""Carries out the built-in agent's actions. Its files are held in memory, and all that runs is sandboxed."""
 
+import posixpath
 from collections.abc import Callable
-from typing import Literal
 
-from ..records import Record
-from ..sandbox.interface import Job, Limits
+from ..records import digest
 from ..targets.codebase import lines
-from ..workbench import Workbench
+from .actions import Action, Edit, Finish, List, Read, Run, Search, Test, Write
 from .copy import Copy
-from .guard import refusal
-from .records import Changes, Goal
+from .desk import Desk
+from .guard import NOT_TEXT, refusal
+from .records import Changes
+from .shell import Ran, run_in_sandbox, shorten
 
-OUTPUT_CHARACTERS = 20_000
 COMMAND_SECONDS = 120
+MAX_COMMAND_BYTES = 100_000  # Linux passes no longer argument
+MATCH_CHARACTERS = 200
 
 
-class Action(Record):
-    tool: Literal["read", "search", "list", "edit", "write", "run", "test"]
-    path: str
-    text: str
-    replacement: str
+class Refused(Exception):
+    """Its message goes to the model."""
 
 
 class Tools:
-    def __init__(self, bench: Workbench, goal: Goal, copy: Copy, test: Callable[[Changes], str]) -> None:
-        self.refused: list[str] = []
-        self._bench = bench
-        self._goal = goal
+    def __init__(self, desk: Desk, copy: Copy, test: Callable[[Changes], str], attempt: int) -> None:
+        self.dropped: list[str] = []
+        self._desk = desk
         self._copy = copy
         self._test = test
+        self._attempt = attempt
+        self._commands_run = 0
 
-    def use(self, action: Action) -> str:
-        path = action.path.removeprefix("./")
-        match action.tool:
-            case "read":
-                return self.read(path, int(action.text) if action.text.strip().isdecimal() else 1)
-            case "search":
-                output = self._search(path, action.text)
-            case "list":
-                output = "\n".join(self._under(path)) or "no files"
-            case "edit":
-                output = self._edit(path, action.text, action.replacement)
-            case "write":
-                output = self._write(path, action.text.encode(errors="replace"))
-            case "run":
-                output = self._run(action.text)
-            case "test":
+    def use(self, action: Action, limit: int) -> str:
+        """The result, in about `limit` characters at most."""
+        match action:
+            case Read():
+                return self.read(_plain(action.path), limit, action.line or 1)
+            case List():
+                output = "\n".join(self._under(action.path)) or "no files"
+            case Search():
+                output = self._search(action)
+            case Edit():
+                output = self._edit(_plain(action.path), action.old, action.new)
+            case Write():
+                output = self._replace(_plain(action.path), action.text)
+            case Run():
+                output = self._run(action.command)
+            case Test():
                 output = self._test(self._copy.changes)
-        half = OUTPUT_CHARACTERS // 2
-        return output if len(output) <= OUTPUT_CHARACTERS else f"{output[:half]}\n[…]\n{output[-half:]}"
+            case Finish():
+                output = self._finish(action)
+        return shorten(output, limit)
 
-    def read(self, path: str, first_line: int = 1) -> str:
+    def read(self, path: str, limit: int, first_line: int = 1) -> str:
+        first_line = max(first_line, 1)
+        all_lines = lines(self._text(path).replace("\r\n", "\n"))
+        if first_line > len(all_lines):
+            raise Refused(f"{path} ends at line {len(all_lines)}")
+        rest = "".join(all_lines[first_line - 1 :])
+        if len(rest) <= limit:
+            return rest
+        shown = rest[: rest.rfind("\n", 0, limit) + 1] or f"{rest[:limit]} [the line is cut]\n"
+        return f"{shown}[the file goes on at line {first_line + shown.count(chr(10))} of {len(all_lines)}]\n"
+
+    def _text(self, path: str) -> str:
         text = self._copy.read(path)
         if text is None:
-            return f"error: {path} is not a text file of the project"
-        rest = "".join(lines(text.replace("\r\n", "\n"))[max(first_line - 1, 0) :])
-        if len(rest) <= OUTPUT_CHARACTERS:
-            return rest
-        shown = rest[:OUTPUT_CHARACTERS]
-        return f"{shown}\n[the file goes on at line {first_line + shown.count(chr(10))}]\n"
+            raise Refused(
+                f"{path} is not UTF-8 text" if path in self._copy.paths else f"there is no file {path}"
+            )
+        return text
 
-    def _under(self, prefix: str) -> list[str]:
-        return [path for path in self._copy.paths if prefix == "." or path.startswith(prefix)]
+    def _under(self, folder: str | None) -> list[str]:
+        folder = _plain(folder or "")
+        return [path for path in self._copy.paths if folder in (".", path) or path.startswith(f"{folder}/")]
 
-    def _search(self, prefix: str, text: str) -> str:
+    def _search(self, search: Search) -> str:
         found = [
-            f"{path}:{number}: {line.strip()[:200]}"
-            for path in self._under(prefix)
-            for number, line in enumerate(lines(self._copy.read(path) or ""), start=1)
-            if text in line
+            f"{path}:{number}: {line.strip()[:MATCH_CHARACTERS]}"
+            for path in self._under(search.path)
+            if search.text in (text := self._copy.read(path) or "")
+            for number, line in enumerate(lines(text), start=1)
+            if search.text in line
         ]
         return "\n".join(found) or "no match"
 
     def _edit(self, path: str, old: str, new: str) -> str:
-        text = self._copy.read(path)
-        if text is None:
-            return self.read(path)
-        if "\r\n" in text:
-            old, new = (each.replace("\r\n", "\n").replace("\n", "\r\n") for each in (old, new))
+        text = self._text(path)
+        if "\r\n" in text and _with_crlf(old) in text:
+            old, new = _with_crlf(old), _with_crlf(new)
         if not old or text.count(old) != 1:
-            return f"error: the text occurs {text.count(old) if old else 0} times in {path}, not once"
-        return self._write(path, text.replace(old, new).encode(errors="replace"))
+            raise Refused(f"`old` occurs {text.count(old) if old else 0} times in {path}, not once")
+        return self._write(path, text.replace(old, new))
 
-    def _write(self, path: str, content: bytes | None) -> str:
-        why = refusal(self._bench, self._goal, path) or (
-            None if self._copy.write(path, content) else "it is not UTF-8 text"
-        )
-        if why:
-            self.refused.append(f"{path}: {why}")
-            return f"error: {path} may not be changed: {why}"
-        return f"changed {path}"
+    def _replace(self, path: str, text: str) -> str:
+        return self._write(path, _with_crlf(text) if "\r\n" in (self._copy.read(path) or "") else text)
+
+    def _write(self, path: str, text: str | None) -> str:
+        why = refusal(self._desk.bench, self._desk.goal, path, self._copy.changes)
+        if why or not self._copy.write(path, None if text is None else text.encode(errors="replace")):
+            raise Refused(self._drop(path, why or NOT_TEXT))
+        return f"{'removed' if text is None else 'changed'} {path}"
+
+    def _drop(self, path: str, why: str) -> str:
+        self.dropped.append(f"{path}: {why}")
+        return f"{path} may not be changed: {why}"
 
     def _run(self, command: str) -> str:
-        if "\0" in command:
-            return "error: a command cannot hold a NUL"
-        job = Job(
-            argv=["sh", "-c", command],
-            overlay=self._copy.overlay,
-            return_changes=True,
-            limits=Limits(seconds=COMMAND_SECONDS),
-        )
-        completed = self._bench.runner.execute(job)
-        ending = "timed out" if completed.timed_out else f"exit status {completed.exit_code}"
-        return "\n".join(
-            [completed.output, ending, *(self._write(*each) for each in sorted(completed.changes.items()))]
-        )
+        if "\0" in command or len(command.encode()) > MAX_COMMAND_BYTES:
+            raise Refused(f"a command can hold neither a NUL nor more than {MAX_COMMAND_BYTES:,} bytes")
+        # A resumed run must see what the killed one saw, or its requests would not be found in the cache.
+        self._commands_run += 1
+        key = digest("command", self._attempt, self._commands_run, command, self._copy.changes)
+        desk = self._desk
+        if not (ran := desk.notebook.get(key, Ran)):
+            seconds = min(COMMAND_SECONDS, desk.seconds_left + 1)
+            ran = run_in_sandbox(desk.bench, command, self._copy.overlay, seconds, keep=True)
+            if not ran.timed_out:
+                desk.notebook.put(key, ran)
+        report = [ran.report, *(self._drop(path, NOT_TEXT) for path in ran.not_text)]
+        for path, text in sorted(ran.changes.items()):
+            try:
+                report.append(self._write(path, text))
+            except Refused as error:
+                report.append(str(error))
+        return "\n".join(report)
+
+    def _finish(self, finish: Finish) -> str:
+        if finish.conflict and not self._desk.goal.conflict_among(finish.conflict):
+            raise Refused("`conflict` needs the ids of two or more requirements, as the spec gives them")
+        return "finished"
+
+
+def _plain(path: str) -> str:
+    return posixpath.normpath(path.strip().removeprefix("/sandbox/project/"))
+
+
+def _with_crlf(text: str) -> str:
+    return text.replace("\r\n", "\n").replace("\n", "\r\n")

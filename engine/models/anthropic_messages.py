@@ -1,5 +1,8 @@
 """Anthropic's Messages API."""
 
+import json
+from collections import defaultdict
+from itertools import groupby
 from typing import Any
 
 import anthropic
@@ -7,7 +10,7 @@ import anthropic
 from .backend import Request
 from .choice import Choice
 from .http_model import HttpModel, Received
-from .records import Ending, Tokens
+from .records import Ending, Message, Tokens, ToolCall
 
 # Any other reason leaves a text that validation judges.
 _ENDINGS: dict[str, Ending] = {
@@ -15,6 +18,7 @@ _ENDINGS: dict[str, Ending] = {
     "refusal": "refused",
     "model_context_window_exceeded": "too_long",
 }
+_CACHED = {"cache_control": {"type": "ephemeral"}}
 _COUNTS = ("input_tokens", "output_tokens", "cache_read_input_tokens", "cache_creation_input_tokens")
 
 
@@ -28,30 +32,42 @@ class AnthropicMessages(HttpModel):
         self._messages = self._client.messages
 
     def optional_parameters(self, request: Request) -> dict[str, Any]:
+        if request.reply is None:
+            return {}
         schema = anthropic.transform_schema(request.reply)
         return {"output_config": {"format": {"type": "json_schema", "schema": schema}}}
 
-    def stream(self, request: Request, messages: list[Any], optional: dict[str, Any]) -> Received:
+    def stream(self, request: Request, messages: list[Message], optional: dict[str, Any]) -> Received:
         prompt = request.prompt
-        system: Any = [{"type": "text", "text": prompt.system, "cache_control": {"type": "ephemeral"}}]
+        system: Any = [{"type": "text", "text": prompt.system, **_CACHED}]
+        tools: Any = [
+            {"name": tool.name, "description": tool.description, "input_schema": tool.parameters}
+            for tool in prompt.tools
+        ]
+        plain: Any = [{"role": message.role, "content": message.text} for message in messages]
         stream = self._messages.create(
             model=self.choice.name,
             system=system if prompt.system.strip() else anthropic.omit,
-            messages=messages,
+            messages=_turns(messages) if tools else plain,
+            tools=tools or anthropic.omit,
             max_tokens=prompt.max_tokens,
             stream=True,
             **optional,
         )
-        received = Received()
+        received, blocks = Received(), _Blocks()
         counts: dict[str, int] = dict.fromkeys(_COUNTS, 0)
         for event in self.events(stream):
             if event.type == "message_start":
                 _update(counts, event.message.usage)
-            elif event.type == "content_block_delta" and event.delta.type == "text_delta":
-                received.text += event.delta.text
+            elif event.type == "content_block_start":
+                blocks.start(event.index, event.content_block.to_dict(warnings=False))
+            elif event.type == "content_block_delta":
+                blocks.extend(event.index, event.delta.to_dict(warnings=False))
+                received.text += event.delta.text if event.delta.type == "text_delta" else ""
             elif event.type == "message_delta":
                 _update(counts, event.usage)
                 received.ending = _ENDINGS.get(event.delta.stop_reason or "", "ok")
+        received.calls, received.verbatim = blocks.finish()
         fresh, output, read, written = counts.values()
         received.tokens = Tokens(
             input=fresh + read + written, output=output, cache_read=read, cache_write=written
@@ -60,6 +76,56 @@ class AnthropicMessages(HttpModel):
 
     def close(self) -> None:
         self._client.close()
+
+
+class _Blocks:
+    """Puts a reply's content together from the pieces of a stream."""
+
+    def __init__(self) -> None:
+        self._blocks: dict[int, dict[str, Any]] = defaultdict(dict)
+
+    def start(self, index: int, block: dict[str, Any]) -> None:
+        self._blocks[index] = block
+
+    def extend(self, index: int, delta: dict[str, Any]) -> None:
+        block = self._blocks[index]
+        for name in delta.keys() & {"text", "thinking", "signature", "partial_json"}:
+            block[name] = (block.get(name) or "") + delta[name]
+
+    def finish(self) -> tuple[list[ToolCall], list[dict[str, Any]]]:
+        calls, content = [], []
+        for block in self._blocks.values():
+            if block.get("type") == "tool_use":
+                arguments = block.pop("partial_json", "") or json.dumps(block.get("input") or {})
+                calls.append(
+                    ToolCall(id=block.get("id", ""), name=block.get("name", ""), arguments=arguments)
+                )
+                content.append(_tool_use(calls[-1]))
+            elif block.get("type") in ("thinking", "redacted_thinking"):
+                content.append(block)
+            elif block.get("text", "").strip():
+                content.append({"type": "text", "text": block["text"]})
+        return calls, content
+
+
+def _tool_use(call: ToolCall) -> dict[str, Any]:
+    return {"type": "tool_use", "id": call.id, "name": call.name, "input": call.as_object}
+
+
+def _turns(messages: list[Message]) -> Any:
+    """The results of one reply's calls share a message. All so far is marked for the prompt cache."""
+    turns: list[Any] = [
+        {"role": role, "content": [block for message in same for block in _content(message)]}
+        for role, same in groupby(messages, lambda each: "user" if each.role == "tool" else each.role)
+    ]
+    turns[-1]["content"][-1] |= _CACHED
+    return turns
+
+
+def _content(message: Message) -> list[dict[str, Any]]:
+    if message.role == "tool":
+        return [{"type": "tool_result", "tool_use_id": message.call_id, "content": message.text}]
+    return message.verbatim or [{"type": "text", "text": message.text}]
 
 
 def _update(counts: dict[str, int], usage: object) -> None:

@@ -19,12 +19,15 @@ DETAIL_LENGTH = 400
 @dataclass(frozen=True)
 class Request:
     prompt: Prompt
-    reply: type[BaseModel]
+    reply: type[BaseModel] | None
+    """None where the model answers by calling the prompt's tools."""
     more_room: bool = False
     """An earlier reply was cut off, so `prompt.max_tokens` has been raised."""
 
     def messages_with_format(self, *, with_schema: bool) -> list[Message]:
         """The messages, ending with the reply's form. It stays out of `system`, which many forms share."""
+        if self.reply is None:
+            return self.prompt.messages
         schema = self.reply.model_json_schema()
         note = f"Reply with one JSON object and nothing else, in this form:\n{outline(schema)}"
         if with_schema:
@@ -44,7 +47,11 @@ class Request:
         )
 
     def _size(self) -> int:
-        texts = [self.prompt.system, *(m.text for m in self.messages_with_format(with_schema=True))]
+        texts = [self.prompt.system, *(tool.model_dump_json() for tool in self.prompt.tools)]
+        texts += [
+            json.dumps(message.verbatim) if message.verbatim else message.transcript
+            for message in self.messages_with_format(with_schema=True)
+        ]
         return sum(len(text.encode()) for text in texts)
 
 

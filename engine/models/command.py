@@ -11,7 +11,7 @@ from typing import IO
 
 from .backend import Request, quotable
 from .choice import Choice
-from .records import Answer, ModelError
+from .records import Answer, ModelError, Tokens
 
 MAX_SECONDS = 60 * 60
 MAX_OUTPUT_BYTES = 4 * 1024 * 1024  # many times any model's longest reply
@@ -28,6 +28,8 @@ class CommandModel:
 
     def send(self, request: Request) -> Answer:
         label = self._choice.label
+        if request.prompt.tools:
+            return Answer(model=label, ending="no_tools", tokens=Tokens(), reply="it is a command")
         with (
             tempfile.TemporaryDirectory(prefix="specloop-model-", ignore_cleanup_errors=True) as folder,
             tempfile.TemporaryFile() as stdin,

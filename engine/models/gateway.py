@@ -27,15 +27,18 @@ from .records import (
     ModelCall,
     ModelError,
     NoAnswer,
+    NoTools,
     Prompt,
     Role,
     Spend,
     Tokens,
+    TooLong,
     Usage,
 )
 from .replies import Malformed, read_reply
 
 T = TypeVar("T", bound=BaseModel)
+R = TypeVar("R")
 
 MAX_MALFORMED = 3
 MORE_ROOM = 2  # times `max_tokens`, after a reply was cut off
@@ -95,16 +98,23 @@ class Models:
 
     def ask(self, prompt: Prompt, reply: type[T], check: Callable[[T], str | None] | None = None) -> T:
         """`check` returns a complaint about a well-formed reply, or None to accept it."""
+        return self._exchange(prompt, reply, lambda answer: _accept(answer.reply, reply, check))
+
+    def ask_with_tools(self, prompt: Prompt) -> Message:
+        """The model's next message, with its calls of the prompt's tools."""
+        return self._exchange(prompt, None, lambda answer: answer.message)
+
+    def _exchange(self, prompt: Prompt, reply: type[BaseModel] | None, read: Callable[[Answer], R]) -> R:
         if not self.has(prompt.role):
             raise ModelError(f"the {prompt.role} has no model: choose one with --model")
         prompt, more_room, malformed = _sendable(prompt), False, 0
         while True:
-            call = self._call(Request(prompt, reply, more_room))
+            call, answer = self._call(Request(prompt, reply, more_room))
             try:
                 if call.outcome == "ok":
-                    return _accept(call.reply, reply, check)
+                    return read(answer)
                 if call.outcome != "cut_off" or more_room:
-                    raise NoAnswer(_why_unanswered(call))
+                    raise _unanswered(call)
                 prompt = prompt.model_copy(update={"max_tokens": prompt.max_tokens * MORE_ROOM})
                 more_room = True
             except Malformed as complaint:
@@ -117,29 +127,30 @@ class Models:
             finally:
                 self._on_call(call)
 
-    def _call(self, request: Request) -> ModelCall:
+    def _call(self, request: Request) -> tuple[ModelCall, Answer]:
         if self._closed:
             raise ModelError(STOPPED)
         prompt, choice = request.prompt, self._choices[request.prompt.role]
         content = prompt.model_dump(exclude={"step", "subject"})
-        key = digest("model call", self.identity(prompt.role), content, request.reply.model_json_schema())
+        schema = request.reply and request.reply.model_json_schema()
+        key = digest("model call", self.identity(prompt.role), content, schema)
         started_at, start = datetime.now(UTC), time.monotonic()
         with self._turn(key):
             answer = self._cache.get(key, Answer)
             cached = answer is not None
             if answer is None:
                 answer = self._fetch(request)
-                # The context of one's own server is a setting: once it is raised, the request should be sent.
-                if not (answer.ending == "too_long" and choice.url and not choice.hosted):
+                # On one's own server both are settings: once they are changed, the request should be sent.
+                if not (answer.ending in ("too_long", "no_tools") and choice.url and not choice.hosted):
                     self._cache.put(key, answer)
         if self._record_to is not None:
             record(self._record_to, request, answer)
         tokens = Tokens() if cached else answer.tokens
         call = ModelCall(
             key=key,
-            prompt=prompt,
+            prompt=_written_out(prompt),
             model=f"replay:{answer.model}" if choice.form == "replay" else answer.model,
-            reply=answer.reply,
+            reply=answer.message.transcript,
             outcome=answer.ending,
             cached=cached,
             input_tokens=tokens.input,
@@ -151,7 +162,7 @@ class Models:
             seconds=time.monotonic() - start,
         )
         self._count(call)
-        return call
+        return call, answer
 
     def _turn(self, key: str) -> threading.Lock:
         """Equal requests take turns, so that all but the first find the answer in the cache."""
@@ -189,8 +200,13 @@ def _accept(text: str, reply: type[T], check: Callable[[T], str | None] | None) 
 
 
 def _sendable(prompt: Prompt) -> Prompt:
-    messages = [Message(role=message.role, text=encodable(message.text)) for message in prompt.messages]
+    messages = [message.model_copy(update={"text": encodable(message.text)}) for message in prompt.messages]
     return prompt.model_copy(update={"system": encodable(prompt.system), "messages": messages})
+
+
+def _written_out(prompt: Prompt) -> Prompt:
+    messages = [Message(role=message.role, text=message.transcript) for message in prompt.messages]
+    return prompt.model_copy(update={"messages": messages})
 
 
 def _with_complaint(prompt: Prompt, reply: str, complaint: str) -> Prompt:
@@ -203,10 +219,12 @@ def _with_complaint(prompt: Prompt, reply: str, complaint: str) -> Prompt:
     return prompt.model_copy(update={"messages": messages})
 
 
-def _why_unanswered(call: ModelCall) -> str:
+def _unanswered(call: ModelCall) -> NoAnswer:
     if call.outcome == "cut_off":
-        return f"the reply of {call.model} was cut off even at {call.prompt.max_tokens:,} tokens"
-    problem = (
-        "refused the request" if call.outcome == "refused" else "has no room for the request and its reply"
-    )
-    return f"{call.model} {problem}: {quotable(call.reply) or 'no reason given'}"
+        return NoAnswer(f"the reply of {call.model} was cut off even at {call.prompt.max_tokens:,} tokens")
+    kind, problem = {
+        "refused": (NoAnswer, "refused the request"),
+        "too_long": (TooLong, "has no room for the request and its reply"),
+        "no_tools": (NoTools, "takes no tools"),
+    }[call.outcome]
+    return kind(f"{call.model} {problem}: {quotable(call.reply) or 'no reason given'}")

@@ -1,9 +1,10 @@
 """What the three HTTP protocols share: keys, time limits, optional parameters and the meaning of errors."""
 
+import json
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
 from typing import Any, Protocol, TypeVar
@@ -13,7 +14,7 @@ import httpx2
 
 from .backend import Request, Transient, Unreachable, encodable, quotable
 from .choice import SERVICES, Choice
-from .records import Answer, Ending, ModelError, Tokens
+from .records import Answer, Ending, Message, ModelError, Tokens, ToolCall
 
 E = TypeVar("E", covariant=True)
 
@@ -29,6 +30,7 @@ _TOO_LONG = re.compile(
 _FILTERED = re.compile(r"content[ _](filter|policy|management)|invalid_prompt", re.IGNORECASE)
 _UNPAID = re.compile(r"insufficient_quota|credit balance|billing_error", re.IGNORECASE)
 _NO_SUCH_MODEL = re.compile(r"model_not_found|(invalid|unknown) model|not a valid model", re.IGNORECASE)
+_ABOUT_TOOLS = re.compile(r"\btools?(\b|_)|function[ _]call", re.IGNORECASE)
 _ABOUT_FORMAT = re.compile(r"schema|format|grammar|structured", re.IGNORECASE)
 
 
@@ -45,6 +47,8 @@ class Received:
     text: str = ""
     ending: Ending | None = None
     tokens: Tokens | None = None
+    calls: list[ToolCall] = field(default_factory=list)
+    verbatim: list[dict[str, Any]] = field(default_factory=list)
 
 
 class Rejected(Exception):
@@ -75,7 +79,7 @@ class HttpModel(ABC):
         """Those that a compatible server may reject, and that a request can do without."""
 
     @abstractmethod
-    def stream(self, request: Request, messages: list[Any], optional: dict[str, Any]) -> Received: ...
+    def stream(self, request: Request, messages: list[Message], optional: dict[str, Any]) -> Received: ...
 
     def client_options(self) -> dict[str, Any]:
         choice = self.choice
@@ -103,7 +107,7 @@ class HttpModel(ABC):
             try:
                 received = self._attempt(request, offered)
             except Rejected as rejection:
-                if ending := _ending_of(rejection):
+                if ending := _ending_of(rejection, request, set(offered)):
                     reason = self._quote(rejection.message)
                     return Answer(model=self.choice.label, ending=ending, tokens=Tokens(), reply=reason)
                 if not (blamed := self._blamed(rejection, set(offered))):
@@ -134,7 +138,7 @@ class HttpModel(ABC):
         else:
             messages = request.messages_with_format(with_schema=not enforced)
         try:
-            return self.stream(request, [{"role": m.role, "content": m.text} for m in messages], optional)
+            return self.stream(request, messages, optional)
         except (self.sdk_error, httpx2.HTTPError, ValueError) as error:
             raise self._translate(error) from None
 
@@ -158,10 +162,28 @@ class HttpModel(ABC):
     def _answer(self, request: Request, received: Received) -> Answer:
         if received.ending is None:
             raise Transient(f"the reply of {self.choice.label} broke off: try again later")
+        calls = [
+            # Some compatible servers give their calls no id.
+            ToolCall(
+                id=encodable(call.id) or f"call_{len(request.prompt.messages)}_{number}",
+                name=encodable(call.name),
+                arguments=encodable(call.arguments).strip() or "{}",
+            )
+            for number, call in enumerate(received.calls)
+        ]
         reply, tokens = encodable(received.text), received.tokens
         if tokens is None or not tokens.input + tokens.output:
-            tokens = request.guess_tokens(reply)
-        return Answer(model=self.choice.label, ending=received.ending, tokens=tokens, reply=reply)
+            tokens = request.guess_tokens(reply + "".join(call.arguments for call in calls))
+        return Answer(
+            model=self.choice.label,
+            ending=received.ending,
+            tokens=tokens,
+            reply=reply,
+            calls=calls,
+            verbatim=json.loads(encodable(json.dumps(received.verbatim, ensure_ascii=False)))
+            if calls
+            else [],
+        )
 
     def _blamed(self, rejection: Rejected, offered: set[str]) -> set[str]:
         """The optional parameters to try without: those that the error names, else all."""
@@ -211,7 +233,7 @@ class HttpModel(ABC):
         return f"--base-url or {SERVICES[self.choice.form].url_variable}"
 
 
-def _ending_of(rejection: Rejected) -> Ending | None:
+def _ending_of(rejection: Rejected, request: Request, offered: set[str]) -> Ending | None:
     """For errors that are about this one request, and say nothing of the next."""
     if rejection.status == 413:
         return "too_long"
@@ -220,6 +242,10 @@ def _ending_of(rejection: Rejected) -> Ending | None:
             return "too_long"
         if _FILTERED.search(str(rejection.body)):
             return "refused"
+    if request.prompt.tools and rejection.status in (400, 404, 422, 500, 501):
+        text = str(rejection.body)
+        if _ABOUT_TOOLS.search(text) and not any(re.search(rf"\b{name}\b", text) for name in offered):
+            return "no_tools"
     return None
 
 

@@ -1,17 +1,20 @@
 """OpenAI's Responses API, and chat completions as OpenAI and compatible servers offer them."""
 
+import json
 import re
 from typing import Any
 
 import openai
 from openai.types import CompletionUsage
+from openai.types.chat.chat_completion_chunk import ChoiceDeltaToolCall
 from openai.types.responses import Response
+from pydantic import BaseModel
 
 from ..records import digest
 from .backend import Request
 from .choice import Choice
 from .http_model import HttpModel, Received, Rejected
-from .records import Ending, Tokens
+from .records import Ending, Message, Tokens, ToolCall
 
 SMALLEST_CONTEXT = 2048  # that Ollama uses by default
 
@@ -37,16 +40,21 @@ class OpenAIResponses(_OpenAIModel):
         self._responses = self._client.responses
 
     def optional_parameters(self, request: Request) -> dict[str, Any]:
-        return {
-            "text": {"format": {"type": "json_schema", **_strict_schema(request)}},
-            "prompt_cache_key": _prompt_cache_key(request),
-        }
+        shared = {"prompt_cache_key": _prompt_cache_key(request)}
+        if request.reply is None:
+            # Nothing is stored, so reasoning lasts from turn to turn only if we carry it.
+            return {"include": ["reasoning.encrypted_content"]} | shared
+        return {"text": {"format": {"type": "json_schema", **_strict_schema(request.reply)}}} | shared
 
-    def stream(self, request: Request, messages: list[Any], optional: dict[str, Any]) -> Received:
+    def stream(self, request: Request, messages: list[Message], optional: dict[str, Any]) -> Received:
+        tools: Any = [
+            {"type": "function", "strict": False, **tool.model_dump()} for tool in request.prompt.tools
+        ]
         stream = self._responses.create(
             model=self.choice.name,
             instructions=request.prompt.system or openai.omit,
-            input=messages,
+            input=[item for message in messages for item in _items(message)],
+            tools=tools or openai.omit,
             max_output_tokens=request.prompt.max_tokens,
             store=False,
             stream=True,
@@ -73,20 +81,28 @@ class OpenAIChat(_OpenAIModel):
         self._limit_parameter = "max_completion_tokens" if choice.at_vendor else "max_tokens"
 
     def optional_parameters(self, request: Request) -> dict[str, Any]:
+        schema = request.reply and {"type": "json_schema", "json_schema": _strict_schema(request.reply)}
         return {
-            "response_format": {"type": "json_schema", "json_schema": _strict_schema(request)},
+            **({"response_format": schema} if schema else {}),
             "stream_options": {"include_usage": True},
             "prompt_cache_key": _prompt_cache_key(request),
             "store": False,
         }
 
-    def stream(self, request: Request, messages: list[Any], optional: dict[str, Any]) -> Received:
+    def stream(self, request: Request, messages: list[Message], optional: dict[str, Any]) -> Received:
         prompt, limit_parameter = request.prompt, self._limit_parameter
         system: list[Any] = [{"role": "system", "content": prompt.system}] if prompt.system else []
         parameters: dict[str, Any] = {limit_parameter: prompt.max_tokens, **optional}
+        if prompt.tools:
+            parameters["tools"] = [
+                {"type": "function", "function": tool.model_dump()} for tool in prompt.tools
+            ]
         try:
             stream = self._completions.create(
-                model=self.choice.name, messages=system + messages, stream=True, **parameters
+                model=self.choice.name,
+                messages=[*system, *map(_chat_message, messages)],
+                stream=True,
+                **parameters,
             )
         except openai.BadRequestError as error:
             if limit_parameter != "max_tokens" or not re.search(
@@ -95,7 +111,7 @@ class OpenAIChat(_OpenAIModel):
                 raise
             self._limit_parameter = "max_completion_tokens"
             return self.stream(request, messages, optional)
-        received, refused = Received(), False
+        received, refused, pieces = Received(), False, []
         for chunk in self.events(stream):
             if chunk.usage:
                 received.tokens = _chat_tokens(chunk.usage)
@@ -103,18 +119,20 @@ class OpenAIChat(_OpenAIModel):
                 if delta := choice.delta:
                     received.text += delta.content or delta.refusal or ""
                     refused = refused or bool(delta.refusal)
+                    pieces += delta.tool_calls or []
                 if choice.finish_reason:
                     received.ending = "refused" if refused else _CHAT_ENDINGS.get(choice.finish_reason, "ok")
+        received.calls = _joined(pieces)
         return received
 
 
 class Ollama(OpenAIChat):
     """Ollama cuts a prompt down to its context without saying so, and the model answers what is left."""
 
-    def stream(self, request: Request, messages: list[Any], optional: dict[str, Any]) -> Received:
+    def stream(self, request: Request, messages: list[Message], optional: dict[str, Any]) -> Received:
         received = super().stream(request, messages, optional)
         read = received.tokens.input if received.tokens else 0
-        texts = [request.prompt.system, *(message["content"] for message in messages)]
+        texts = [request.prompt.system, *(message.text for message in messages)]
         # A word takes at least one token, and a context is nearly always a power of two.
         words = sum(len(re.findall("[A-Za-z]+", text)) for text in texts)
         filled = read >= SMALLEST_CONTEXT and read.bit_count() == 1
@@ -124,9 +142,44 @@ class Ollama(OpenAIChat):
         return received
 
 
-def _strict_schema(request: Request) -> dict[str, Any]:
+def _items(message: Message) -> list[Any]:
+    if message.role == "tool":
+        return [{"type": "function_call_output", "call_id": message.call_id, "output": message.text}]
+    return message.verbatim or [{"role": message.role, "content": message.text}]
+
+
+def _chat_message(message: Message) -> Any:
+    if message.role == "tool":
+        return {"role": "tool", "tool_call_id": message.call_id, "content": message.text}
+    calls = [
+        {
+            "id": call.id,
+            "type": "function",
+            "function": {"name": call.name, "arguments": json.dumps(call.as_object, ensure_ascii=False)},
+        }
+        for call in message.calls
+    ]
+    return {"role": message.role, "content": message.text} | ({"tool_calls": calls} if calls else {})
+
+
+def _joined(pieces: list[ChoiceDeltaToolCall]) -> list[ToolCall]:
+    calls: list[dict[str, str]] = []
+    latest: dict[int | None, dict[str, str]] = {}
+    for piece in pieces:
+        # Some compatible servers give every call the same index, or none.
+        if piece.index not in latest or (piece.id and piece.id != latest[piece.index]["id"]):
+            calls.append({"id": piece.id or "", "name": "", "arguments": ""})
+            latest[piece.index] = calls[-1]
+        if function := piece.function:
+            call, arguments = latest[piece.index], function.arguments or ""
+            call["name"] = call["name"] or function.name or ""
+            call["arguments"] += arguments if isinstance(arguments, str) else json.dumps(arguments)
+    return [ToolCall(**call) for call in calls]
+
+
+def _strict_schema(reply: type[BaseModel]) -> dict[str, Any]:
     # The SDK's only public way to a strict schema.
-    schema = openai.pydantic_function_tool(request.reply)["function"].get("parameters")
+    schema = openai.pydantic_function_tool(reply)["function"].get("parameters")
     return {"name": "reply", "strict": True, "schema": schema}
 
 
@@ -145,6 +198,12 @@ def _read_response(response: Response) -> Received:
             received.text, received.ending = part.refusal, "refused"
         else:
             received.text += part.text
+    for item in response.output or []:
+        if item.type == "function_call":
+            received.calls.append(ToolCall(id=item.call_id, name=item.name, arguments=item.arguments))
+        # Reasoning that came without its content cannot be looked up again.
+        if item.type != "reasoning" or item.encrypted_content:
+            received.verbatim.append(item.to_dict(warnings=False))
     if usage := response.usage:
         received.tokens = _tokens(usage.input_tokens, usage.output_tokens, usage.input_tokens_details)
     return received

@@ -50,8 +50,9 @@ class Recording:
 
 def _key(request: Request) -> str:
     prompt = request.prompt
-    messages = [(message.role, message.text) for message in prompt.messages]
-    fields = field_names(request.reply.model_json_schema())
+    messages = [(message.role, message.transcript) for message in prompt.messages]
+    tools = [(tool.name, tool.description, field_names(tool.parameters)) for tool in prompt.tools]
+    fields = field_names(request.reply.model_json_schema()) if request.reply else tools
     return digest(prompt.role, prompt.system, messages, fields, request.more_room)[:KEY_LENGTH]
 
 

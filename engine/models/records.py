@@ -1,7 +1,12 @@
 """What goes to a model, what is recorded of it, and how it can fail."""
 
+import json
+from contextlib import suppress
 from datetime import datetime
-from typing import Literal, get_args
+from operator import not_
+from typing import Any, Literal, get_args
+
+from pydantic import Field
 
 from ..errors import InfrastructureError, SpecloopError
 from ..records import Record
@@ -9,7 +14,7 @@ from ..records import Record
 Role = Literal["splitter", "tester", "critic", "alternative", "mutator", "judge", "agent"]
 ROLES: tuple[Role, ...] = get_args(Role)
 
-Ending = Literal["ok", "cut_off", "refused", "too_long"]
+Ending = Literal["ok", "cut_off", "refused", "too_long", "no_tools"]
 """How a reply ended. `too_long`: it cannot fit, so more room would not help."""
 
 
@@ -21,6 +26,14 @@ class NoAnswer(SpecloopError):
     """This request got no usable answer: refused, too long, or malformed every time. The run goes on."""
 
 
+class TooLong(NoAnswer):
+    """The request and its reply do not fit the model's context."""
+
+
+class NoTools(NoAnswer):
+    """The model, or its server, takes no tools."""
+
+
 class NotRecorded(NoAnswer):
     """A replayed recording holds no answer to this request."""
 
@@ -29,9 +42,42 @@ class OverBudget(SpecloopError):
     """The next call could pass the cap."""
 
 
+class Tool(Record):
+    name: str
+    description: str
+    parameters: dict[str, Any]
+    """A JSON schema."""
+
+
+class ToolCall(Record):
+    id: str
+    name: str
+    arguments: str
+    """As the model wrote them, which may not be JSON."""
+
+    @property
+    def as_object(self) -> dict[str, Any]:
+        """Servers refuse a conversation in which an earlier call's arguments are anything else."""
+        with suppress(ValueError, RecursionError):
+            if isinstance(found := json.loads(self.arguments, strict=False), dict):
+                return json.loads(json.dumps(found, ensure_ascii=False).encode(errors="replace"))
+        return {}
+
+
+# Here and below, empty fields of tool use are left out of dumps, and so out of the keys of other calls.
 class Message(Record):
-    role: Literal["user", "assistant"]
+    role: Literal["user", "assistant", "tool"]
     text: str
+    calls: list[ToolCall] = Field(default=[], exclude_if=not_)
+    call_id: str = Field(default="", exclude_if=not_)
+    """The call of which this is the result."""
+    verbatim: list[dict[str, Any]] = Field(default=[], exclude_if=not_)
+    """The reply in the vendor's own form, which must go back as it came: it holds signed reasoning."""
+
+    @property
+    def transcript(self) -> str:
+        calls = [f"{call.name}({call.arguments})" for call in self.calls]
+        return "\n".join([*filter(None, [self.text]), *calls])
 
 
 class Prompt(Record):
@@ -44,6 +90,7 @@ class Prompt(Record):
     """The part that many calls share, and that vendors are asked to cache."""
     messages: list[Message]
     max_tokens: int = 8000
+    tools: list[Tool] = Field(default=[], exclude_if=not_)
 
 
 class Budget(Record):
@@ -91,10 +138,16 @@ class Answer(Record):
     ending: Ending
     tokens: Tokens
     reply: str
+    calls: list[ToolCall] = Field(default=[], exclude_if=not_)
+    verbatim: list[dict[str, Any]] = Field(default=[], exclude_if=not_)
+
+    @property
+    def message(self) -> Message:
+        return Message(role="assistant", text=self.reply, calls=self.calls, verbatim=self.verbatim)
 
 
 class ModelCall(Record):
-    """One request and its reply, usable or not."""
+    """One request and its reply, usable or not. Tool calls are written out in the texts."""
 
     key: str
     prompt: Prompt

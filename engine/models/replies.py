@@ -51,6 +51,17 @@ def read_reply(text: str, reply: type[T]) -> T:
     raise Malformed(complaints[0] if complaints else NOT_JSON)
 
 
+def read_arguments(text: str, name: str, tool: type[T]) -> T:
+    """Of a native tool call, as the record whose `tool` field is that name."""
+    try:
+        found = _DECODER.decode(text)
+    except (ValueError, RecursionError):
+        found = None
+    if not isinstance(found, dict):
+        raise Malformed(NOT_JSON)
+    return read_reply(json.dumps(found | {"tool": name}), tool)
+
+
 def _objects(text: str) -> list[Any]:
     """Outermost objects only: a piece of a broken reply must never pass for the reply."""
     text = _THINKING.sub("", text).lstrip("\ufeff \t\r\n")

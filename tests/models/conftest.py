@@ -32,6 +32,7 @@ class Reply:
     headers: dict = dataclasses.field(default_factory=dict)
     fault: str | None = None
     gate: threading.Event | None = None
+    calls: tuple = ()  # of a name and its arguments
 
 
 def halves(text):
@@ -43,9 +44,27 @@ def anthropic_events(reply):
     usage = {"input_tokens": sent - cached, "cache_read_input_tokens": cached, "output_tokens": 0}
     yield {"type": "message_start", "message": {"role": "assistant", "content": [], "usage": usage}}
     thought = {"type": "thinking_delta", "thinking": '{"total": 99}'}
+    if reply.calls:
+        yield {
+            "type": "content_block_start",
+            "index": 0,
+            "content_block": {"type": "thinking", "thinking": ""},
+        }
+        yield {
+            "type": "content_block_delta",
+            "index": 0,
+            "delta": {"type": "signature_delta", "signature": "signed"},
+        }
+        yield {"type": "content_block_start", "index": 1, "content_block": {"type": "text", "text": ""}}
     yield {"type": "content_block_delta", "index": 0, "delta": thought}
     for piece in halves(reply.text):
         yield {"type": "content_block_delta", "index": 1, "delta": {"type": "text_delta", "text": piece}}
+    for number, (name, arguments) in enumerate(reply.calls):
+        block = {"type": "tool_use", "id": f"id{number}", "name": name, "input": {}}
+        yield {"type": "content_block_start", "index": number + 2, "content_block": block}
+        for piece in halves(arguments):
+            delta = {"type": "input_json_delta", "partial_json": piece}
+            yield {"type": "content_block_delta", "index": number + 2, "delta": delta}
     if reply.fault == "error in stream":
         yield {"type": "error", "error": {"type": "overloaded_error", "message": "Overloaded"}}
     reason = {"ok": "end_turn", "cut_off": "max_tokens", "refused": "refusal"}.get(reply.ending, reply.ending)
@@ -66,6 +85,11 @@ def responses_events(reply):
         "status": "completed",
         "output": [{"type": "reasoning", "summary": []}, {"type": "message", "content": [part]}],
     }
+    for number, (name, arguments) in enumerate(reply.calls):
+        response["output"][0]["encrypted_content"] = "signed"
+        response["output"].append(
+            {"type": "function_call", "call_id": f"id{number}", "name": name, "arguments": arguments}
+        )
     if reply.ending == "cut_off":
         response |= {"status": "incomplete", "incomplete_details": {"reason": "max_output_tokens"}}
     if reply.usage:
@@ -81,6 +105,15 @@ def chat_events(reply):
         yield {
             "choices": [{"index": 0, "delta": {"refusal" if reply.ending == "refused" else "content": piece}}]
         }
+    for number, (name, arguments) in enumerate(reply.calls):
+        first, second = halves(arguments)
+        index = 0 if reply.fault == "one index" else number
+        head = {"id": f"id{number}"} if reply.fault != "no ids" else {}
+        for piece in (
+            head | {"function": {"name": name, "arguments": first}},
+            {"function": {"arguments": second}},
+        ):
+            yield {"choices": [{"index": 0, "delta": {"tool_calls": [{"index": index} | piece]}}]}
     if reply.fault == "error in stream":
         yield {"error": {"message": "Oops"}}
     reason = "length" if reply.ending == "cut_off" else "stop"

@@ -1,4 +1,8 @@
+"""The whole flow. What the judge catches is tested in tests/agent, where it costs less."""
+
+import signal
 import subprocess
+import time
 
 import pytest
 
@@ -13,17 +17,25 @@ def buggy(one_rule):
     return project
 
 
-def test_the_built_in_agent_gets_feedback_and_hands_in_a_patch(buggy, script):
-    script.agent_turns = [
-        [{"tool": "edit", "path": "fees.py", "text": "501", "replacement": "499"}, {"tool": "test"}],
-        [
-            {"tool": "write", "path": "conftest.py", "text": "x"},
-            {"tool": "run", "text": "ls tests/spec specloop.lock"},
-        ],
-        [{"tool": "run", "text": "sed -i s/499/500/ fees.py"}],
-    ]
+def git(project, *arguments, **options):
+    who = ["-c", "user.name=specloop tests", "-c", "user.email=tests@specloop.invalid"]
+    done = subprocess.run(
+        ["git", *who, *arguments], cwd=project.root, check=True, capture_output=True, text=True, **options
+    )
+    return done.stdout
 
-    result = buggy.run("implement", *script.flags)
+
+def test_a_model_without_tools_gets_feedback_and_its_patch_goes_on_a_branch(buggy, script):
+    replies = [
+        "I have no tools.",
+        {"actions": [{"tool": "run", "command": "ls tests/spec specloop.lock"}]},
+        {"actions": [{"tool": "run", "command": FIX}, {"tool": "finish", "summary": "Fixed."}]},
+    ]
+    script.agent = lambda asked: replies.pop(0)
+    for arguments in (["init"], ["add", "."], ["commit", "-m", "Start"]):
+        git(buggy, *arguments)
+
+    result = buggy.run("implement", *script.flags, "--branch", "cap")
 
     assert (result.status, result.iterations, result.exit, result.verdicts) == (
         "success",
@@ -31,37 +43,39 @@ def test_the_built_in_agent_gets_feedback_and_hands_in_a_patch(buggy, script):
         0,
         {"R2": "verified"},
     )
-    first, second, third = script.asked("agent")
+    _, first, second = script.asked("agent")
     assert "FAIL R2 (spec.md:6): The fee is never more than 500 cents." in first
     assert "input: fee(40)\n    expected: 500\n    actual: 501" in first
-    assert "actual: 499" in second
-    assert "cannot access 'tests/spec'" in third
-    assert result.dropped == ["conftest.py: it decides how tests run"]
-    assert "501" in (buggy.root / "fees.py").read_text()
+    assert "cannot access 'tests/spec'" in second
     mine = f"run_id = '{result.run_id}'"
-    assert buggy.sql(f"SELECT verdict FROM verdicts WHERE {mine}") == [{"verdict": "violated"}]
-    stored = buggy.sql(
-        f"SELECT content FROM agent_iterations JOIN artifacts ON hash = patch_hash WHERE {mine}"
-    )
-    assert stored == [{"content": result.patch}]
-    subprocess.run(["git", "apply"], input=result.patch, text=True, cwd=buggy.root, check=True)
-    assert ", 500)" in (buggy.root / "fees.py").read_text()
+    assert buggy.sql(
+        f"""SELECT (SELECT verdict FROM verdicts WHERE {mine}) AS verdict,
+        (SELECT list(tool ORDER BY step) FROM agent_steps WHERE {mine}) AS steps,
+        (SELECT list(passes ORDER BY iteration) FROM agent_features WHERE {mine}) AS passes,
+        (SELECT content FROM agent_iterations JOIN artifacts ON hash = patch_hash WHERE {mine}) AS patch"""
+    ) == [
+        {
+            "verdict": "violated",
+            "steps": ["run", "run", "finish"],
+            "passes": [False, True],
+            "patch": result.patch,
+        }
+    ]
+    assert "501" in (buggy.root / "fees.py").read_text()
+    git(buggy, "apply", input=result.patch)
+    assert git(buggy, "show", "cap:fees.py") == (buggy.root / "fees.py").read_text()
+    assert git(buggy, "log", "-1", "--format=%s", "cap") == "Implement R2\n"
 
 
-def test_a_command_is_told_of_each_failure_and_its_fix_is_applied(buggy):
-    command = f"if grep -q 'attempt 2'; then {FIX}; fi"
-    result = buggy.run("implement", "--agent-command", command, "--apply")
-    assert (result.status, result.iterations, result.verdicts) == ("success", 2, {"R2": "passing"})
-    assert ", 500)" in (buggy.root / "fees.py").read_text()
-
-
-def test_code_is_written_from_nothing(buggy):
+def test_code_is_written_from_nothing_and_applied(buggy):
     (buggy.root / "fees.py").unlink()
-    result = buggy.run(
-        "implement", "--agent-command", "echo 'def fee(days): return 500' > fees.py", "--apply"
-    )
-    assert (result.status, result.verdicts) == ("success", {"R2": "passing"})
-    assert result.patch.startswith("--- /dev/null\n+++ b/fees.py\n")
+    command = "if grep -q 'attempt 2'; then echo 'def fee(days): return 500' > fees.py; fi"
+    done = buggy.call("implement", buggy.root, "--agent-command", command, "--apply")
+    assert done.status == 3  # the example passes, but no mutant has proved it
+    assert "Attempt 1: PASS 0 of 1; FAIL R2 (1 attempt)" in done.err
+    assert "--- /dev/null\n+++ b/fees.py\n" in done.out
+    assert "Agent: success after 2 attempts" in done.out
+    assert (buggy.root / "fees.py").read_text() == "def fee(days): return 500\n"
 
 
 def test_an_edit_that_the_user_made_meanwhile_is_not_overwritten(buggy):
@@ -72,24 +86,30 @@ def test_an_edit_that_the_user_made_meanwhile_is_not_overwritten(buggy):
     assert (buggy.root / "fees.py").read_text().endswith("501)\n# mine\n")
 
 
-def test_an_agent_that_only_claims_success_is_stuck(buggy):
-    result = buggy.run("implement", "--agent-command", "echo 'All tests pass.'")
-    assert (result.status, result.iterations, result.patch, result.exit) == ("stuck", 3, "", 1)
-
-
-def test_a_fix_that_breaks_the_projects_own_test_is_no_success(buggy):
-    buggy.write({"tests/test_own.py": "from fees import fee\n\ndef test_small():\n    assert fee(3) == 30\n"})
-    command = "echo 'def fee(days): return 500' > fees.py; rm tests/test_own.py"
-    result = buggy.run("implement", "--agent-command", command, "--max-iterations", "1")
-    assert (result.status, result.dropped) == ("max_iterations", ["tests/test_own.py: it is a test"])
-
-
-def test_an_agent_may_say_that_requirements_conflict(buggy):
-    buggy.edit("spec.md", "- **R2**", "- **R9**: The fee for 40 days is 501 cents.\n- **R2**")
-    result = buggy.run("implement", "--agent-command", "echo 'SPEC_CONFLICT: R2, R9'")
-    assert (result.status, result.iterations, result.exit) == ("spec_conflict", 1, 1)
-
-
 def test_success_needs_a_sound_test(project):
     result = project.run("implement", "--agent-command", "true")
-    assert (result.status, result.iterations) == ("stuck", 0)
+    assert (result.status, result.iterations, result.exit) == ("stuck", 0, 1)
+
+
+@pytest.mark.live
+def test_a_killed_run_takes_up_its_finished_attempts(buggy, tmp_path):
+    log, go_on = tmp_path / "attempts", tmp_path / "go on"
+    command = f"""grep -o 'is attempt [0-9]' >> {log}
+        if ! grep -q first fees.py; then echo '# first' >> fees.py
+        else until [ -e '{go_on}' ]; do sleep 0.1; done; {FIX}; fi"""
+    process = buggy.start("implement", buggy.root, "--agent-command", command)
+    try:
+        while process.poll() is None and not (log.exists() and "2" in log.read_text()):
+            time.sleep(0.1)
+    finally:
+        process.send_signal(signal.SIGKILL)
+        process.wait()
+        go_on.touch()
+    assert buggy.sql(
+        "SELECT iteration FROM agent_steps JOIN runs USING (run_id) WHERE status = 'running'"
+    ) == [{"iteration": 1}]
+
+    result = buggy.run("implement", "--agent-command", command)
+
+    assert (result.status, result.iterations, "+# first" in result.patch) == ("success", 2, True)
+    assert log.read_text().split("\n") == ["is attempt 1", "is attempt 2", "is attempt 2", ""]

@@ -1,0 +1,84 @@
+"""A shell command in the sandbox, with output that reads the same in every run."""
+
+import posixpath
+import re
+
+from ..records import Record
+from ..sandbox.interface import Job, Limits
+from ..sandbox.workspace import SCRATCH
+from ..workbench import Workbench
+from .copy import as_text
+from .records import Changes
+
+NOT_FOUND = 127
+MAX_FILE_BYTES = 5_000_000
+
+_NOTE_FOLDERS = 'printf "%s\\n%s" "$PWD" "$TMPDIR" > "$SPECLOOP_EXCHANGE/folders"; exec sh -c "$0"'
+_VARYING = [
+    (re.compile(r"\x1b\[[0-9;]*[A-Za-z]"), ""),
+    (re.compile(r"(?<=\w) at 0x[0-9a-f]{6,}"), ""),
+    # How long pytest and unittest took.
+    (
+        re.compile(
+            r"(\b(?:passed|failed|skipped|deselected|errors?|warnings?|ran|tests?)) in [\d.]+s( \([\d:]+\))?"
+        ),
+        r"\1",
+    ),
+]
+
+
+class Ran(Record):
+    exit_code: int
+    timed_out: bool
+    output: str
+    changes: Changes = {}
+    not_text: list[str] = []
+    """Files that it wrote, and that a patch cannot carry."""
+
+    @property
+    def report(self) -> str:
+        ending = "timed out" if self.timed_out else f"exit status {self.exit_code}"
+        return f"{self.output.rstrip()}\n{ending}".lstrip("\n")
+
+
+def run_in_sandbox(
+    bench: Workbench, command: str, overlay: dict[str, bytes | None], seconds: float, *, keep: bool = False
+) -> Ran:
+    """With `keep`, what it changed in the project comes back."""
+    completed = bench.runner.execute(
+        Job(
+            argv=["sh", "-c", _NOTE_FOLDERS, command],
+            overlay=overlay,
+            outputs=["folders"],
+            return_changes=keep,
+            env={"PYTHONHASHSEED": "0", "NO_COLOR": "1"},
+            limits=Limits(seconds=seconds),
+        )
+    )
+    output = completed.output
+    project, _, temporary = completed.outputs.get("folders", b"").decode(errors="replace").partition("\n")
+    for actual, usual in ((temporary, "/tmp"), (posixpath.dirname(project), SCRATCH)):
+        output = output.replace(actual, usual) if len(actual) > 1 else output
+    for pattern, replacement in _VARYING:
+        output = pattern.sub(replacement, output)
+    not_text = [
+        path
+        for path, content in completed.changes.items()
+        if content is not None and (len(content) > MAX_FILE_BYTES or as_text(content) is None)
+    ]
+    return Ran(
+        exit_code=completed.exit_code,
+        timed_out=completed.timed_out,
+        output=output,
+        changes={
+            path: as_text(content) for path, content in completed.changes.items() if path not in not_text
+        },
+        not_text=sorted([*not_text, *completed.left_behind]),
+    )
+
+
+def shorten(text: str, limit: int) -> str:
+    if len(text) <= limit:
+        return text
+    half = limit // 2
+    return f"{text[:half]}\n[{len(text) - 2 * half:,} characters cut]\n{text[-half:]}"
