@@ -17,6 +17,7 @@ _NOTE_FOLDERS = 'printf "%s\\n%s" "$PWD" "$TMPDIR" > "$SPECLOOP_EXCHANGE/folders
 _VARYING = [
     (re.compile(r"\x1b\[[0-9;]*[A-Za-z]"), ""),
     (re.compile(r"(?<=\w) at 0x[0-9a-f]{6,}"), ""),
+    (re.compile(r"^(platform \w+ -- Python|plugins: |cachedir: ).*\n", re.MULTILINE), ""),  # pytest's header
     # How long pytest and unittest took.
     (
         re.compile(

@@ -8,7 +8,6 @@ import json
 from collections.abc import Sequence
 from functools import reduce
 from operator import or_
-from types import GenericAlias
 from typing import Annotated, Any, Generic, Literal, NamedTuple, TypeVar, get_args
 
 from pydantic import BaseModel, BeforeValidator, create_model
@@ -75,8 +74,8 @@ class Dialogue(Generic[A]):
 
     def _structured(self) -> Message:
         any_tool: Any = reduce(or_, self._tools.values())
-        action: Any = Annotated[any_tool, BeforeValidator(self._by_name)]
-        reply: Any = create_model("Reply", __base__=Record, actions=(GenericAlias(list, action), ...))
+        actions: Any = list[Annotated[any_tool, BeforeValidator(self._by_name)]]  # pyright: ignore[reportInvalidTypeForm]
+        reply: Any = create_model("Reply", __base__=Record, actions=(actions, ...))
         manual = "\n".join([_IN_REPLIES, *(f"- {tool.name}: {tool.description}" for tool in self._offered)])
         request = self._opening.model_copy(
             update={"system": f"{self._opening.system}\n\n{manual}", "messages": _as_text(self._messages)}

@@ -53,11 +53,13 @@ def test_each_tool(loop, model):
 
 
 def test_output_holds_no_timing_address_or_temporary_path(loop, model):
-    command = "pwd; python -m pytest -q tests/test_words.py | tail -1; python -c 'print(object())'"
+    command = "pwd; python -m pytest tests/test_words.py; python -c 'print(object())'"
     model.replies = [[run(command), FINISH]]
-    assert (
-        results(loop(url=model.url).work())[0] == "/sandbox/project\n1 passed\n<object object>\nexit status 0"
-    )
+    output = results(loop(url=model.url).work())[0]
+    assert output.startswith("/sandbox/project\n")
+    assert output.endswith("=\n<object object>\nexit status 0")
+    assert "= 1 passed =" in output
+    assert "Python" not in output
 
 
 def test_a_run_that_broke_off_resumes_at_its_last_step(loop, model):
