@@ -1,23 +1,25 @@
-"""history.duckdb: folding the journal in, and reading."""
+"""history.duckdb: who may open it when, folding the journal in, and reading."""
 
-import json
 import logging
-import time
-from collections.abc import Sequence
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import duckdb
+from filelock import FileLock, Timeout
 
 from ..engine.errors import InfrastructureError, InputError
+from . import folding, schema
 from .journal import Journal
-from .schema import migrate
 
 DATABASE_FILE = "history.duckdb"
-SEGMENTS_PER_TRANSACTION = 500
-PATIENCE_SECONDS = 10  # longer than another specloop holds the file to fold
+PATIENCE_SECONDS = 120  # with another specloop that is folding
+FOLD_ROUNDS = 3  # for the rows of runs that end meanwhile, and find the database taken
 _OFFLINE: dict[str, Any] = {"autoinstall_known_extensions": False}
 _OPENS_IN_1_X_CLIENTS: dict[str, Any] = {"storage_compatibility_version": "v1.0.0"}
+_READS = ("SELECT", "EXPLAIN", "PRAGMA", "CALL", "MULTI")  # the last is what a PIVOT becomes
 
 logger = logging.getLogger("specloop")
 
@@ -36,12 +38,8 @@ class Result(NamedTuple):
 
 def fold(home: Path) -> None:
     """Move the journal into the database, or raise DatabaseBusy at once."""
-    journal = Journal(home)
-    with _connect(home, read_only=False) as connection:
-        migrate(connection, home / "backups")
-        segments = journal.segments()
-        for start in range(0, len(segments), SEGMENTS_PER_TRANSACTION):
-            _fold_segments(connection, journal, segments[start : start + SEGMENTS_PER_TRANSACTION])
+    with _turn(home, patience=0), _folded(home):
+        pass
 
 
 def fold_if_free(home: Path) -> None:
@@ -50,85 +48,138 @@ def fold_if_free(home: Path) -> None:
         fold(home)
     except DatabaseBusy:
         pass
-    except (InfrastructureError, duckdb.Error, OSError) as error:
+    except InfrastructureError as error:
         logger.warning("The results stay in the journal for now. %s", error)
 
 
+@contextmanager
+def writing(home: Path) -> Iterator[duckdb.DuckDBPyConnection]:
+    """The database itself, with the journal folded in."""
+    with _turn(home, PATIENCE_SECONDS), _folded(home) as connection:
+        yield connection
+
+
+@contextmanager
+def reading(home: Path) -> Iterator[duckdb.DuckDBPyConnection]:
+    """All that is recorded so far, and it stays the same for as long as the connection is open."""
+    with ExitStack() as stack:
+        with _turn(home, PATIENCE_SECONDS):
+            Journal(home).claim()
+            connection = stack.enter_context(_reader(home))
+        yield connection
+
+
 def query(home: Path, sql: str, parameters: Sequence[object] = ()) -> Result:
-    deadline = time.monotonic() + PATIENCE_SECONDS
-    while True:
+    with reading(home) as connection:
         try:
-            return _fold_and_read(home, sql, parameters)
-        except DatabaseBusy:
-            if time.monotonic() > deadline:
-                raise
-            time.sleep(0.2)
-
-
-def _fold_and_read(home: Path, sql: str, parameters: Sequence[object]) -> Result:
-    try:
-        fold(home)
-    except DatabaseBusy:
-        # Readers can share the file, but an answer without the waiting rows would mislead.
-        if Journal(home).segments():
-            raise
-    with _connect(home, read_only=True) as connection:
-        try:
+            for statement in connection.extract_statements(sql):
+                if statement.type.name not in _READS:
+                    raise InputError(
+                        f"The record is read-only here, so {statement.type.name} is refused. "
+                        "`specloop export` makes a copy of your own."
+                    )
+            # Some of those can carry a COPY to a file, or name a file to log to.
+            connection.execute("SET enable_external_access = false; SET lock_configuration = true")
             rows = connection.execute(sql, parameters).fetchall()
         except duckdb.Error as error:
             raise InputError(str(error)) from error
         return Result([column[0] for column in connection.description or []], rows)
 
 
-def _connect(home: Path, *, read_only: bool) -> duckdb.DuckDBPyConnection:
-    home.mkdir(parents=True, exist_ok=True)
+def create(path: Path) -> None:
+    """An empty record. A kill or a full disk cannot leave half of one under the name."""
+    partial = path.with_name(f".{path.name}.partial")
+    for leftover in (partial, partial.with_name(f"{partial.name}.wal")):
+        leftover.unlink(missing_ok=True)
+    with _connect(partial, read_only=False) as connection:
+        schema.migrate(connection)
+        connection.execute("CHECKPOINT")
+    partial.replace(path)
+
+
+@contextmanager
+def _turn(home: Path, patience: float) -> Iterator[None]:
+    """specloop's own processes queue here, so whoever else holds the file can be named at once."""
+    try:
+        home.mkdir(parents=True, exist_ok=True)
+        with FileLock(home / "history.lock", timeout=patience):
+            yield
+    except Timeout as error:
+        raise DatabaseBusy("Another specloop is still writing to the database. Try again shortly.") from error
+    except (duckdb.Error, OSError) as error:
+        raise InfrastructureError(f"{home / DATABASE_FILE} cannot be used: {error}") from error
+
+
+@contextmanager
+def _folded(home: Path) -> Iterator[duckdb.DuckDBPyConnection]:
+    path, journal = home / DATABASE_FILE, Journal(home)
+    journal.claim()
+    if not path.exists():
+        create(path)
+    elif path.with_name(f"{path.name}.wal").exists():
+        with _connect(path, read_only=True) as connection:  # opened for writing, it would take in its log
+            schema.refuse_newer(connection)
+    with _connect(path, read_only=False) as connection:
+        schema.migrate(connection, home / "backups")
+        for _ in range(FOLD_ROUNDS):
+            folding.move_in(connection, journal, journal.segments())
+        yield connection
+
+
+def _reader(home: Path) -> duckdb.DuckDBPyConnection:
     path = home / DATABASE_FILE
     try:
+        with _folded(home):
+            pass
+    except (DatabaseBusy, duckdb.Error, OSError):  # another reader, or a full disk
+        if not path.exists():
+            raise
+        return _with_journal(path, Journal(home).segments())
+    return _connect(path, read_only=True)
+
+
+def _with_journal(path: Path, segments: list[Path]) -> duckdb.DuckDBPyConnection:
+    """Lays the waiting rows over the database, in memory. Nobody can fold them while it is attached."""
+    with ExitStack() as on_failure:
+        connection = on_failure.enter_context(duckdb.connect(config=_OFFLINE))
+        with _explained(path):
+            connection.execute(f"ATTACH {schema.literal(path)} AS history (READ_ONLY); USE history")
+        schema.refuse_newer(connection)
+        if segments or not schema.is_current(connection):
+            stored = schema.primary_keys(connection)
+            connection.execute("ATTACH ':memory:' AS waiting; USE waiting")
+            schema.migrate(connection)
+            folding.copy_in(connection, segments)
+            keys = schema.primary_keys(connection)
+            connection.execute("USE memory; CREATE VIEW schema_state AS FROM waiting.schema_state")
+            for table, key in keys.items():
+                older = f'UNION ALL BY NAME FROM history."{table}" ANTI JOIN waiting."{table}" USING ({key})'
+                connection.execute(
+                    f'CREATE VIEW "{table}" AS FROM waiting."{table}" {older if table in stored else ""}'
+                )
+            for view in schema.views():
+                connection.execute(view)
+        on_failure.pop_all()
+        return connection
+
+
+def _connect(path: Path, *, read_only: bool) -> duckdb.DuckDBPyConnection:
+    with _explained(path):
         return duckdb.connect(path, read_only=read_only, config=_OFFLINE | _OPENS_IN_1_X_CLIENTS)
-    except duckdb.Error as error:
-        if isinstance(error, duckdb.ConnectionException) or "lock" in str(error).replace(str(path), ""):
-            raise DatabaseBusy(f"The database is in use; close it there and try again. {error}") from error
-        raise InfrastructureError(f"{path} cannot be opened: {error}") from error
 
 
-def _fold_segments(connection: duckdb.DuckDBPyConnection, journal: Journal, segments: list[Path]) -> None:
-    connection.begin()
+@contextmanager
+def _explained(path: Path) -> Iterator[None]:
     try:
-        _insert(connection, segments)
-    except (ValueError, KeyError, duckdb.DataError, duckdb.IntegrityError, duckdb.ProgrammingError) as error:
-        connection.rollback()
-        if len(segments) > 1:
-            for segment in segments:
-                _fold_segments(connection, journal, [segment])
-        else:
-            journal.set_aside(segments[0])
-            logger.warning("Moved %s to journal/unreadable: %s", segments[0].name, error)
-        return
-    connection.commit()
-    for segment in segments:
-        segment.unlink(missing_ok=True)
-
-
-def _insert(connection: duckdb.DuckDBPyConnection, segments: list[Path]) -> None:
-    import pyarrow
-
-    entries = pyarrow.concat_tables(map(Journal.read, segments))
-    entries = entries.append_column("position", pyarrow.array(range(len(entries)), pyarrow.int64()))
-    connection.register("entries", entries)
-    keys = dict(
-        connection.execute(
-            "SELECT table_name, constraint_column_names FROM duckdb_constraints() "
-            "WHERE constraint_type = 'PRIMARY KEY'"
-        ).fetchall()
-    )
-    for table in entries["table_name"].unique().to_pylist():
-        key = ", ".join(f'"{column}"' for column in keys[table])
-        types = {row[0]: row[1] for row in connection.execute(f'DESCRIBE "{table}"').fetchall()}
-        connection.execute(
-            f"""INSERT OR REPLACE INTO "{table}" BY NAME
-            SELECT * EXCLUDE (journal_position) FROM (
-                SELECT position AS journal_position, unnest(from_json(fields, '{json.dumps(types)}'))
-                FROM entries WHERE table_name = ?
-            ) QUALIFY row_number() OVER (PARTITION BY {key} ORDER BY journal_position DESC) = 1""",
-            [table],
-        )
+        yield
+    except duckdb.Error as error:
+        said = str(error).replace(str(path), "")
+        if not (
+            isinstance(error, duckdb.ConnectionException) or re.search(r"\block\b|handle conflict", said)
+        ):
+            raise InfrastructureError(f"{path} cannot be opened: {error}") from error
+        holder = re.search(r"held in (.*?\(PID \d+\))", said)
+        raise DatabaseBusy(
+            f"{path} is open in {holder[1] if holder else 'another client'}. Close it there. A client that "
+            "opens it read-only (duckdb -readonly) lets queries through. New rows wait in the journal."
+        ) from error

@@ -1,12 +1,15 @@
 """Turns what happens in a run into rows, and journals them as it happens."""
 
 import hashlib
+import json
+import threading
 import uuid
 from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
 from pathlib import Path
 
-from ..engine.agent.records import Iteration
+from ..engine.agent.records import Attempt, Iteration
+from ..engine.errors import InfrastructureError
 from ..engine.models.records import ModelCall
 from ..engine.mutation.aimed import Mutants
 from ..engine.records import Record, digest
@@ -15,7 +18,7 @@ from ..engine.trials.records import Trial, TrialResult, Variant
 from ..engine.validation.dossier import Dossier
 from ..engine.validation.examine import Examination
 from ..engine.validation.verdict import Verdict
-from .journal import Journal, Row
+from .journal import Journal, Row, Rows, as_json
 
 
 class _Artifacts(dict[str, Row]):
@@ -30,13 +33,35 @@ class Recorder:
         self.run_id = str(uuid.uuid4())
         self._journal = Journal(home)
         self._project = project
-        self._commit = commit
+        self.commit = commit
         self._run: Row = {
             "run_id": self.run_id,
             "project": project,
             "commit_sha": commit,
             "started_at": _now(),
         }
+        self.is_provisional = False
+        """A stage failed, timed out or fell short, so another run might find otherwise."""
+        self._findings: dict[str, list[Row]] = {}
+        self._unwritten: list[Rows] = []
+        self._lock = threading.Lock()
+
+    @property
+    def findings(self) -> dict[str, list[dict[str, object]]]:
+        """The rows that a later run repeats if nothing has changed."""
+        return {table: [json.loads(as_json(row)) for row in rows] for table, rows in self._findings.items()}
+
+    def repeat(self, findings: Rows) -> None:
+        now, own = _now(), {"run_id": self.run_id}
+        changes: dict[str, Row] = {"verdicts": own | {"decided_at": now}, "tests": own}
+        rows = {
+            table: [{**row, **changes.get(table, {})} for row in each] for table, each in findings.items()
+        }
+        rows["stages"] = [
+            row | own | {"stage_id": str(uuid.uuid4()), "cached": True, "started_at": now, "seconds": 0}
+            for row in rows.get("stages", [])
+        ]
+        self._write(rows)
 
     def run(self, *, patch: str | None = None, **fields: object) -> None:
         artifacts = _Artifacts()
@@ -61,7 +86,13 @@ class Recorder:
     def stage(self, result: Record, **fields: object) -> None:
         artifacts = _Artifacts()
         result_hash = artifacts.add("stage result", result.model_dump_json())
-        self._append(artifacts, stages=[{"run_id": self.run_id, "result_hash": result_hash, **fields}])
+        row = {"run_id": self.run_id, "result_hash": result_hash, **fields}
+        # An agent may always do better another time, but that says nothing against the verdicts.
+        if getattr(result, "provisional", False) and not isinstance(result, Attempt):
+            self.is_provisional = True
+        if not fields.get("requirement_id"):
+            self._findings.setdefault("stages", []).append(row)
+        self._append(artifacts, stages=[row])
 
     def model_call(self, call: ModelCall) -> None:
         if call.cached:
@@ -84,6 +115,8 @@ class Recorder:
 
     def trial(self, trial: Trial, result: TrialResult) -> None:
         key = digest(self.run_id, trial)
+        if result.timed_out:
+            self.is_provisional = True
         rows = [
             {
                 "result_id": uuid.UUID(digest(key, case.node_id)[:32]),
@@ -152,7 +185,7 @@ class Recorder:
             key = {"run_id": self.run_id, "spec": requirement.spec, "requirement_id": requirement.id}
             verdicts.append(
                 key
-                | {"project": self._project, "commit_sha": self._commit, "decided_at": _now()}
+                | {"project": self._project, "commit_sha": self.commit, "decided_at": _now()}
                 | {"revision": revisions[requirement.spec], "fingerprint": requirement.fingerprint}
                 | {"lineage": lineages.get((requirement.spec, requirement.id))}
                 | verdict.model_dump(include={"verdict", "reason", "why", "mutants", "mutants_killed"})
@@ -172,6 +205,7 @@ class Recorder:
                 }
                 for test in verdict.tests + verdict.discarded
             ]
+        self._findings |= {"artifacts": list(artifacts.values()), "verdicts": verdicts, "tests": tests}
         self._append(artifacts, verdicts=verdicts, tests=tests)
 
     def iteration(self, iteration: Iteration) -> None:
@@ -185,7 +219,21 @@ class Recorder:
         self._append(artifacts, agent_iterations=[row])
 
     def _append(self, artifacts: _Artifacts, **rows: Sequence[Row]) -> None:
-        self._journal.append({"artifacts": list(artifacts.values()), **rows})
+        self._write({"artifacts": list(artifacts.values()), **rows})
+
+    def _write(self, rows: Rows) -> None:
+        """Rows that met a full disk go out with the next, so a run that ends well has lost none."""
+        with self._lock:
+            batches, self._unwritten = [*self._unwritten, rows], []
+        tables = {table for each in batches for table in each}
+        try:
+            self._journal.append(
+                {table: [row for each in batches for row in each.get(table, ())] for table in tables}
+            )
+        except InfrastructureError:
+            with self._lock:
+                self._unwritten[:0] = batches
+            raise
 
 
 def _hash(content: str) -> str:

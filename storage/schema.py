@@ -7,41 +7,88 @@ from duckdb import DuckDBPyConnection
 
 from ..engine.errors import InfrastructureError
 from ..engine.records import digest
+from .journal import MIGRATIONS
 
-MIGRATIONS = Path(__file__).parent / "migrations"
 VIEWS = Path(__file__).parent / "views"
 
 
-def migrate(connection: DuckDBPyConnection, backup_folder: Path) -> None:
-    scripts = {int(path.name[:3]): path for path in sorted(MIGRATIONS.glob("[0-9][0-9][0-9]_*.sql"))}
-    version, views_digest = _state(connection)
-    if version > max(scripts):
-        raise InfrastructureError(
-            f"The database has schema {version}, from a newer specloop; this one knows {max(scripts)}. "
-            "Upgrade specloop. The database is untouched."
-        )
-    pending = [path for number, path in scripts.items() if number > version]
-    views = [path.read_text(encoding="utf-8") for path in sorted(VIEWS.glob("*.sql"))]
-    if not pending and views_digest == digest(views):
+def migrate(connection: DuckDBPyConnection, backup_folder: Path | None = None) -> None:
+    """All pending steps or none. A database that has content is backed up first."""
+    scripts, state = _scripts(), _state(connection)
+    refuse_newer(connection)
+    pending = [path for number, path in scripts.items() if number > state["version"]]
+    if not pending and state["views_digest"] == digest(views()):
         return
-    if pending and version:
-        _back_up(connection, backup_folder / f"schema-{version}")
+    if pending and state["version"] and backup_folder:
+        _back_up(connection, backup_folder / f"schema-{state['version']}")
     connection.begin()
-    for script in [*(path.read_text(encoding="utf-8") for path in pending), *views]:
+    for script in [*(path.read_text(encoding="utf-8") for path in pending), *views()]:
         connection.execute(script)
-    connection.execute("UPDATE schema_state SET version = ?, views_digest = ?", [max(scripts), digest(views)])
+    connection.execute(
+        "UPDATE schema_state SET version = ?, views_digest = ?", [max(scripts), digest(views())]
+    )
+    if "written_by" in _state(connection):
+        connection.execute("UPDATE schema_state SET written_by = ?", [_own_version()])
     connection.commit()
 
 
-def _state(connection: DuckDBPyConnection) -> tuple[int, str]:
-    if not connection.execute("SELECT 1 FROM duckdb_tables() WHERE table_name = 'schema_state'").fetchall():
-        return 0, ""
-    return connection.execute("SELECT version, views_digest FROM schema_state").fetchall()[0]
+def is_current(connection: DuckDBPyConnection) -> bool:
+    state = _state(connection)
+    return (state["version"], state["views_digest"]) == (max(_scripts()), digest(views()))
+
+
+def refuse_newer(connection: DuckDBPyConnection) -> None:
+    state, known = _state(connection), max(_scripts())
+    if state["version"] > known:
+        (path,) = connection.execute(
+            "SELECT path FROM duckdb_databases() WHERE database_name = current_database()"
+        ).fetchall()[0]
+        raise InfrastructureError(
+            f"{path} has schema {state['version']}, from a newer specloop ({state.get('written_by')}); "
+            f"this one ({_own_version()}) knows {known}. Upgrade specloop. The database is untouched."
+        )
+
+
+def views() -> list[str]:
+    return [path.read_text(encoding="utf-8") for path in sorted(VIEWS.glob("*.sql"))]
+
+
+def primary_keys(connection: DuckDBPyConnection) -> dict[str, str]:
+    """By table, ready for a query. Every table that the journal feeds has one."""
+    found = connection.execute(
+        "SELECT table_name, constraint_column_names FROM duckdb_constraints() "
+        "WHERE constraint_type = 'PRIMARY KEY' AND database_name = current_database()"
+    )
+    return {table: ", ".join(f'"{each}"' for each in columns) for table, columns in found.fetchall()}
+
+
+def literal(path: Path) -> str:
+    """For the statements that take no parameter."""
+    return "'" + str(path).replace("'", "''") + "'"
+
+
+def _scripts() -> dict[int, Path]:
+    return {int(path.name[:3]): path for path in sorted(MIGRATIONS.glob("[0-9][0-9][0-9]_*.sql"))}
+
+
+def _state(connection: DuckDBPyConnection) -> dict:
+    if not connection.execute(
+        "SELECT 1 FROM duckdb_tables() "
+        "WHERE table_name = 'schema_state' AND database_name = current_database()"
+    ).fetchall():
+        return {"version": 0, "views_digest": ""}
+    row = connection.execute("SELECT * FROM schema_state").fetchall()[0]
+    return dict(zip((column[0] for column in connection.description), row, strict=True))
+
+
+def _own_version() -> str:
+    from importlib.metadata import version
+
+    return version("specloop")
 
 
 def _back_up(connection: DuckDBPyConnection, folder: Path) -> None:
     # Copying the file itself from this process would drop DuckDB's lock on it.
     shutil.rmtree(folder, ignore_errors=True)
     folder.mkdir(parents=True)
-    quoted = str(folder).replace("'", "''")
-    connection.execute(f"EXPORT DATABASE '{quoted}' (FORMAT parquet)")
+    connection.execute(f"EXPORT DATABASE {literal(folder)} (FORMAT parquet)")

@@ -1,7 +1,5 @@
 import json
 import shutil
-import subprocess
-import sys
 
 import duckdb
 import pytest
@@ -59,24 +57,6 @@ def test_a_torn_segment_is_kept_aside_and_blocks_no_other(tmp_path):
     assert (tmp_path / "journal" / "unreadable" / torn.name).exists()
 
 
-def test_rows_wait_in_the_journal_while_an_analyst_holds_the_database(tmp_path, monkeypatch):
-    monkeypatch.setattr(database, "PATIENCE_SECONDS", 0)
-    database.fold(tmp_path)
-    hold = (
-        "import duckdb, sys; held = duckdb.connect(sys.argv[1], read_only=True); print(flush=True); input()"
-    )
-    command = [sys.executable, "-c", hold, tmp_path / database.DATABASE_FILE]
-    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as analyst:
-        analyst.stdout.readline()
-        assert statuses(tmp_path) == []
-        add_run(tmp_path, "a")
-        database.fold_if_free(tmp_path)
-        with pytest.raises(database.DatabaseBusy, match=f"PID {analyst.pid}"):
-            statuses(tmp_path)
-        analyst.communicate(b"\n")
-    assert statuses(tmp_path) == [("a", "finished")]
-
-
 def test_an_older_database_is_backed_up_and_migrated_whole(tmp_path, monkeypatch):
     first = tmp_path / "first"
     first.mkdir()
@@ -96,18 +76,20 @@ def test_an_older_database_is_backed_up_and_migrated_whole(tmp_path, monkeypatch
 def test_a_newer_database_is_refused_untouched(tmp_path):
     database.fold(tmp_path)
     with duckdb.connect(tmp_path / database.DATABASE_FILE) as connection:
-        connection.execute("UPDATE schema_state SET version = 999")
+        connection.execute("UPDATE schema_state SET version = 999, written_by = '9.0'")
     before = (tmp_path / database.DATABASE_FILE).read_bytes()
     add_run(tmp_path, "a")
-    with pytest.raises(InfrastructureError, match="schema 999, from a newer specloop"):
+    with pytest.raises(
+        InfrastructureError, match=r"history.duckdb has schema 999, from a newer specloop \(9.0\)"
+    ):
         statuses(tmp_path)
     assert (tmp_path / database.DATABASE_FILE).read_bytes() == before
     assert len(Journal(tmp_path).segments()) == 1
 
 
 @pytest.fixture
-def sql(tmp_path, monkeypatch, capsys):
-    monkeypatch.setenv("SPECLOOP_HOME", str(tmp_path))
+def sql(tmp_path_factory, monkeypatch, capsys):
+    monkeypatch.setenv("SPECLOOP_HOME", str(tmp_path_factory.getbasetemp() / "queried"))
     return lambda *arguments: (main(["sql", *arguments]), *capsys.readouterr())
 
 
@@ -127,3 +109,35 @@ def test_a_query_that_writes_or_does_not_parse_is_bad_input(sql, query, said):
     status, out, err = sql(query)
     assert (status, out) == (2, "")
     assert said in err
+
+
+@pytest.mark.parametrize(
+    "query",
+    [
+        "COPY runs TO '{}'",
+        "SELECT 1; COPY runs TO '{}'",
+        "EXPLAIN ANALYZE COPY runs TO '{}'",
+        "ATTACH '{}' AS other (READ_WRITE)",
+        "EXPORT DATABASE '{}'",
+        "PRAGMA enable_profiling = 'json'; PRAGMA profiling_output = '{}'; FROM runs",
+    ],
+)
+def test_a_query_writes_no_file_either(sql, tmp_path, query):
+    assert sql(query.format(tmp_path / "out"))[0] == 2
+    assert not (tmp_path / "out").exists()
+
+
+@pytest.mark.parametrize(
+    "query",
+    [
+        "SHOW TABLES",
+        "DESCRIBE runs",
+        "SUMMARIZE runs",
+        "EXPLAIN FROM test_lag",
+        "PRAGMA table_info(runs)",
+        "PIVOT runs ON status",
+        "FROM runs;",
+    ],
+)
+def test_every_way_of_reading_is_allowed(sql, query):
+    assert sql(query)[0] == 0

@@ -1,0 +1,1 @@
+"""Many repositories on a schedule: the fleet file, mirrors, shared limits and news."""

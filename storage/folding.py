@@ -1,0 +1,95 @@
+"""Inserting the journal's segments into a database."""
+
+import json
+import logging
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+import duckdb
+
+from .journal import FromNewerSpecloop, Journal
+from .schema import primary_keys
+
+SEGMENTS_PER_TRANSACTION = 500
+BYTES_PER_TRANSACTION = 4_000_000  # compressed: some twenty times that in memory
+_BAD_SEGMENT = (ValueError, KeyError, duckdb.DataError, duckdb.IntegrityError, duckdb.ProgrammingError)
+
+logger = logging.getLogger("specloop")
+
+
+def move_in(connection: duckdb.DuckDBPyConnection, journal: Journal, segments: list[Path]) -> None:
+    """A segment is deleted only after its commit, and oldest first: a kill anywhere loses nothing."""
+
+    def set_aside(segment: Path, error: Exception) -> None:
+        journal.set_aside(segment)
+        logger.warning("Moved %s to journal/unreadable: %s", segment.name, error)
+
+    for batch in _batches(segments):
+        for segment in _commit(connection, batch, set_aside):
+            segment.unlink(missing_ok=True)
+
+
+def copy_in(connection: duckdb.DuckDBPyConnection, segments: list[Path]) -> None:
+    """Leaves the journal as it is."""
+
+    def skip(segment: Path, error: Exception) -> None:
+        logger.warning("Skipped %s, which cannot be read: %s", segment, error)
+
+    for batch in _batches(segments):
+        list(_commit(connection, batch, skip))
+
+
+def _batches(segments: list[Path]) -> Iterator[list[Path]]:
+    batch, size = [], 0
+    for segment in segments:
+        batch.append(segment)
+        size += segment.stat().st_size
+        if len(batch) == SEGMENTS_PER_TRANSACTION or size >= BYTES_PER_TRANSACTION:
+            yield batch
+            batch, size = [], 0
+    if batch:
+        yield batch
+
+
+def _commit(
+    connection: duckdb.DuckDBPyConnection, segments: list[Path], on_bad: Callable[[Path, Exception], None]
+) -> Iterator[Path]:
+    """Yields those that are committed. Halves a batch that fails until the bad segment stands alone."""
+    connection.begin()
+    try:
+        _insert(connection, segments)
+    except (*_BAD_SEGMENT, FromNewerSpecloop) as error:
+        connection.rollback()
+        if half := len(segments) // 2:
+            yield from _commit(connection, segments[:half], on_bad)
+            yield from _commit(connection, segments[half:], on_bad)
+        elif isinstance(error, FromNewerSpecloop):
+            raise
+        else:
+            on_bad(segments[0], error)
+        return
+    connection.commit()
+    yield from segments
+
+
+def _insert(connection: duckdb.DuckDBPyConnection, segments: list[Path]) -> None:
+    import pyarrow
+
+    entries = pyarrow.concat_tables(map(Journal.read, segments))
+    entries = entries.append_column("position", pyarrow.array(range(len(entries)), pyarrow.int64()))
+    connection.register("entries", entries)
+    keys = primary_keys(connection)
+    for table in set(entries["table_name"].to_pylist()):
+        key = keys[table]
+        types = {row[0]: row[1] for row in connection.execute(f'DESCRIBE "{table}"').fetchall()}
+        # An artifact's key is the hash of its content, so writing it again would only take up room.
+        on_conflict = "IGNORE" if table == "artifacts" else "REPLACE"
+        connection.execute(
+            f"""INSERT OR {on_conflict} INTO "{table}" BY NAME
+            SELECT * EXCLUDE (journal_position) FROM (
+                SELECT position AS journal_position, unnest(from_json(fields, '{json.dumps(types)}'))
+                FROM entries WHERE table_name = ?
+            ) QUALIFY row_number() OVER (PARTITION BY {key} ORDER BY journal_position DESC) = 1""",
+            [table],
+        )
+    connection.unregister("entries")

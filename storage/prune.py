@@ -1,0 +1,129 @@
+"""Frees space: caches that have gone unused, and the bulky artifacts of old runs. Never a verdict."""
+
+import os
+import shutil
+import time
+import uuid
+from collections.abc import Iterator
+from contextlib import suppress
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import NamedTuple
+
+from filelock import FileLock, Timeout
+
+from . import database
+
+DAY = 24 * 3600
+BULKY = ("prompt", "reply", "stage result", "feedback")
+
+
+class Place(NamedTuple):
+    what: str
+    pattern: str
+    spared_seconds: int = 0
+    """A run that is going on now may need it."""
+
+
+PLACES = (
+    Place("task results", "cache/tasks/*"),
+    Place("model answers", "cache/projects/*/calls/*/*"),
+    Place("test results", "cache/projects/*/trials/*/*"),
+    Place("test results", "cache/projects/*/audit/*/*"),
+    Place("reusable runs", "cache/projects/*/precedents/*/*"),
+    Place("git histories", "cache/history/*"),
+    Place("copies of projects", "cache/trees/*", DAY),
+    Place("environments", "cache/environments/*/", DAY),
+    Place("checkouts", "cache/checkouts/*/", DAY),
+    Place("mirrors", "cache/mirrors/*/", DAY),
+    Place("patches", "patches/*"),
+    Place("backups", "backups/*"),
+    Place("unfinished writes", "journal/.*.partial", DAY),
+)
+
+
+class Freed(NamedTuple):
+    what: str
+    items: int
+    size: int
+
+
+def prune_files(home: Path, seconds: float, *, dry_run: bool) -> list[Freed]:
+    sizes: dict[str, list[int]] = {}
+    for place in PLACES:
+        cutoff = time.time() - max(seconds, place.spared_seconds)
+        for path in list(home.glob(place.pattern)):
+            with suppress(FileNotFoundError, Timeout):
+                if _last_used(path) < cutoff:
+                    size = sum(each.lstat().st_size for each in _files(path))
+                    if not dry_run:
+                        _remove(path)
+                    sizes.setdefault(place.what, []).append(size)
+    return [Freed(what, len(each), sum(each)) for what, each in sizes.items()]
+
+
+def prune_artifacts(home: Path, seconds: float, *, dry_run: bool) -> Freed:
+    """Those of the kinds in BULKY to which no recent row refers."""
+    cutoff = datetime.fromtimestamp(max(0, time.time() - seconds), UTC)
+    with (database.reading if dry_run else database.writing)(home) as connection:
+        references = connection.execute(
+            "SELECT DISTINCT table_name, column_name FROM duckdb_columns() SEMI JOIN duckdb_tables() "
+            "USING (table_oid) WHERE column_name LIKE '%\\_hash' ESCAPE '\\' AND table_name IN "
+            "(SELECT table_name FROM duckdb_columns() WHERE column_name = 'run_id')"
+        ).fetchall()
+        old_runs = "SELECT run_id FROM runs WHERE coalesce(finished_at, started_at) < $cutoff"
+        # Equal text is stored once, so a reply may also be somebody's patch or test.
+        in_use = " UNION ALL ".join(
+            f'SELECT "{column}" AS hash FROM "{table}"'
+            + (f" WHERE run_id NOT IN ({old_runs})" if _is_bulky(table, column) else "")
+            for table, column in references
+        )
+        unused = (
+            f"FROM artifacts WHERE kind IN {BULKY} AND hash NOT IN "
+            f"(SELECT hash FROM ({in_use} UNION ALL SELECT revision FROM spec_revisions) WHERE hash NOT NULL)"
+        )
+        items, size = connection.execute(
+            f"SELECT count(*), coalesce(sum(strlen(content)), 0) {unused}", {"cutoff": cutoff}
+        ).fetchall()[0]
+        if not dry_run:
+            connection.execute(f"DELETE {unused}", {"cutoff": cutoff})
+            connection.execute("CHECKPOINT")
+    return Freed("prompts, replies and stage results", items, size)
+
+
+def _is_bulky(table: str, column: str) -> bool:
+    return table in ("model_calls", "stages") or column == "feedback_hash"
+
+
+def _last_used(path: Path) -> float:
+    """A folder counts by the files directly in it, since merely listing it changes its own access time."""
+    status = path.lstat()
+    if path.is_symlink() or not path.is_dir():
+        return max(status.st_mtime, status.st_atime)
+    return max([status.st_mtime, *(_last_used(each) for each in path.iterdir() if not each.is_dir())])
+
+
+def _files(path: Path) -> Iterator[Path]:
+    if path.is_symlink() or not path.is_dir():
+        yield path
+        return
+    for folder, _, names in os.walk(path):
+        yield from (Path(folder, name) for name in names)
+
+
+def _remove(path: Path) -> None:
+    if path.is_symlink() or not path.is_dir():
+        path.unlink()
+        return
+    lock = path.with_name(f"{path.name}.lock")
+    if lock.exists():
+        with FileLock(lock, timeout=0):
+            doomed = _put_out_of_reach(path)
+    else:
+        doomed = _put_out_of_reach(path)
+    shutil.rmtree(doomed, ignore_errors=True)
+
+
+def _put_out_of_reach(folder: Path) -> Path:
+    """So that a kill cannot leave half a folder under its name."""
+    return folder.rename(folder.with_name(f"pruned-{uuid.uuid4().hex}"))
