@@ -1,5 +1,6 @@
 """Opens a run, and records how it ends whatever happens."""
 
+import errno
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -8,17 +9,19 @@ from prefect.runtime import flow_run
 
 from ..engine.agent.records import AgentResult
 from ..engine.choice import Selection
-from ..engine.errors import ExitStatus
+from ..engine.errors import InfrastructureError
 from ..engine.files import specloop_home
+from ..engine.fleet.membership import membership
 from ..engine.history.identity import head_commit
 from ..engine.options import Options
 from ..engine.report.outcome import Report
 from ..engine.session import open_session
 from ..engine.subject import Subject
-from ..storage.database import fold_if_free
 from ..storage.history import record_history
 from ..storage.recorder import Recorder
 from ..tasks.scope import Run, progress
+from . import precedent, publish
+from .closing import record_end, record_failure, tidy_up
 from .settle import Settlement
 
 
@@ -26,18 +29,21 @@ from .settle import Settlement
 def open_run(command: str, path: Path, flags: Options, selection: Selection | None) -> Iterator[Run]:
     subject = Subject.load(path, flags, specloop_home(), selection)
     recorder = Recorder(subject.home, subject.name, head_commit(subject.project.root))
-    recorder.run(command=command, flow_run_id=flow_run.id, status="running")
+    member = membership()
+    recorder.run(command=command, flow_run_id=flow_run.id, fleet=member and member.fleet, status="running")
     try:
         progress.info("Preparing the project's environment")
         with open_session(subject, recorder.model_call, recorder.trial) as session:
             recorder.specs(subject.project.specs, session.survey.lineages)
+            precedent.note_opening(session, recorder)
             yield Run(session, recorder)
     except BaseException as error:
-        exit_status = getattr(error, "exit_status", ExitStatus.INFRASTRUCTURE)
-        recorder.run(status="failed", exit_status=exit_status, error=str(error) or type(error).__name__)
+        record_failure(recorder, error)
+        if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
+            raise InfrastructureError(f"The disk is full ({error}). `specloop prune` frees space.") from error
         raise
     finally:
-        fold_if_free(subject.home)
+        tidy_up(subject.home)
 
 
 def keep(run: Run, settlement: Settlement, *, write: bool) -> None:
@@ -45,6 +51,14 @@ def keep(run: Run, settlement: Settlement, *, write: bool) -> None:
     session = run.session
     project = session.subject.project
     run.recorder.verdicts(project.specs, session.survey.lineages, settlement.decided)
+    decided = {(verdict.requirement.spec, verdict.requirement.id) for _, verdict in settlement.decided}
+    if any(
+        each.setback or (each.frozen and each.frozen.proof.provisional) or each.needs_proof(session.bench)
+        for each in settlement.dockets
+        if each.name in decided
+    ):
+        run.recorder.is_provisional = True
+    publish.news(session.subject, [verdict for _, verdict in settlement.decided])
     if write:
         tests = [test for _, verdict in settlement.decided for test in verdict.tests]
         unsound_last = sorted(tests, key=lambda test: test.trust != "sound")
@@ -74,16 +88,5 @@ def conclude(run: Run, settlement: Settlement, agent: AgentResult | None = None)
         problems=[*subject.problems, *settlement.problems],
         agent=agent,
     )
-    run.recorder.run(
-        status="finished",
-        exit_status=report.exit_status(),
-        tree_digest=session.bench.runner.tree.digest,
-        sandbox=report.sandbox,
-        model_calls=report.usage.calls,
-        sandbox_runs=report.sandbox_runs,
-        tokens=report.usage.tokens,
-        cost_usd=report.cost_usd,
-        agent_status=agent and agent.status,
-        patch=agent and agent.patch,
-    )
+    record_end(run.recorder, report, session.bench.runner.tree.digest)
     return report

@@ -3,18 +3,16 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
 
 from ..engine.choice import Selection
 from ..engine.files import specloop_home
+from ..engine.history.identity import head_commit
 from ..engine.options import Options
+from ..engine.report.outcome import Report
 from ..engine.subject import Subject
+from .precedent import Precedents
+from .served import served_url, show_unchanged
 from .server import prefect_server, quieten_prefect
-
-if TYPE_CHECKING:
-    from prefect import Flow
-
-    from ..engine.report.outcome import Report
 
 
 @contextmanager
@@ -25,14 +23,21 @@ def orchestration() -> Iterator[None]:
         yield
 
 
-def verify(
-    path: Path, options: Options, selection: Selection | None = None, *, write: bool = True
-) -> "Report":
-    Subject.load(path, options, specloop_home(), selection).vet(implementing=False)
-    with orchestration():
+def verify(path: Path, options: Options, selection: Selection | None = None, *, write: bool = True) -> Report:
+    subject = Subject.load(path, options, specloop_home(), selection)
+    precedents = Precedents("verify", subject, selection, write=write)
+    if report := precedents.reuse():
+        if url := served_url(subject.home):
+            show_unchanged(url, report, head_commit(subject.project.root))
+        return report
+    subject.vet(implementing=False)
+    with orchestration(), precedents.watching():
         from .verify import verify
+        from .watched import run_watched
 
-        return _at_home(verify)(path.resolve(), options, selection, write=write)
+        report = run_watched(verify, subject, path.resolve(), options, selection, write=write)
+        precedents.keep(report)
+    return report
 
 
 def implement(
@@ -42,13 +47,11 @@ def implement(
     *,
     write: bool = True,
     apply: bool = False,
-) -> "Report":
-    Subject.load(path, options, specloop_home(), selection).vet(implementing=True)
+) -> Report:
+    subject = Subject.load(path, options, specloop_home(), selection)
+    subject.vet(implementing=True)
     with orchestration():
         from .implement import implement
+        from .watched import run_watched
 
-        return _at_home(implement)(path.resolve(), options, selection, write=write, apply=apply)
-
-
-def _at_home(flow: "Flow[..., Any]") -> "Flow[..., Report]":
-    return flow.with_options(result_storage=specloop_home() / "cache" / "tasks")
+        return run_watched(implement, subject, path.resolve(), options, selection, write=write, apply=apply)

@@ -1,30 +1,40 @@
-"""The Prefect server that a run talks to: the user's if one is set, else a temporary one."""
+"""The Prefect server that a run talks to: the user's, else that of `specloop serve`, else a temporary one."""
 
 import logging
 import os
 import socket
 import subprocess
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager
+from contextvars import ContextVar
 from pathlib import Path
 
 from filelock import FileLock
 
 from ..engine.errors import InfrastructureError
+from .served import served_url
 
 START_SECONDS = 180
+LOOPBACK = "127.0.0.1"
 _TELEMETRY_SWITCH = "PREFECT_SERVER_ANALYTICS_ENABLED"
 
 # It ends when its standard input closes, so that not even `kill -9` of specloop leaves it behind.
-_TEMPORARY_SERVER = """
+# Whoever reaches the API can run commands, so a web page that points its own name here is turned away.
+_SERVER = """
 import os, socket, sys, threading
 threading.Thread(target=lambda: (os.read(0, 1), os._exit(0)), daemon=True).start()
 import uvicorn
 from prefect.server.api.server import create_app
-config = uvicorn.Config(create_app(ephemeral=True, final=True), log_level="error", lifespan="on")
+from starlette.middleware.trustedhost import TrustedHostMiddleware
+app = TrustedHostMiddleware(
+    create_app(ephemeral=sys.argv[2] == "temporary", final=True), ["127.0.0.1", "localhost"]
+)
+config = uvicorn.Config(app, log_level="error", lifespan="on")
 uvicorn.Server(config).run(sockets=[socket.socket(fileno=int(sys.argv[1]))])
 """
+
+_is_temporary = ContextVar("is_temporary", default=False)
 
 
 def quieten_prefect() -> None:
@@ -37,44 +47,87 @@ def quieten_prefect() -> None:
         os.environ.setdefault("PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL", "CRITICAL")
 
 
+def has_ui() -> bool:
+    return not _is_temporary.get()
+
+
 @contextmanager
 def prefect_server(home: Path) -> Iterator[None]:
-    from prefect.settings import (
-        PREFECT_API_URL,
-        PREFECT_LOGGING_TO_API_ENABLED,
-        get_current_settings,
-        temporary_settings,
-    )
+    from prefect.settings import PREFECT_API_URL, PREFECT_LOGGING_TO_API_ENABLED, temporary_settings
 
-    if url := get_current_settings().api.url:
-        _require_answer(url)
-        yield
-        return
+    with lasting_server(home) as url:
+        if url:
+            yield
+            return
     logging.getLogger("specloop.progress").info("Starting a temporary Prefect server")
     with (
         temporary_server(home / "prefect") as url,
         temporary_settings({PREFECT_API_URL: url, PREFECT_LOGGING_TO_API_ENABLED: False}),
+        ExitStack() as stack,
     ):
+        stack.callback(_is_temporary.reset, _is_temporary.set(True))
+        yield
+
+
+@contextmanager
+def lasting_server(home: Path) -> Iterator[str | None]:
+    """The address of the server in Prefect's settings, else that of `specloop serve`, now in force."""
+    from prefect.settings import get_current_settings
+
+    if url := get_current_settings().api.url:
+        _require_answer(url)
+        yield url
+    elif url := served_url(home):
+        with talking_to(url):
+            _require_answer(url)
+            yield url
+    else:
+        yield None
+
+
+@contextmanager
+def talking_to(url: str) -> Iterator[None]:
+    from prefect.settings import PREFECT_API_KEY, PREFECT_API_URL, PREFECT_UI_URL, temporary_settings
+
+    ui = url.removesuffix("/api")
+    with temporary_settings({PREFECT_API_URL: url, PREFECT_UI_URL: ui, PREFECT_API_KEY: None}):
         yield
 
 
 @contextmanager
 def temporary_server(folder: Path) -> Iterator[str]:
-    folder.mkdir(parents=True, exist_ok=True)
-    log = folder / "server.log"
-    environment = {name: value for name, value in os.environ.items() if not name.startswith("PREFECT_")}
-    environment |= {"PREFECT_HOME": str(folder), "PREFECT_UI_ENABLED": "0", _TELEMETRY_SWITCH: "false"}
     # With no UI, nobody could read its events or set up an automation.
-    environment |= {
+    settings = {
         f"PREFECT_SERVER_SERVICES_{name}_ENABLED": "false" for name in ("EVENT_PERSISTER", "TRIGGERS")
     }
-    with socket.create_server(("127.0.0.1", 0)) as listener, log.open("ab") as output:
-        url = f"http://127.0.0.1:{listener.getsockname()[1]}/api"
-        # Two servers must not migrate the one database at once.
-        lock = FileLock(folder / "start.lock")
+    listener = socket.create_server((LOOPBACK, 0))
+    url = f"{origin_of(listener)}/api"
+    with server_process(folder, listener, settings | {"PREFECT_UI_ENABLED": "0"}, "temporary"):
+        try:
+            yield url
+        finally:
+            _flush()
+
+
+@contextmanager
+def server_process(
+    folder: Path, listener: socket.socket, settings: Mapping[str, str], kind: str
+) -> Iterator[subprocess.Popen[bytes]]:
+    """Takes over the listener, and returns once the server answers."""
+    folder.mkdir(parents=True, exist_ok=True)
+    log, origin = folder / "server.log", origin_of(listener)
+    environment = without_prefect_settings() | {
+        "PREFECT_HOME": str(folder),
+        "PREFECT_SERVER_CORS_ALLOWED_ORIGINS": f"{origin},{origin.replace(LOOPBACK, 'localhost')}",
+        _TELEMETRY_SWITCH: "false",
+        **settings,
+    }
+    # Two servers must not migrate the one database at once.
+    lock = FileLock(folder / "start.lock")
+    with listener, log.open("ab") as output:
         lock.acquire()
         server = subprocess.Popen(
-            [sys.executable, "-P", "-c", _TEMPORARY_SERVER, str(listener.fileno())],
+            [sys.executable, "-P", "-c", _SERVER, str(listener.fileno()), kind],
             stdin=subprocess.PIPE,
             stdout=output,
             stderr=output,
@@ -85,13 +138,18 @@ def temporary_server(folder: Path) -> Iterator[str]:
         )
     with server:
         try:
-            _await_health(url, log)
+            _await_health(f"{origin}/api", log)
         finally:
             lock.release()
-        try:
-            yield url
-        finally:
-            _flush()
+        yield server
+
+
+def origin_of(listener: socket.socket) -> str:
+    return f"http://{LOOPBACK}:{listener.getsockname()[1]}"
+
+
+def without_prefect_settings() -> dict[str, str]:
+    return {name: value for name, value in os.environ.items() if not name.startswith("PREFECT_")}
 
 
 def _await_health(url: str, log: Path) -> None:
@@ -101,9 +159,7 @@ def _await_health(url: str, log: Path) -> None:
         # The socket is already listening, so this waits until the server answers or dies.
         build_opener(ProxyHandler({})).open(f"{url}/health", timeout=START_SECONDS).close()
     except OSError as error:
-        raise InfrastructureError(
-            f"The temporary Prefect server did not start ({error}). See {log}."
-        ) from error
+        raise InfrastructureError(f"The Prefect server did not start ({error}). See {log}.") from error
 
 
 def _require_answer(url: str) -> None:

@@ -3,11 +3,17 @@
 import re
 from pathlib import Path
 
+from ..fleet.membership import membership
 from .git import NoRepository, Repository
 
 
 def project_name(root: Path, configured: str | None) -> str:
-    """The configured name, else the remote plus the sub-folder, else the path."""
+    """The configured name, else the remote plus the sub-folder, else the path.
+
+    In a fleet the fleet file decides, so that no repository can pass for another and share its evidence.
+    """
+    if member := membership():
+        return member.project
     if configured:
         return configured
     try:
@@ -17,7 +23,7 @@ def project_name(root: Path, configured: str | None) -> str:
     remote = repository.remote()
     if not remote:
         return root.resolve().as_posix()
-    return "/".join(filter(None, [_address(remote, repository.top), repository.prefix]))
+    return "/".join(filter(None, [address_of(remote, repository.top), repository.prefix]))
 
 
 def head_commit(root: Path) -> str | None:
@@ -27,7 +33,7 @@ def head_commit(root: Path) -> str | None:
         return None
 
 
-def _address(url: str, top: Path) -> str:
+def address_of(url: str, top: Path) -> str:
     """Host and path alone: the same over ssh and https, and free of credentials."""
     url = url.removeprefix("file://")
     if "://" in url:

@@ -3,7 +3,9 @@
 import random
 import threading
 from concurrent.futures import FIRST_COMPLETED, Future, wait
+from contextvars import copy_context
 
+from ..fleet.membership import shared_limits
 from .backend import Backend, Request, Transient, Unreachable
 from .choice import Choice
 from .records import Answer, ModelError
@@ -27,6 +29,7 @@ class Connection:
         self._failed = threading.Event()
         self._closed: Future[Answer] = Future()
         self._lock = threading.Lock()
+        self._fleet = shared_limits()
 
     def open(self) -> Backend:
         """Raises ModelError if the model lacks its key or has failed before."""
@@ -60,16 +63,20 @@ class Connection:
             self._backend.close()
 
     def _send_unless_closed(self, backend: Backend, request: Request) -> Answer:
-        """A read from a socket cannot be interrupted, so it gets a thread that can be left behind."""
+        """A wait for a turn or a reply cannot be interrupted, so it gets a thread to be left behind."""
         sent: Future[Answer] = Future()
 
         def send() -> None:
             try:
-                sent.set_result(backend.send(request))
+                with self._fleet.turn():
+                    if self._closed.done():
+                        raise ModelError(STOPPED)
+                    answer = backend.send(request)
+                sent.set_result(answer)
             except BaseException as error:
                 sent.set_exception(error)
 
-        threading.Thread(target=send, name="specloop-model", daemon=True).start()
+        threading.Thread(target=copy_context().run, args=[send], name="specloop-model", daemon=True).start()
         wait([sent, self._closed], return_when=FIRST_COMPLETED)
         if self._closed.done() and (not sent.done() or sent.exception()):
             raise ModelError(STOPPED)

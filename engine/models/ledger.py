@@ -4,6 +4,7 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from ..fleet.membership import shared_limits
 from .records import Budget, OverBudget, Spend
 
 
@@ -13,9 +14,10 @@ class Ledger:
         self._spent = Spend()
         self._in_flight: list[Spend] = []
         self._changed = threading.Condition()
+        self._fleet = shared_limits()
 
     def can_afford(self, spend: Spend) -> bool:
-        return self._obstacle(self._spent, spend) is None
+        return self._obstacle(self._spent, spend) is None and self._fleet.can_afford(spend)
 
     @contextmanager
     def reserve(self, worst_case: Spend) -> Iterator[None]:
@@ -27,7 +29,8 @@ class Ledger:
                 self._changed.wait()
             self._in_flight.append(worst_case)
         try:
-            yield
+            with self._fleet.reserve(worst_case):
+                yield
         finally:
             with self._changed:
                 self._in_flight.remove(worst_case)
@@ -36,6 +39,7 @@ class Ledger:
     def charge(self, spend: Spend) -> None:
         with self._changed:
             self._spent += spend
+        self._fleet.charge(spend)
 
     def _obstacle(self, used: Spend, wanted: Spend) -> str | None:
         budget = self._budget

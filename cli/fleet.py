@@ -1,0 +1,119 @@
+"""specloop serve, and specloop deploy"""
+
+import shlex
+import signal
+import time
+from collections import Counter
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from ..engine.errors import ExitStatus, InputError
+from ..engine.files import specloop_home
+from ..engine.fleet.file import read_fleet
+from ..engine.fleet.secrets import without_credentials
+from ..flows.serve import serving
+from ..flows.server import lasting_server, quieten_prefect
+from ..storage.database import fold_if_free
+from .output import console, print_json, printable, table
+from .run_flags import Switch
+
+if TYPE_CHECKING:
+    from ..flows.deploy import Deployed
+
+TEND_SECONDS = 10
+MAX_LISTED = 40
+
+
+def serve(
+    fleet: Path | None = None, /, *, port: int | None = None, now: Switch = False, json: Switch = False
+) -> ExitStatus:
+    """Run a Prefect server with its UI on this machine, and a fleet's schedules, until Ctrl-C.
+
+    While it runs, `verify` and `implement` use it and appear there.
+
+    Parameters
+    ----------
+    fleet
+        A fleet file. Without one there are no schedules.
+    port
+        On 127.0.0.1. By default 4200, or a free one if that is taken.
+    now
+        Also run every repository once, straight away.
+    json
+        Print one JSON object once it is up.
+    """
+    wanted, err = read_fleet(fleet) if fleet else None, console(stderr=True)
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    err.print("Starting Prefect", style="dim")
+    with serving(specloop_home(), wanted, port, now=now) as served:
+        if json:
+            print_json({"url": served.url, "repositories": [each._asdict() for each in served.deployed]})
+            print(end="", flush=True)
+        else:
+            _show(served.deployed)
+            print(f"The UI is at {served.url}/v2/runs. Ctrl-C stops it.", flush=True)
+        try:
+            while True:
+                time.sleep(TEND_SECONDS)
+                served.tend()
+        except KeyboardInterrupt:
+            err.print("Stopping", style="dim")
+    return ExitStatus.OK
+
+
+def deploy(
+    fleet: Path, /, *, pool: str = "specloop", now: Switch = False, json: Switch = False
+) -> ExitStatus:
+    """Register a fleet on the Prefect server that PREFECT_API_URL names, or on Prefect Cloud.
+
+    Run it again after each change to the file. Repositories that are gone from it are retired.
+
+    Parameters
+    ----------
+    fleet
+        A fleet file.
+    pool
+        The work pool. If there is none of this name, a process pool is made.
+    now
+        Also run every repository once, straight away.
+    json
+        Print one JSON object.
+    """
+    wanted = read_fleet(fleet)
+    if not pool.strip() or set(pool) & set("/%&><") or pool.lower().startswith("prefect"):
+        raise InputError("Prefect takes no pool name that has / % & > or <, or that begins with prefect.")
+    quieten_prefect()
+    from ..flows import deploy as deploying
+
+    deploying.check(wanted)
+    with lasting_server(specloop_home()) as url:
+        if not url:
+            raise InputError(
+                "There is no server to deploy to. Set PREFECT_API_URL, or run `prefect cloud login`. "
+                "`specloop serve` runs a fleet on this machine."
+            )
+        deploying.store_secrets(wanted)
+        deployed = deploying.deploy(wanted, pool, now=now)
+    fold_if_free(specloop_home())  # a worker on this host folds only into a database that is there
+    if json:
+        print_json(
+            {"fleet": wanted.name, "pool": pool, "repositories": [each._asdict() for each in deployed]}
+        )
+    else:
+        _show(deployed)
+        start = f"PREFECT_API_URL={without_credentials(url)} prefect worker start --pool {shlex.quote(pool)}"
+        print(printable(f"Start workers wherever specloop is installed:\n  {start}"))
+    return ExitStatus.OK
+
+
+def _show(deployed: list["Deployed"]) -> None:
+    listed = (
+        deployed if len(deployed) <= MAX_LISTED else [each for each in deployed if each.change == "retired"]
+    )
+    if listed:
+        rows = table("Repository", "Schedule", "")
+        for each in listed:
+            rows.add_row(printable(each.name), printable(each.schedule), each.change)
+        console().print(rows)
+    if deployed:
+        print(", ".join(f"{n:,} {change}" for change, n in Counter(each.change for each in deployed).items()))

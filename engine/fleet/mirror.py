@@ -1,0 +1,170 @@
+"""A cached mirror of a repository, and a clean checkout of it. Nothing here can push."""
+
+import os
+import re
+import shutil
+import signal
+import subprocess
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from filelock import FileLock
+
+from ..errors import InfrastructureError, InputError
+from ..history.identity import address_of, project_name
+from ..records import digest
+from .records import Repository
+from .secrets import credentials_in, without_credentials
+
+FETCH_SECONDS = 1800
+STALLED_SECONDS = 60
+_DEFAULT_BRANCH = "refs/specloop/HEAD"
+_SETTINGS = (
+    *("core.hooksPath=/dev/null", "core.fsmonitor=false", "core.autocrlf=false", "submodule.recurse=false"),
+    *("gc.autoDetach=false", "maintenance.autoDetach=false", "core.attributesFile=/dev/null"),
+    *("safe.bareRepository=all", "http.lowSpeedLimit=1", f"http.lowSpeedTime={STALLED_SECONDS}"),
+)
+_LOCATING = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_PREFIX", "GIT_COMMON_DIR")
+# The token reaches git through the environment: a command line is public, and a config file lasts.
+_HELPER = (
+    '!f() { test "$1" != get || '
+    'printf "username=%s\\npassword=%s\\n" "$SPECLOOP_GIT_USER" "$SPECLOOP_GIT_PASSWORD"; }; f'
+)
+
+
+class GitFailed(InfrastructureError):
+    """Its message is git's."""
+
+
+def project_of(repository: Repository, url: str) -> str:
+    """The name that a run in somebody's clone would have, unless the fleet file gives another."""
+    if repository.project:
+        return repository.project
+    if url.startswith("/") and (Path(url) / ".git").exists():
+        return "/".join(filter(None, [project_name(Path(url), None), repository.folder]))
+    return "/".join(filter(None, [address_of(without_credentials(url), Path("/")), repository.folder]))
+
+
+class Mirror:
+    def __init__(self, home: Path, url: str) -> None:
+        self._url, self._credentials = without_credentials(url), credentials_in(url)
+        self.folder = home / "cache" / "mirrors" / digest(self._url)[:16]
+
+    def fetch(self, ref: str | None) -> str:
+        """Returns the commit that the ref now names. No ref means the default branch."""
+        wanted = ["+refs/heads/*:refs/heads/*", "+refs/tags/*:refs/tags/*"]
+        if ref in (None, "HEAD"):
+            wanted.append(f"+HEAD:{(ref := _DEFAULT_BRANCH)}")
+        elif re.match("refs/(?!heads/|tags/)", ref):
+            wanted.append(f"+{ref}:{ref}")
+        with self.locked():
+            try:
+                self._fetch(wanted)
+            except GitFailed as error:
+                if not re.search(
+                    r"corrupt|bad object|is empty|unable to read|not a git repository:", str(error)
+                ):
+                    raise
+                shutil.rmtree(self.folder, ignore_errors=True)
+                self._fetch(wanted)
+            for name in (f"refs/heads/{ref}", ref):
+                with suppress(GitFailed):
+                    return git(self.folder, "rev-parse", "--verify", f"{name}^{{commit}}").decode().strip()
+        raise InputError(f"{self._url} has no branch, tag or commit {ref}.")
+
+    def locked(self) -> FileLock:
+        self.folder.parent.mkdir(parents=True, exist_ok=True)
+        return FileLock(f"{self.folder}.lock")
+
+    def _fetch(self, wanted: list[str]) -> None:
+        self.folder.mkdir(exist_ok=True)
+        # Whoever left these was killed, since we hold the mirror's lock.
+        for stale in [*self.folder.glob("*.lock"), *self.folder.glob("refs/**/*.lock")]:
+            stale.unlink(missing_ok=True)
+        if not (self.folder / "FETCH_HEAD").exists():
+            git(self.folder, "init", "--quiet", "--bare", "--template=")
+        settings, variables = [], {}
+        if self._credentials:
+            origin = "/".join(self._url.split("/")[:3])
+            settings = ["-c", "credential.helper=", "-c", f"credential.{origin}.helper={_HELPER}"]
+            variables["SPECLOOP_GIT_USER"], variables["SPECLOOP_GIT_PASSWORD"] = self._credentials
+        fetch = ["fetch", "--quiet", "--prune", "--update-shallow", "--update-head-ok", "--", self._url]
+        try:
+            git(self.folder, *settings, *fetch, *wanted, variables=variables)
+        except GitFailed as error:
+            if "couldn't find remote ref" in str(error):
+                raise InputError(f"{self._url} has no such ref, or no default branch: {error}") from None
+            raise GitFailed(f"{self._url} cannot be fetched: {error}") from None
+
+
+class Checkout:
+    """Always in the same place, since what is cached of a project's history is found by its path."""
+
+    def __init__(self, home: Path, mirror: Mirror, project: str) -> None:
+        self._mirror = mirror
+        self.folder = home / "cache" / "checkouts" / digest(mirror.folder.name, project)[:16]
+
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        """One run of a project at a time on this host, even if two entries name it."""
+        self.folder.parent.mkdir(parents=True, exist_ok=True)
+        with FileLock(f"{self.folder}.lock"):
+            yield
+
+    def reset(self, commit: str) -> None:
+        with suppress(GitFailed):
+            if (self.folder / ".git").is_file():
+                git(self.folder, "checkout", "--quiet", "--force", "--detach", commit)
+                git(self.folder, "clean", "--quiet", "-ffdx")
+                return
+        shutil.rmtree(self.folder, ignore_errors=True)
+        with self._mirror.locked():
+            add = ["worktree", "add", "--quiet", "--force", "--force", "--detach", str(self.folder), commit]
+            git(self._mirror.folder, *add)
+
+    def root(self, folder: str) -> Path:
+        root = (self.folder / folder).resolve()
+        if not (root.is_dir() and root.is_relative_to(self.folder.resolve())):
+            raise InputError(f"The repository has no folder {folder}.")
+        return root
+
+    def changes(self) -> bytes:
+        """What a run wrote, as a patch for the top of the repository."""
+        git(self.folder, "add", "--all", "--force")
+        plain = ["--binary", "--no-color", "--no-renames"]
+        return git(self.folder, "diff-index", "--cached", "--patch", *plain, "HEAD")
+
+
+def git(folder: Path, *arguments: str, variables: Mapping[str, str] | None = None) -> bytes:
+    environment = {name: value for name, value in os.environ.items() if name not in _LOCATING} | {
+        "GIT_TERMINAL_PROMPT": "0",
+        "GIT_LFS_SKIP_SMUDGE": "1",
+        "GIT_CEILING_DIRECTORIES": str(folder.parent),
+        "LC_ALL": "C",
+        **(variables or {}),
+    }
+    command = ["git", "-C", str(folder), *(word for each in _SETTINGS for word in ("-c", each)), *arguments]
+    try:
+        # With no terminal, ssh cannot stop to ask a question.
+        process = subprocess.Popen(
+            command,
+            env=environment,
+            start_new_session=True,
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+        )
+    except FileNotFoundError:
+        raise InfrastructureError("git is not installed where the run takes place.") from None
+    with process:
+        try:
+            out, err = process.communicate(timeout=FETCH_SECONDS)
+        except BaseException as error:
+            os.killpg(process.pid, signal.SIGKILL)
+            if isinstance(error, subprocess.TimeoutExpired):
+                raise GitFailed(f"git took over {FETCH_SECONDS // 60} minutes.") from None
+            raise
+    if process.returncode:
+        raise GitFailed(" ".join(err.decode(errors="replace").split())[-600:])
+    return out

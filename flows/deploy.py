@@ -1,0 +1,206 @@
+"""Makes a Prefect server's deployments, limits and automations match a fleet file."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from datetime import UTC, datetime, timedelta
+from typing import Any, Literal, NamedTuple
+from uuid import UUID
+
+from httpx import HTTPError
+from prefect.blocks.system import Secret
+from prefect.client.orchestration import SyncPrefectClient, get_client
+from prefect.client.schemas.actions import DeploymentScheduleCreate, WorkPoolCreate, WorkPoolUpdate
+from prefect.client.schemas.filters import DeploymentFilter, DeploymentFilterTags
+from prefect.client.schemas.objects import ConcurrencyLimitStrategy, ConcurrencyOptions
+from prefect.client.schemas.responses import DeploymentResponse
+from prefect.client.schemas.schedules import CronSchedule, IntervalSchedule
+from prefect.client.schemas.sorting import DeploymentSort
+from prefect.exceptions import ObjectLimitReached, ObjectNotFound
+from pydantic import SecretStr
+
+from ..engine.errors import InfrastructureError, InputError
+from ..engine.fleet.records import Entry, Fleet
+from ..engine.fleet.secrets import LIFTED, block_name
+from ..engine.records import digest
+from . import automations, limits
+from .repository import run_repository
+
+ENTRYPOINT = f"{run_repository.fn.__module__}.{run_repository.fn.__name__}"
+PAGE = 200
+_VARIABLES = {
+    "PREFECT_FLOWS_HEARTBEAT_FREQUENCY": str(automations.HEARTBEAT_SECONDS),
+    "PREFECT_SERVER_ANALYTICS_ENABLED": "false",
+    "DO_NOT_TRACK": "1",
+}
+
+
+class Deployed(NamedTuple):
+    name: str
+    change: Literal["added", "changed", "unchanged", "retired"]
+    schedule: str = ""
+
+
+def check(fleet: Fleet) -> None:
+    """What only Prefect can find wrong with the file, before anything is changed."""
+    automations.webhook_of(fleet)
+    for entry in fleet.entries:
+        _schedules(entry)
+
+
+def deploy(
+    fleet: Fleet, pool: str, *, now: bool = False, job: Mapping[str, Any] | None = None
+) -> list[Deployed]:
+    with _connected() as client:
+        _ensure_pool(client, pool, fleet.limits.runs_at_once)
+        limits.register(client, fleet.name, fleet.limits)
+        automations.mark_silent_runs_crashed(client, _tag(fleet.name))
+        automations.call_webhook_on_news(client, fleet.name, automations.webhook_of(fleet))
+        existing = {each.name: each for each in _deployments(client, _tag(fleet.name))}
+        flow_id, done = client.create_flow(run_repository), []
+        for entry in fleet.entries:
+            wanted = _deployment(fleet, entry, pool, job or {})
+            before = existing.pop(wanted["name"], None)
+            is_same = before is not None and before.version == wanted["version"]
+            identifier = before.id if before and is_same else _write(client, flow_id, entry, wanted, before)
+            change = "unchanged" if is_same else "changed" if before else "added"
+            done.append(Deployed(entry.repository.name, change, _described(entry)))
+            if now:
+                client.create_flow_run_from_deployment(identifier, name=entry.repository.name)
+        for each in existing.values():
+            client.delete_deployment(each.id)
+        return done + [Deployed(name.partition(".")[2], "retired") for name in existing]
+
+
+def retire_others(pool: str, fleet: Fleet | None) -> None:
+    """`serve` runs the one file that it is given, and nothing that an earlier one left."""
+    with _connected() as client:
+        automations.mark_silent_runs_crashed(client, "local", heartbeat=180)
+        for each in list(_deployments(client, "specloop")):
+            if each.work_pool_name == pool and not (fleet and _tag(fleet.name) in each.tags):
+                client.delete_deployment(each.id)
+
+
+def store_secrets(fleet: Fleet) -> None:
+    """Those that the file spells out go to Secret blocks, which Prefect encrypts."""
+    wanted = {block_name(name): value.get_secret_value() for name, value in fleet.secrets.items()}
+    own = block_name(f"{LIFTED}{digest(fleet.name)[:8]}")
+    with _connected() as client:
+        for name, value in wanted.items():
+            Secret(value=SecretStr(value)).save(name, overwrite=True)  # pyright: ignore[reportArgumentType]
+        search = {"block_documents": {"name": {"like_": own}, "is_anonymous": None}, "limit": PAGE}
+        found, offset = [], 0
+        while page := client.request(
+            "POST", "/block_documents/filter", json=search | {"offset": offset}
+        ).json():
+            found, offset = found + page, offset + len(page)
+        for each in found:
+            if each["name"] not in wanted:
+                client.delete_block_document(each["id"])
+
+
+def _deployment(fleet: Fleet, entry: Entry, pool: str, job: Mapping[str, Any]) -> dict[str, Any]:
+    repository = entry.repository
+    wanted = {
+        "name": f"{fleet.name}.{repository.name}",
+        "description": f"`specloop {repository.command}`, from the fleet file. Change it there.",
+        "entrypoint": ENTRYPOINT,
+        "work_pool_name": pool,
+        "tags": sorted(
+            {"specloop", _tag(fleet.name), f"repo:{repository.name}", repository.command, *entry.tags}
+        ),
+        "parameters": {
+            "repository": repository.model_dump(exclude_defaults=True),
+            "fleet": fleet.name,
+            "limits": fleet.limits.model_dump(exclude_none=True),
+        },
+        "parameter_openapi_schema": run_repository.parameters.model_dump_for_openapi(),
+        "job_variables": {"env": _VARIABLES, **job},
+        "concurrency_limit": 1,
+    }
+    return wanted | {"version": digest(wanted, entry.schedule)[:12]}
+
+
+def _write(
+    client: SyncPrefectClient,
+    flow_id: UUID,
+    entry: Entry,
+    wanted: dict[str, Any],
+    old: DeploymentResponse | None,
+) -> UUID:
+    # A run that is due while the last one goes on is dropped: the next will see the newest commit anyway.
+    collision = ConcurrencyOptions(collision_strategy=ConcurrencyLimitStrategy.CANCEL_NEW)
+    return client.create_deployment(
+        flow_id,
+        schedules=_schedules(entry),
+        concurrency_options=collision,
+        paused=bool(old and old.paused),
+        pull_steps=[],
+        **wanted,
+    )
+
+
+def _schedules(entry: Entry) -> list[DeploymentScheduleCreate]:
+    if not (schedule := entry.schedule):
+        return []
+    try:
+        if schedule.cron:
+            made = CronSchedule(cron=schedule.cron, timezone=schedule.timezone)
+        else:
+            # Each repository has its own place in the interval, so that they do not all start at once.
+            seconds = schedule.seconds or 0
+            offset = timedelta(seconds=int(digest(entry.repository.name), 16) % int(seconds))
+            made = IntervalSchedule(
+                interval=timedelta(seconds=seconds),
+                anchor_date=datetime(2026, 1, 1, tzinfo=UTC) + offset,  # pyright: ignore[reportArgumentType]
+                timezone=schedule.timezone,
+            )
+    except ValueError:
+        raise InputError(
+            f"{entry.place}: schedule {schedule.text!r} is not valid cron: minute, hour, day, month, weekday."
+        ) from None
+    return [DeploymentScheduleCreate(schedule=made, slug="fleet-file", max_scheduled_runs=3)]
+
+
+def _described(entry: Entry) -> str:
+    if not (schedule := entry.schedule):
+        return "on demand"
+    return f"{schedule.text} ({schedule.timezone})" if schedule.cron else schedule.text
+
+
+def _ensure_pool(client: SyncPrefectClient, name: str, runs_at_once: int | None) -> None:
+    try:
+        pool = client.read_work_pool(name)
+    except ObjectNotFound:
+        from prefect.workers.process import ProcessWorker
+
+        template = ProcessWorker.get_default_base_job_template()
+        pool = client.create_work_pool(WorkPoolCreate(name=name, type="process", base_job_template=template))
+    if runs_at_once and runs_at_once != pool.concurrency_limit:
+        client.update_work_pool(name, WorkPoolUpdate(concurrency_limit=runs_at_once))
+
+
+def _deployments(client: SyncPrefectClient, tag: str) -> Iterator[DeploymentResponse]:
+    """Only those that specloop made: a tag alone is anyone's to add."""
+    tagged, offset = DeploymentFilter(tags=DeploymentFilterTags(all_=[tag])), 0
+    order = DeploymentSort.NAME_ASC
+    while page := client.read_deployments(deployment_filter=tagged, sort=order, limit=PAGE, offset=offset):
+        yield from (
+            each
+            for each in page
+            if each.entrypoint == ENTRYPOINT and tag in ("specloop", _tag(each.name.partition(".")[0]))
+        )
+        offset += len(page)
+
+
+def _tag(fleet: str) -> str:
+    return f"fleet:{fleet}"
+
+
+@contextmanager
+def _connected() -> Iterator[SyncPrefectClient]:
+    try:
+        with get_client(sync_client=True) as client:
+            yield client
+    except (HTTPError, ObjectLimitReached) as error:
+        cause = getattr(error, "http_exc", error)
+        raise InfrastructureError(f"Prefect refused the fleet: {cause}\nDeploy again to finish.") from error

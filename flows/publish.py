@@ -1,0 +1,173 @@
+"""What a run shows in Prefect's UI: progress, artifacts and events. None of it may fail the run."""
+
+import logging
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from uuid import UUID
+
+from prefect import get_run_logger
+from prefect.artifacts import create_markdown_artifact, create_progress_artifact, update_progress_artifact
+from prefect.events import emit_event
+from prefect.runtime import flow_run
+
+from ..engine.cache import Cache
+from ..engine.fleet import pages
+from ..engine.fleet.ending import run_name, short_name
+from ..engine.fleet.membership import membership
+from ..engine.fleet.news import Heard, News, find_news
+from ..engine.history.timeline import open_timeline
+from ..engine.records import digest
+from ..engine.report.outcome import Report
+from ..engine.subject import Subject
+from ..engine.validation.verdict import Verdict
+from ..engine.wording import count
+from ..storage.journal import Journal
+from .server import has_ui
+
+EVENTS = {
+    "violation": "specloop.violation.new",
+    "drift": "specloop.drift.new",
+    "stale": "specloop.tests.stale",
+}
+MAX_IN_EVENT = 50
+
+logger = logging.getLogger("specloop")
+
+
+def verdicts(report: Report) -> None:
+    _artifact(report.project, "verdicts", pages.verdicts_page(report))
+    if (agent := report.agent) and agent.patch:
+        about = f"The agent's patch ({agent.status} after {count(agent.iterations, 'attempt')})."
+        _artifact(report.project, "agent-patch", pages.patch_page(about, agent.patch, agent.patch_file or ""))
+
+
+def tests_patch(project: str, patch: str, kept_as: str) -> None:
+    about = "The sound tests and their evidence, which the repository lacks. Nothing was pushed."
+    _artifact(project, "tests-patch", pages.patch_page(about, patch, kept_as))
+
+
+def news(subject: Subject, decided: Sequence[Verdict]) -> None:
+    if not has_ui():
+        return
+    member = membership()
+    # Beside the journal, which is what the workers of several hosts share.
+    memory = Cache(Journal(subject.home).folder / "announced")
+    key = digest(subject.name, member.fleet if member else str(subject.project.root))
+    with _optional("its events"):
+        with open_timeline(subject.project, subject.home) as timeline:
+            found, head = find_news(timeline, decided, before := memory.get(key, Heard)), timeline.head
+        if found.drift and (member or any(each.is_new for each in found.drift)):
+            _artifact(subject.name, "drift", pages.drift_page(found.drift))
+        for kind, (summary, items) in _stories(found).items():
+            if items:
+                _emit(kind, subject.name, head, summary, items)
+        if found.heard != before:
+            memory.put(key, found.heard)
+
+
+@contextmanager
+def progress() -> Iterator[None]:
+    """specloop's own lines go to the run's log, and its count of requirements to a progress bar."""
+    if not has_ui():
+        yield
+        return
+    handler, level = _Progress(), logger.level
+    logger.addHandler(handler)
+    logger.setLevel(min(logger.getEffectiveLevel(), logging.INFO))
+    try:
+        yield
+    finally:
+        logger.removeHandler(handler)
+        logger.setLevel(level)
+
+
+class _Progress(logging.Handler):
+    def __init__(self) -> None:
+        super().__init__(logging.INFO)
+        self._log = get_run_logger()
+        self._bar: UUID | None = None
+        self._percent = 0
+
+    def emit(self, record: logging.LogRecord) -> None:
+        message = record.getMessage()
+        self._log.log(record.levelno, "%s", message)
+        if counted := re.match(r"\[(\d+)/(\d+)\]", message):
+            percent = 100 * int(counted[1]) // int(counted[2])
+            if self._bar is None or abs(percent - self._percent) >= 5 or percent == 100:
+                with _optional("its progress"):
+                    self._show(percent, f"Tests written and validated for {counted[1]} of {counted[2]}")
+
+    def _show(self, percent: int, description: str) -> None:
+        self._percent = percent
+        if self._bar is None:
+            self._bar = UUID(str(create_progress_artifact(percent, description=description)))
+        else:
+            update_progress_artifact(self._bar, percent, description)
+
+
+def _stories(found: News) -> dict[str, tuple[str, list[dict[str, str]]]]:
+    def item(spec: str | None, label: str, what: str) -> dict[str, str]:
+        return {"spec": spec or "", "id": label, "what": pages.one_line(what)}
+
+    violations = [
+        item(each.requirement.spec, each.requirement.id, pages.finding(each)) for each in found.violations
+    ]
+    drift = [
+        item(change.spec, change.requirement_id, f"{change.change}: {change.new_text or change.old_text}")
+        for _, change, is_new in found.drift
+        if is_new
+    ]
+    stale = [
+        item(each.spec, each.requirement_id, f"its tests are {count(each.revisions_behind, 'change')} behind")
+        for each in found.stale
+    ]
+    return {
+        "violation": (count(len(violations), "new violation"), violations),
+        "drift": (f"{count(len(drift), 'change')} to requirements", drift),
+        "stale": (f"stale tests for {count(len(stale), 'requirement')}", stale),
+    }
+
+
+def _emit(kind: str, project: str, commit: str | None, summary: str, items: list[dict[str, str]]) -> None:
+    member = membership()
+    labels = ", ".join(each["id"] for each in items[:5]) + ", …" * (len(items) > 5)
+    line = f"{run_name(member.name if member else short_name(project), commit)}: {summary} ({labels})"
+    emit_event(
+        EVENTS[kind],
+        resource={
+            "prefect.resource.id": f"specloop.project.{_slug(project)}",
+            "prefect.resource.name": project,
+        }
+        | ({"specloop.fleet": member.fleet} if member else {}),
+        payload={
+            # Chat services read `text`, and take angle brackets in it for links and mentions.
+            "text": pages.one_line(line).replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;"),
+            "kind": kind,
+            "project": project,
+            "commit": commit,
+            "url": flow_run.ui_url,
+            "count": len(items),
+            "requirements": items[:MAX_IN_EVENT],
+        },
+    )
+
+
+def _artifact(project: str, kind: str, markdown: str) -> None:
+    if has_ui():
+        with _optional(f"its {kind}"):
+            description = f"{kind.replace('-', ' ').capitalize()} of {pages.text(project)}"
+            create_markdown_artifact(markdown, key=f"{_slug(project)}-{kind}", description=description)
+
+
+def _slug(project: str) -> str:
+    words = re.findall("[a-z0-9]+", short_name(project).lower())
+    return "-".join([*words[:6], digest(project)[:6]])
+
+
+@contextmanager
+def _optional(what: str) -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:
+        logger.warning("The run goes on, but Prefect did not get %s: %s", what, error)

@@ -1,0 +1,141 @@
+"""A Prefect server with its UI on loopback, and a worker for one fleet, for as long as the command runs."""
+
+import os
+import shlex
+import socket
+import subprocess
+import sys
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from ..engine.errors import InfrastructureError, InputError
+from ..engine.fleet.records import Fleet
+from ..storage.database import fold_if_free
+from ..storage.journal import Journal
+from .served import sole_server
+from .server import LOOPBACK, origin_of, quieten_prefect, server_process, talking_to, without_prefect_settings
+
+if TYPE_CHECKING:
+    from .deploy import Deployed
+
+POOL = "specloop-serve"
+USUAL_PORT = 4200
+GRACE_SECONDS = 15
+
+# When its standard input closes, it ends itself and its runs, which then report that they crashed.
+_WORKER = """
+import asyncio, os, signal, sys, threading, time
+def leave():
+    os.read(0, 1)
+    os.killpg(0, signal.SIGTERM)
+threading.Thread(target=leave, daemon=True).start()
+from prefect.workers.process import ProcessWorker
+asyncio.run(ProcessWorker(work_pool_name=sys.argv[1], limit=int(sys.argv[2])).start())
+"""
+
+
+@dataclass
+class Serving:
+    home: Path
+    url: str
+    """Of the UI."""
+    deployed: list["Deployed"]
+    processes: dict[str, subprocess.Popen[bytes]]
+
+    def tend(self) -> None:
+        """Folds the rows that waited for an analyst to leave, and notices a part that has died."""
+        for name, process in self.processes.items():
+            if process.poll() is not None:
+                raise InfrastructureError(f"Prefect's {name} has stopped. See {self.home}/server/{name}.log.")
+        if Journal(self.home).segments():
+            fold_if_free(self.home)
+
+
+@contextmanager
+def serving(home: Path, fleet: Fleet | None, port: int | None, *, now: bool = False) -> Iterator[Serving]:
+    quieten_prefect()
+    from . import deploy
+
+    if fleet:
+        deploy.check(fleet)
+    folder = home / "server"
+    with sole_server(home) as announce, ExitStack() as stack:
+        listener = _listen(port)
+        origin = origin_of(listener)
+        url = f"{origin}/api"
+        processes = {
+            "server": stack.enter_context(server_process(folder, listener, _server_settings(folder), "ui"))
+        }
+        stack.enter_context(talking_to(url))
+        fold_if_free(home)
+        deploy.retire_others(POOL, fleet)
+        # With a command of its own, a run starts without Prefect's search for the flow's code.
+        job = {"command": shlex.join([sys.executable, "-P", "-m", "prefect.engine"])}
+        deployed = deploy.deploy(fleet, POOL, now=now, job=job) if fleet else []
+        if fleet:
+            processes["worker"] = stack.enter_context(_worker(home, url, fleet))
+        announce(url)
+        yield Serving(home, origin, deployed, processes)
+
+
+def _listen(port: int | None) -> socket.socket:
+    try:
+        return socket.create_server((LOOPBACK, USUAL_PORT if port is None else port))
+    except (OSError, OverflowError) as error:
+        if port is None:
+            return _listen(0)
+        raise InputError(f"Port {port} cannot be used ({error}). --port 0 takes any free one.") from error
+
+
+def _server_settings(folder: Path) -> dict[str, str]:
+    own = {
+        "PREFECT_SERVER_UI_API_URL": "/api",
+        "PREFECT_SERVER_UI_STATIC_DIRECTORY": str(folder / "ui"),
+        "PREFECT_SERVER_UI_SHOW_PROMOTIONAL_CONTENT": "false",
+        "PREFECT_SERVER_SERVICES_SCHEDULER_LOOP_SECONDS": "15",
+    }
+    return own | {name: value for name, value in os.environ.items() if name.startswith("PREFECT_SERVER_")}
+
+
+@contextmanager
+def _worker(home: Path, url: str, fleet: Fleet) -> Iterator[subprocess.Popen[bytes]]:
+    folder, password = home / "server", "PREFECT_API_AUTH_STRING"
+    environment = without_prefect_settings() | {
+        "SPECLOOP_HOME": str(home),
+        "PREFECT_HOME": str(folder),
+        "PREFECT_API_URL": url,
+        "PREFECT_SERVER_ANALYTICS_ENABLED": "false",
+        "PREFECT_WORKER_QUERY_SECONDS": "2",
+        "PREFECT_WORKER_PREFETCH_SECONDS": "1",
+        **({password: os.environ[password]} if password in os.environ else {}),
+        **{name: value.get_secret_value() for name, value in fleet.secrets.items()},
+    }
+    at_once = fleet.limits.runs_at_once or os.cpu_count() or 1
+    with (folder / "worker.log").open("wb") as log:
+        worker = subprocess.Popen(
+            [sys.executable, "-P", "-c", _WORKER, POOL, str(at_once)],
+            stdin=subprocess.PIPE,
+            stdout=log,
+            stderr=log,
+            env=environment,
+            cwd=folder,
+            start_new_session=True,
+        )
+    with worker:
+        try:
+            yield worker
+        finally:
+            _stop(worker)
+
+
+def _stop(worker: subprocess.Popen[bytes]) -> None:
+    """The server stays up until the runs have told it how they ended."""
+    assert worker.stdin
+    worker.stdin.close()
+    try:
+        worker.wait(GRACE_SECONDS)
+    except subprocess.TimeoutExpired:
+        worker.kill()

@@ -1,0 +1,60 @@
+"""A flow as people watch it: named for repository and commit, tagged, and ending in a telling state."""
+
+from collections.abc import Callable
+from typing import Any
+
+from prefect import Flow, State, tags
+from prefect.context import TagsContext
+from prefect.states import Completed, Failed
+
+from ..engine.errors import SpecloopError
+from ..engine.fleet.ending import ending_of, run_name, short_name
+from ..engine.history.identity import head_commit
+from ..engine.report.outcome import Report
+from ..engine.subject import Subject
+from . import publish
+from .served import local_tags
+
+
+def run_watched(flow: Flow[..., Report], subject: Subject, *arguments: Any, **switches: Any) -> Report:
+    """Prefect is told the project, commit and models alone: a command among the options may hold a key."""
+    outcomes: list[Report | SpecloopError] = []
+    head = head_commit(subject.project.root)
+
+    def watched(project: str, commit: str | None, models: dict[str, str]) -> State[Any]:
+        # A task that has tags asks the server for a concurrency slot for each of them.
+        with TagsContext(current_tags=set()):
+            outcomes.append(attempt(lambda: flow.fn(*arguments, **switches)))
+        return final_state(outcomes[0])
+
+    wrapper = Flow(
+        watched,
+        name=flow.name,
+        description=flow.description,
+        flow_run_name=lambda: run_name(short_name(subject.name), head),
+        task_runner=flow.task_runner,
+        result_storage=subject.home / "cache" / "tasks",
+        persist_result=False,
+    )
+    with tags(*local_tags(flow.name, subject.name)):
+        state = wrapper(subject.name, head, subject.options.model_labels, return_state=True)
+    if not outcomes:
+        state.result()  # raises what went wrong
+    if isinstance(outcomes[0], SpecloopError):
+        raise outcomes[0]
+    return outcomes[0]
+
+
+def attempt(work: Callable[[], Report]) -> Report | SpecloopError:
+    try:
+        with publish.progress():
+            report = work()
+    except SpecloopError as error:
+        return error
+    publish.verdicts(report)
+    return report
+
+
+def final_state(outcome: Report | SpecloopError) -> State[Any]:
+    ending = ending_of(outcome)
+    return (Failed if ending.failed else Completed)(name=ending.name, message=ending.message)
