@@ -114,9 +114,11 @@ def _completed_by_model(bench: Workbench, inquiry: Inquiry, sites: dict[str, Sit
     if lost and may_ask:
         answers = ask_for_targets(bench.models, code, spec, lost)
         sites = sites | {
-            each.id: Site(targets=answers[each.id], evidence="a model's reading")
+            each.id: Site(targets=targets, evidence="a model's reading")
+            if (targets := answers[each.id])
+            else Site(evidence="a model found no code for it")
             for each in lost
-            if answers.get(each.id)
+            if each.id in answers
         }
     is_new = inquiry.implementing and not code.product_files
     homeless = [

@@ -25,6 +25,7 @@ from .codebase import (
 from .interface import declared_names, words_in
 
 MAX_INFERRED = 8  # past this, names in prose say nothing about which code is meant
+_GUESS = "named in the spec"
 _CODE_LIKE = re.compile(
     r"`[^`\n]+`|^\s*(?:>>>|\.\.\.) .*$|\b\w+(?=\()|\b[a-z]+_\w+|\b[A-Z][a-z]+[A-Z]\w*", re.MULTILINE
 )
@@ -38,8 +39,13 @@ class Site(Record):
     """No model need look for its code."""
 
     @property
+    def is_guess(self) -> bool:
+        """Good enough to run examples by. Tests written for the wrong code could convict it falsely."""
+        return self.evidence == _GUESS
+
+    @property
     def is_open(self) -> bool:
-        return not self.targets and not self.settled
+        return (not self.targets or self.is_guess) and not self.settled
 
 
 def named_targets(code: Codebase, spec: Spec, *, may_be_absent: bool) -> list[str]:
@@ -90,7 +96,7 @@ class Locator:
             ("used by its cited tests", lambda: {each for test in cited for each in self._used_by(test)}),
             ("named in the requirement", lambda: self._named_in(requirement.source)),
             ("the project's only module", lambda: self._only_module() if not cited else []),
-            ("named in the spec", lambda: self._named_in(self._spec.text) if not cited else []),
+            (_GUESS, lambda: self._named_in(self._spec.text) if not cited else []),
         )
         for evidence, find in candidates:
             if targets := sorted(find()):

@@ -91,7 +91,8 @@ class Docket:
         )
 
     def can_be_proved(self, bench: Workbench) -> bool:
-        is_runnable = bool(self.group.setting.targets) and not self.group.trouble and not self.disowned
+        is_located = bool(self.group.setting.targets) and not self.site.is_guess
+        is_runnable = is_located and not self.group.trouble and not self.disowned
         return (
             is_runnable and not self.requirement.clarification and all(map(bench.models.has, PROVING_ROLES))
         )
