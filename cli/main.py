@@ -1,12 +1,16 @@
 """The `specloop` command. Each command's module is imported only when it is asked for."""
 
+import io
 import os
 import sys
+from difflib import get_close_matches
+from importlib.util import find_spec
 
-from cyclopts import App, CycloptsError
+from cyclopts import App, CycloptsError, UnknownCommandError
 
 from ..engine.errors import ExitStatus, SpecloopError
 from .output import warn
+from .variables import misspelt_variables
 
 INTERRUPTED = 130
 PIPE_CLOSED = 141
@@ -35,6 +39,7 @@ COMMANDS = {
     "deploy": ("fleet", "Register a fleet on a Prefect work pool."),
     "bench": ("bench", "Measure test quality on a set of tasks."),
     "doctor": ("doctor", "Check the model, the sandbox and the server."),
+    "completion": ("completion", "Print a script for shell completion."),
 }
 
 
@@ -44,7 +49,7 @@ def _version() -> str:
     return version("specloop")
 
 
-def main(arguments: list[str] | None = None) -> int:
+def application() -> App:
     app = App(
         name="specloop",
         help="Keep code true to its written spec.",
@@ -52,12 +57,32 @@ def main(arguments: list[str] | None = None) -> int:
         result_action="return_value",
     )
     for order, (name, (module, summary)) in enumerate(COMMANDS.items()):
-        app.command(f"{__package__}.{module}:{name}", name=name, help=summary, sort_key=order)
+        if find_spec(f"{__package__}.{module}"):
+            app.command(f"{__package__}.{module}:{name}", name=name, help=summary, sort_key=order)
+    return app
+
+
+def _unknown_command(word: str) -> str:
+    """The library's own message would import every command."""
+    near = get_close_matches(word, COMMANDS, 1)
+    return f"There is no command {word}. " + (f"Did you mean {near[0]}?" if near else "See specloop --help.")
+
+
+def main(arguments: list[str] | None = None) -> int:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # A spec may be in a script that the terminal's encoding lacks.
+        sys.stdout.reconfigure(errors="backslashreplace")
+    for complaint in misspelt_variables(os.environ):
+        warn(complaint)
     try:
-        status = app(arguments, exit_on_error=False)
+        status = application()(arguments, exit_on_error=False, print_error=False)
         sys.stdout.flush()
         return int(status or ExitStatus.OK)
-    except CycloptsError:
+    except UnknownCommandError as error:
+        warn(_unknown_command((error.unused_tokens or [""])[0]))
+        return ExitStatus.BAD_INPUT
+    except CycloptsError as error:
+        warn(error)
         return ExitStatus.BAD_INPUT
     except SpecloopError as error:
         warn(error)

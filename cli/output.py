@@ -1,20 +1,16 @@
 """Printing. Text from specs, models and tests is never read as markup or as terminal escapes."""
 
 import json
-import re
 import sys
 from typing import TYPE_CHECKING
+
+from ..engine.report.text import printable as printable
 
 if TYPE_CHECKING:
     from rich.console import Console
     from rich.table import Table
 
 PIPED_WIDTH = 120
-_CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
-
-
-def printable(text: object) -> str:
-    return _CONTROL.sub(lambda found: found[0].encode("unicode_escape").decode(), str(text))
 
 
 def console(*, stderr: bool = False) -> "Console":

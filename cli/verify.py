@@ -1,13 +1,18 @@
 """specloop verify"""
 
 from pathlib import Path
+from typing import Annotated
 
-from ..engine.errors import ExitStatus
+from cyclopts import Parameter
+
+from ..engine.errors import ExitStatus, InputError
 from ..engine.files import specloop_home
 from ..engine.report.forecast import forecast
+from ..engine.report.formats import formatted
 from ..engine.report.outcome import Report, parse_fail_on
 from ..engine.subject import Subject
 from ..flows import launch
+from . import destinations
 from .forecast import show_forecast
 from .output import print_json, warn
 from .progress import live_progress
@@ -24,6 +29,8 @@ def verify(
     dry_run: Switch = False,
     write: bool = True,
     fail_on: Repeated = None,
+    format: destinations.FormatFlag | None = None,
+    output: Annotated[list[Path] | None, Parameter(alias="-o", negative=())] = None,
     json: Switch = False,
 ) -> ExitStatus:
     """Write, validate and run tests for each requirement.
@@ -41,18 +48,38 @@ def verify(
         Write the sound tests to tests/spec/, and their evidence to specloop.lock.
     fail_on
         The verdicts or reasons that count against the exit status, separated by commas.
+    format
+        What to print in place of the table, or to write to --output.
+    output
+        Also write the results to this file. Its suffix gives the format: .xml, .sarif, .md or .json.
+        May be repeated.
     json
         Print one JSON object.
     """
     counted = parse_fail_on(fail_on or [])
     options, selection = (flags or RunFlags()).options(), (only or SelectionFlags()).selection()
+    files = destinations.destinations(format, output or [], path)
+    printed = "table" if files or not format else format
+    if json and printed not in ("table", "json"):
+        raise InputError(f"--json and --format {printed} would both print. Send the second to --output.")
+    json = json or printed == "json"
     if dry_run:
+        if files or printed not in ("table", "json"):
+            raise InputError("--dry-run has no verdicts to write. It prints a table, or JSON with --json.")
         expected = forecast(Subject.load(path, options, specloop_home(), selection))
         show_forecast(expected, json=json)
         return ExitStatus.BAD_INPUT if expected.problems else ExitStatus.OK
     with live_progress():
         report = launch.verify(path, options, selection, write=write)
-    return finish(report, counted, json=json)
+    try:
+        if printed == "table" or printed == "json":
+            return finish(report, counted, json=json)
+        print(formatted(report, printed, path, counted), end="")
+        return _status(report, counted)
+    finally:
+        # Even if the reader of the table has gone.
+        for file, wanted in files.items():
+            destinations.write(file, formatted(report, wanted, path, counted))
 
 
 def finish(report: Report, counted: set[str], *, json: bool) -> ExitStatus:
@@ -60,6 +87,10 @@ def finish(report: Report, counted: set[str], *, json: bool) -> ExitStatus:
         print_json(report.as_json())
     else:
         show_report(report)
+    return _status(report, counted)
+
+
+def _status(report: Report, counted: set[str]) -> ExitStatus:
     for problem in report.problems:
         warn(problem)
     return report.exit_status(counted)

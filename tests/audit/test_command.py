@@ -54,6 +54,7 @@ def test_an_audit_is_reported_recorded_and_not_repeated(sandbox, audit, write, h
     assert {path.relative_to(root).as_posix() for path in root.rglob("*") if path.is_file()} == set(FILES)
 
 
+@pytest.mark.requirement("AUD-5")
 def test_an_audit_that_judges_nothing_is_not_a_success(sandbox, audit, write):
     status, _, error = audit(write(FILES) / "src/shop/unused.py")
     assert status == 3

@@ -1,6 +1,9 @@
 """Each way in which a fork with swapped code could differ from a fresh run of pytest."""
 
+import pytest
 
+
+@pytest.mark.requirement("AUD-2")
 def test_lines_that_run_at_import(attempt):
     lib = """
         from dataclasses import dataclass
@@ -53,6 +56,7 @@ def test_lines_that_run_at_import(attempt):
     assert not tried.notes
 
 
+@pytest.mark.requirement("AUD-2")
 def test_caches_files_and_wide_fixtures_hide_nothing(attempt):
     lib = """
         import functools, pathlib, tempfile

@@ -54,10 +54,12 @@ def test_a_mutant_that_only_waits_is_tried_again(attempt):
 
 
 @pytest.mark.parametrize("run", [None, {"outcome": "broken", "why": "?"}, {"outcome": "crashed", "code": -9}])
+@pytest.mark.requirement("AUD-3")
 def test_what_the_machine_may_have_caused_is_neither_a_kill_nor_settled(run):
     assert (result_of(run).status, result_of(run).settled) == ("error", False)
 
 
+@pytest.mark.requirement("AUD-4")
 def test_a_changed_test_is_not_answered_from_the_cache(attempt):
     assert attempt(SIZE, TEST_SIZE.replace(" == 5", ""), "return 6").statuses == ["survived"]
     assert attempt(SIZE, TEST_SIZE, "return 6").statuses == ["killed"]
@@ -195,6 +197,7 @@ SHADOWS = "import sys, shutil, tempfile\nsys.path.insert(0, tempfile.mkdtemp())\
     ],
     ids=["no tests", "failing", "unimportable", "skipped", "failures hidden", "shadowed"],
 )
+@pytest.mark.requirement("AUD-1")
 def test_no_score_without_a_clean_pass_and_a_forced_failure(attempt, tests, more, message):
     with pytest.raises(CannotScore, match=message):
         attempt(SIZE, tests, "return 6", more=more)

@@ -32,6 +32,7 @@ def states(repo):
     return {(row["spec"], row["id"], test["id"], test["state"]) for row in rows for test in row["tests"]}
 
 
+@pytest.mark.requirement("LAG-8")
 def test_only_new_findings_fail(cart):
     cart.edit("spec.md", "30%", "35%")
     assert cart.run("check") == 1
@@ -175,6 +176,7 @@ def test_a_baseline_without_history_catches_later_changes(cart, shallow):
 
 
 @pytest.mark.parametrize("seed", range(4))
+@pytest.mark.requirement("LAG-7")
 def test_a_shallow_clone_agrees_with_the_full_one_or_does_not_know(repo, shallow, seed):
     chance = random.Random(seed)
     things = ["parcels by weight", "coupons after expiry", "refunds over the limit", "logins from abroad"]

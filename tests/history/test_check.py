@@ -1,6 +1,7 @@
 import subprocess
 import sys
 
+import pytest
 from specloop.engine.lock import Lock, write_lock
 from specloop.engine.testgen.header import Subject, header_for
 from specloop.engine.testgen.source import content_digest
@@ -42,18 +43,21 @@ def test_hundreds_of_findings_fit_a_screen_or_two(repo):
     assert repo.out.count("{+NOT+}") == 700
 
 
+@pytest.mark.requirement("LAG-5")
 def test_an_orphaned_test_fails(cart):
     cart.replace("spec.md", "- **FR-002**: Every receipt MUST list its lines in order.\n", "")
     assert cart.run("check") == 1
     assert "FR-002  removed (uncommitted)" in cart.out
 
 
+@pytest.mark.requirement("LAG-6")
 def test_checking_nothing_is_never_a_pass(cart):
     cart.commit({"tests/test_cart.py": "def test_uncited(): ..."})
     assert cart.run("check") == cart.run("check", "--fail-on", "stale") == 3
     assert "0 of 3" in cart.out
 
 
+@pytest.mark.requirement("LAG-6")
 def test_a_citing_file_that_does_not_parse_is_not_a_pass(cart):
     cart.write({"tests/test_other.py": "def test_uncited(:"})
     assert cart.run("check") == 0
@@ -71,6 +75,7 @@ def test_bad_input(cart):
     assert cart.run("check") == 2
 
 
+@pytest.mark.requirement("LAG-5")
 def test_a_frozen_test_may_be_formatted_but_not_edited(cart):
     path, fingerprint = (
         "tests/spec/test_fr_003.py",

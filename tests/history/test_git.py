@@ -49,6 +49,7 @@ def test_before_the_first_commit(repo, rules):
     assert repo.run("check") == repo.run("history") == 0
 
 
+@pytest.mark.requirement("LAG-7")
 def test_a_shallow_clone_says_what_it_cannot_know(cart):
     cart.edit("spec.md", "30%", "35%")
     cart.commit()
@@ -125,6 +126,7 @@ def test_a_linked_work_tree_with_sha256_objects(folder, rules):
     assert folder.at(folder.root.with_name("linked")).lag() == {"FR-001": ("stale", 1)}
 
 
+@pytest.mark.requirement("LAG-9")
 def test_nothing_of_the_repositorys_is_run_or_written(cart, tmp_path):
     cart.commit({".gitattributes": "* diff=own filter=own\n", "conftest.py": f"open('{tmp_path}/ran', 'w')"})
     script = tmp_path / "script"

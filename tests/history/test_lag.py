@@ -25,6 +25,7 @@ def renumbered(repo):
     return repo
 
 
+@pytest.mark.requirement("LAG-1")
 def test_each_change_counts_until_the_test_changes(stale):
     assert stale.lag() == {"FR-001": ("stale", 1), "FR-002": "current"}
     assert [each.stale for each in stale.survey().cited] == [True, False]
@@ -46,11 +47,13 @@ def test_each_change_counts_until_the_test_changes(stale):
         ('@pytest.mark.requirement("FR-001")', "# FR-001"),
     ],
 )
+@pytest.mark.requirement("LAG-2")
 def test_only_an_edit_of_what_the_function_does_clears_it(stale, old, new):
     stale.edit(TESTS, old, new)
     assert stale.lag()["FR-001"] == ("stale", 1)
 
 
+@pytest.mark.requirement("LAG-2")
 def test_moving_a_test_clears_nothing(stale):
     stale.git("mv", TESTS, "tests/test_größe.py")
     stale.commit()
@@ -74,6 +77,7 @@ def test_a_revision_of_a_test_that_does_not_parse_clears_nothing(stale):
     assert stale.lag()["FR-001"] == ("stale", 1)
 
 
+@pytest.mark.requirement("LAG-3")
 def test_a_citation_keeps_its_meaning_through_renumbering(renumbered):
     assert renumbered.lag() == {"1.3": "current"}
     assert "1.2 is now 1.3" in renumbered.err
@@ -94,6 +98,7 @@ def test_a_list_of_ids_that_is_shifted_is_read_afresh(repo):
     assert repo.lag() == {"1.3": "current", "1.4": "current"}
 
 
+@pytest.mark.requirement("LAG-3")
 def test_the_next_bearer_of_an_id_does_not_inherit_its_tests(renumbered):
     renumbered.commit({KIRO: renumbered.kiro(EMPTY, TOTAL, ROUND)})
     assert list(renumbered.lag().values()) == ["orphaned"]
@@ -123,6 +128,7 @@ def test_the_tests_of_a_retired_requirement_are_orphaned(cart):
     assert cart.json("lag")["summary"]["requirements"] == 1
 
 
+@pytest.mark.requirement("LAG-4")
 def test_an_acknowledgement_holds_for_one_wording(stale):
     stale.edit("spec.md", "35%", "40%")
     assert stale.run("ack", "fr-1") == 0

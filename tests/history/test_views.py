@@ -1,3 +1,4 @@
+import pytest
 from specloop.engine.history.identity import project_name
 from specloop.storage.journal import Journal
 
@@ -39,6 +40,7 @@ def test_the_latest_rows_are_what_lag_prints(cart):
     assert [state for _, state, _ in printed] == ["stale", "orphaned"]
 
 
+@pytest.mark.requirement("LAG-10")
 def test_loading_again_leaves_no_duplicates_and_no_ghosts(cart):
     def load():
         cart.run("history")

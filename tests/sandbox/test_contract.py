@@ -74,6 +74,7 @@ def test_a_failed_command_is_a_result(box):
     assert "no-such-program" in missing.output
 
 
+@pytest.mark.requirement("BOX-8")
 def test_jobs_side_by_side_each_import_their_own_variant(box):
     def price(number):
         overlay = {"src/shop/__init__.py": f"PRICE = {number}".encode()} if number else {}
@@ -133,6 +134,7 @@ def test_what_comes_back_is_bounded(box):
     assert (done.outputs, done.changes, done.left_behind) == ({}, {"small": b"1\n"}, ["log", "big"])
 
 
+@pytest.mark.requirement("BOX-5")
 def test_a_time_out_keeps_outputs_and_leaves_nothing_running(box, sleepers, duration):
     script = f'setsid sleep {duration} & echo half > "$SPECLOOP_EXCHANGE/log"; trap "" TERM; sleep {duration}'
     done = box.sh(script, limits=Limits(seconds=1), outputs=["log"])
@@ -140,6 +142,7 @@ def test_a_time_out_keeps_outputs_and_leaves_nothing_running(box, sleepers, dura
     assert sleepers(duration) == 0
 
 
+@pytest.mark.requirement("BOX-5")
 def test_a_daemon_ends_with_its_job(box, sleepers, duration):
     done = box.python(f"import subprocess; subprocess.Popen(['sleep', '{duration}'], start_new_session=True)")
     assert (done.exit_code, done.timed_out, sleepers(duration)) == (0, False, 0)
@@ -156,6 +159,7 @@ def test_close_ends_what_is_running(box, sleepers, duration, eventually):
         box.run("true")
 
 
+@pytest.mark.requirement("BOX-5")
 def test_nothing_outlives_a_killed_specloop(box, cache, opened, sleepers, duration, eventually):
     program = f"""
         from pathlib import Path
@@ -184,6 +188,7 @@ def test_nothing_outlives_a_killed_specloop(box, cache, opened, sleepers, durati
         assert not [owner for owner in owners if owner.endswith(f" {specloop.pid}")]
 
 
+@pytest.mark.requirement("BOX-1")
 def test_the_hosts_variables_stay_outside(box, monkeypatch):
     monkeypatch.setenv("SOME_TOKEN", "made-up-secret")
     output = box.run("env").output
@@ -234,6 +239,7 @@ def test_paths_are_the_same_in_every_run(guarded):
     assert lines == ["/sandbox/project", "/sandbox/exchange", "/opt/environment/bin/python"]
 
 
+@pytest.mark.requirement("BOX-2")
 def test_host_files_are_out_of_reach(guarded, open_folder):
     secret = open_folder / "secret"
     secret.write_text("made-up-secret")
@@ -255,6 +261,7 @@ def test_the_environment_is_read_only(guarded):
     assert "Read-only file system" in done.output or "Permission denied" in done.output
 
 
+@pytest.mark.requirement("BOX-3")
 def test_the_hosts_listeners_are_out_of_reach(guarded, open_folder):
     addresses = [
         (socket.AF_INET, socket.SOCK_STREAM, ("127.0.0.1", 0)),
@@ -298,6 +305,7 @@ def test_the_hosts_processes_are_out_of_reach(guarded):
             other.kill()
 
 
+@pytest.mark.requirement("BOX-4")
 def test_memory_and_files_are_capped(guarded):
     done = guarded.python(
         """
@@ -319,6 +327,7 @@ def test_the_disk_is_capped(guarded):
     assert "No space left" in done.output
 
 
+@pytest.mark.requirement("BOX-4")
 def test_processes_are_capped(guarded):
     guarded.skip_if_it_admits("any number of processes")
     done = guarded.python(

@@ -74,6 +74,7 @@ def test_a_project_as_people_have_them(back_end, opened, write, git, wheel, tmp_
 
 @real_sandboxes
 @pytest.mark.usefixtures("unwarmed")
+@pytest.mark.requirement("BOX-7")
 def test_build_code_runs_confined_and_without_secrets(back_end, opened, tree_of, wheel, monkeypatch):
     monkeypatch.setenv("SOME_TOKEN", "made-up-secret")
     with tempfile.TemporaryDirectory(dir="/tmp") as host:
@@ -148,6 +149,7 @@ def bare_python(tmp_path):
     return tmp_path / "venv"
 
 
+@pytest.mark.requirement("BOX-8")
 def test_an_editable_install_in_a_named_interpreter_does_not_shadow_the_copy(
     opened, write, tree_of, bare_python
 ):
@@ -214,6 +216,7 @@ def test_the_scratch_of_a_killed_run_is_cleared_and_a_live_one_is_not(write, tmp
     assert not list(tmp_path.iterdir())
 
 
+@pytest.mark.requirement("BOX-6")
 def test_auto_never_settles_for_no_sandbox(tmp_path, monkeypatch):
     monkeypatch.setenv("DOCKER_HOST", f"unix://{tmp_path}/absent")
     monkeypatch.setattr("specloop.engine.sandbox.linux.sys", type("Elsewhere", (), {"platform": "darwin"}))

@@ -23,6 +23,7 @@ from specloop.engine.errors import InputError
         "| Id | Priority | Description |\n|--|--|--|\n| **FR-7** | High | Totals are whole cents. |",
     ],
 )
+@pytest.mark.requirement("READ-1")
 def test_every_way_of_labelling_reads_the_same(found, written):
     assert found(f"# Cart\n\nA cart holds things.\n\n{written}\n") == {"FR-7": "Totals are whole cents."}
 
@@ -75,6 +76,7 @@ def test_bare_doctests_in_plain_text(read):
     assert [each.examples[0].text for each in spec.requirements] == [">>> add(1, 2)\n3", ">>> neg(1)\n-1"]
 
 
+@pytest.mark.requirement("READ-2")
 def test_mentions_define_nothing(found):
     assert list(
         found("""
@@ -106,6 +108,7 @@ def test_mentions_define_nothing(found):
     ) == ["FR-1"]
 
 
+@pytest.mark.requirement("READ-2")
 def test_a_summary_does_not_redefine_what_it_lists(read):
     spec = read("""
         ## Requirements
@@ -151,6 +154,7 @@ def test_names_that_look_like_ids_do_not_hide_the_rules(found):
 
 
 @pytest.mark.parametrize("between", ["", "## Errors\n"])
+@pytest.mark.requirement("READ-4")
 def test_a_duplicate_id_names_both_lines(read, between):
     with pytest.raises(InputError, match=rf"spec.md:{3 + bool(between)}: duplicate id R1, .* line 2"):
         read(f"## Rules\n- R1: It adds.\n{between}- R1: It subtracts.")

@@ -73,6 +73,7 @@ def name_of(requirement):
 
 
 @pytest.mark.parametrize("form", FORMATS)
+@pytest.mark.requirement("READ-7")
 def test_rewrapping_reordering_renumbering_and_renaming_change_nothing(form):
     for seed in range(25):
         draw = random.Random(seed)
@@ -84,6 +85,7 @@ def test_rewrapping_reordering_renumbering_and_renaming_change_nothing(form):
 
 
 @pytest.mark.parametrize("form", FORMATS)
+@pytest.mark.requirement("READ-7")
 def test_each_planted_edit_is_exactly_one_change(form):
     edits = [{"percent": 35}, {"negated": True}] + [{"result": 2}] * (form not in ("table", "csv"))
     for seed in range(25):

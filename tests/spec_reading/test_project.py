@@ -107,6 +107,7 @@ def test_nothing_to_read(tree, files, path, message):
         load_project(tree(files) / path)
 
 
+@pytest.mark.requirement("READ-9")
 def test_a_link_out_of_the_project_is_not_followed(tree, tmp_path):
     root = tree({"spec.md": RULE, "specs/.keep": ""})
     (tmp_path / "private.md").write_text(RULE)

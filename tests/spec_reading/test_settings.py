@@ -20,6 +20,7 @@ def test_front_matter_overrides_the_project_key_by_key(with_front_matter):
     assert [each.line for each in spec.requirements] == [5, 6]
 
 
+@pytest.mark.requirement("READ-8")
 def test_other_tools_keys_are_left_alone(with_front_matter):
     spec = with_front_matter("title: Sums\ntags: [a]\ncontent: x\nstatus: draft\ndate: 2024-13-45")
     assert spec.settings == SpecSettings()
@@ -51,6 +52,7 @@ def test_status_of_a_spec_and_of_one_requirement(with_front_matter):
         ("targets: &loop [*loop]", "spec.md:2: this setting is too large"),
     ],
 )
+@pytest.mark.requirement("READ-8")
 def test_slips_in_front_matter(with_front_matter, yaml, message):
     with pytest.raises(InputError, match=message):
         with_front_matter(yaml)
@@ -100,6 +102,7 @@ def test_project_settings(files):
         ("[spec.'a.md']\ntests = []\ncolour = 1", "specloop.toml:3: unknown setting 'colour'"),
     ],
 )
+@pytest.mark.requirement("READ-8")
 def test_slips_in_project_settings(toml, message):
     with pytest.raises(InputError, match=message):
         parse_project_settings(toml.encode())

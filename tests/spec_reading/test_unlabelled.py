@@ -17,10 +17,12 @@ def texts(found):
         ["छूट तीस प्रतिशत है।", "खाली कार्ट मुफ़्त है।"],
     ],
 )
+@pytest.mark.requirement("READ-3")
 def test_prose_is_split_by_sentence(texts, sentences):
     assert texts(" ".join(sentences), "spec.txt") == sentences
 
 
+@pytest.mark.requirement("READ-3")
 def test_sentences_keep_their_own_lines_and_source(read):
     spec = read("# Sums\n\nIt adds two\nnumbers. It refuses text.\n\n    >>> add('a')\n    TypeError\n")
     assert [(each.id, each.line, each.end_line, len(each.examples)) for each in spec.requirements] == [

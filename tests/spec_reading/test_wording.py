@@ -61,6 +61,7 @@ def test_fingerprints_are_pinned(fingerprint, read):
         ("It adds.\n  ```\n  >>> f()\n  1\n  ```", "It adds.\n\n      >>> f()\n      1"),
     ],
 )
+@pytest.mark.requirement("READ-5")
 def test_form_is_no_change(fingerprint, one, other):
     assert fingerprint(one) == fingerprint(other)
 
@@ -80,6 +81,7 @@ def test_form_is_no_change(fingerprint, one, other):
         ("It adds.\n  >>> f()\n  1", "It adds.\n  >>> f()\n  2"),
     ],
 )
+@pytest.mark.requirement("READ-5")
 def test_meaning_is_a_change(fingerprint, one, other):
     assert fingerprint(one) != fingerprint(other)
 
@@ -88,6 +90,7 @@ def test_meaning_is_a_change(fingerprint, one, other):
     "encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
 )
 @pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r"])
+@pytest.mark.requirement("READ-6")
 def test_files_as_people_save_them(encoding, line_end):
     text = "---\ntargets: [café.py]\n---\n- **R1**: The café’s “total” is 5 € – no more.\n"
     assert parse_spec("a.md", text.replace("\n", line_end).encode(encoding)) == parse_spec(

@@ -1,0 +1,54 @@
+"""Where `--format` and `--output` send a run's results. Slips are refused before the run is paid for."""
+
+import os
+from pathlib import Path
+from typing import Literal
+
+from ..engine.errors import InputError
+from ..engine.report.formats import BY_SUFFIX, Format
+from ..engine.spec.project import load_project
+
+FormatFlag = Literal["table", "json", "junit", "sarif", "markdown"]
+
+
+def destinations(format: FormatFlag | None, outputs: list[Path], project: Path) -> dict[Path, Format]:
+    if format == "table" and outputs:
+        raise InputError("--output writes json, junit, sarif or markdown. The table is always printed.")
+    if format and len(outputs) > 1:
+        raise InputError(
+            "With several --output files, leave out --format: each one's suffix gives its format."
+        )
+    for output in outputs:
+        _require_writable(output, project)
+    return {output: format if format and format != "table" else _format_of(output) for output in outputs}
+
+
+def write(output: Path, text: str) -> None:
+    # In place, since it may be a device or a file that a CI runner holds open.
+    try:
+        output.parent.mkdir(parents=True, exist_ok=True)
+        output.write_text(text, encoding="utf-8")
+    except OSError as error:
+        raise InputError(f"{output} cannot be written: {error.strerror}.") from None
+
+
+def _format_of(output: Path) -> Format:
+    if (suffix := Path(output.name.lower().replace(".sarif.json", ".sarif")).suffix) not in BY_SUFFIX:
+        raise InputError(f"Give --format, or end {output} in one of {', '.join(BY_SUFFIX)}.")
+    return BY_SUFFIX[suffix]
+
+
+def _require_writable(output: Path, project: Path) -> None:
+    place = output.absolute()
+    nearest = next(each for each in (place, *place.parents) if os.path.exists(each))  # noqa: PTH110
+    if nearest.is_dir() == (nearest == place) or not os.access(nearest, os.W_OK):
+        cause = (
+            "it is a folder"
+            if place == nearest and place.is_dir()
+            else f"{nearest} is in the way or read-only"
+        )
+        raise InputError(f"{output} cannot be written: {cause}.")
+    if nearest == place and place.is_file():
+        found = load_project(project)
+        if any(place.samefile(found.root / spec.path) for spec in found.specs):
+            raise InputError(f"{output} is a spec, and --output would overwrite it. Choose another name.")

@@ -1,0 +1,73 @@
+"""specloop doctor"""
+
+from pathlib import Path
+from typing import Literal
+
+from rich.text import Text
+
+from ..engine.errors import ExitStatus
+from ..engine.files import specloop_home
+from .checkup import Checkup, Finding
+from .output import console, print_json, printable
+from .run_flags import Repeated, RunFlags, Switch
+
+_COLOURS = {"ok": "green", "warning": "yellow", "failed": "bold red"}
+_MARGIN = "\n" + " " * 19
+
+
+def doctor(
+    path: Path | None = None,
+    /,
+    *,
+    model: str | None = None,
+    role_model: Repeated = None,
+    base_url: str | None = None,
+    sandbox: Literal["auto", "linux", "docker", "none"] | None = None,
+    python: str | None = None,
+    install: Switch = False,
+    json: Switch = False,
+) -> ExitStatus:
+    """Check the project, the model, the sandbox and the server, and say how to cure what fails.
+
+    Each model is asked one short question. Exits 0 if nothing fails, 2 if only the project or its
+    settings do, and 4 otherwise.
+
+    Parameters
+    ----------
+    path
+        A project, or one spec in it. By default, the current folder.
+    model
+        The model to try, as for verify.
+    role_model
+        ROLE=MODEL, as for verify.
+    base_url
+        Where the model is served.
+    sandbox
+        The sandbox to try.
+    python
+        With --install, take the project's dependencies from this interpreter.
+    install
+        Also install the project's dependencies, as its first run would.
+    json
+        Print one JSON object.
+    """
+    flags = RunFlags(model=model, role_model=role_model, base_url=base_url, sandbox=sandbox, python=python)
+    findings: list[Finding] = []
+    for finding in Checkup(path, flags.options(), specloop_home(), install=install).findings():
+        if finding.status == "failed" and any(finding.detail == each.detail for each in findings):
+            continue
+        findings.append(finding)
+        if not json:
+            _show(finding)
+    status = max(each.exit_status for each in findings)
+    if json:
+        print_json({"exit_status": status, "checks": [each._asdict() for each in findings]})
+    return status
+
+
+def _show(finding: Finding) -> None:
+    words = printable("\n".join(filter(None, [finding.detail, finding.cure]))).replace("\n", _MARGIN)
+    line = Text.assemble(
+        (f"{finding.status:<9}", _COLOURS[finding.status]), (f"{finding.check:<10}", "bold"), words
+    )
+    console().print(line, soft_wrap=True)

@@ -1,0 +1,45 @@
+"""specloop report"""
+
+import webbrowser
+from pathlib import Path
+from typing import Annotated
+
+from cyclopts import Parameter
+
+from ..engine.errors import ExitStatus
+from ..engine.files import specloop_home
+from ..engine.wording import count
+from ..storage.page import write_page
+from .output import print_json, printable, warn
+
+
+def report(
+    *,
+    output: Annotated[Path, Parameter(alias="-o")] = Path("specloop-report.html"),
+    project: Annotated[list[str] | None, Parameter(negative=())] = None,
+    open: Annotated[bool, Parameter(negative=())] = False,
+    json: Annotated[bool, Parameter(negative=())] = False,
+) -> ExitStatus:
+    """Write the record as one HTML file, which works offline.
+
+    The file holds the specs, the generated tests and parts of the code of each project in it.
+
+    Parameters
+    ----------
+    output
+        Where to write it.
+    project
+        Only this project: its name, or a part of it. May be repeated.
+    open
+        Show it in a browser.
+    json
+        Print one JSON object.
+    """
+    projects = write_page(specloop_home(), output, project or [])
+    if json:
+        print_json({"output": output.resolve(), "projects": projects})
+    else:
+        print(printable(f"Wrote {output}: {count(len(projects), 'project')}."))
+    if open and not webbrowser.open(output.resolve().as_uri()):
+        warn("no browser was found; open the file yourself.")
+    return ExitStatus.OK

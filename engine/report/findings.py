@@ -1,0 +1,37 @@
+"""What the file formats all say of a verdict."""
+
+from collections.abc import Collection, Iterator
+from typing import get_args
+
+from ..validation.verdict import Name, Verdict
+
+WORST_FIRST: tuple[Name, ...] = get_args(Name)
+
+
+def label(verdict: Verdict) -> str:
+    return f"{verdict.verdict} ({verdict.reason})" if verdict.reason else verdict.verdict
+
+
+def is_failure(verdict: Verdict, fail_on: Collection[str]) -> bool:
+    """A fault, or what the user chose to fail on. The baseline's findings never are."""
+    names = {verdict.verdict, verdict.reason}
+    return not verdict.accepted and not names.isdisjoint({"violated", *(fail_on or ["stale"])})
+
+
+def particulars(verdict: Verdict) -> str:
+    """The failing case and the open questions, a line for each fact."""
+    return "\n".join(f"{name}: {value}" for name, value in _facts(verdict) if value)
+
+
+def _facts(verdict: Verdict) -> Iterator[tuple[str, str]]:
+    if violation := verdict.violation:
+        yield from [
+            ("input", violation.input),
+            ("expected", violation.expected),
+            ("actual", violation.actual),
+        ]
+        yield from [("breaks", " ".join(violation.quote.split())), ("test", violation.test)]
+    for question in verdict.questions:
+        yield "input", question.input
+        yield from (("or" if index else "either", answer) for index, answer in enumerate(question.answers))
+        yield "proposed", question.proposed_sentence

@@ -1,0 +1,95 @@
+"""A run as SARIF 2.1.0: a result at the spec's line for each requirement that is short of verified."""
+
+import json
+import re
+from collections.abc import Collection
+from importlib.metadata import version
+from typing import Any
+from urllib.parse import quote
+
+from ..records import digest
+from ..validation.verdict import Verdict
+from .findings import is_failure, label, particulars
+from .outcome import Report
+from .text import printable
+
+# verdict: (level, what it means, what to do)
+_RULES = {
+    "violated": (
+        "error",
+        "The code breaks this requirement",
+        "Fix the code, or have `specloop implement` do it. If the spec is out of date, edit the spec.",
+    ),
+    "ambiguous": (
+        "warning",
+        "Fair readings of this requirement give different results",
+        "Say in the spec which answer is meant.",
+    ),
+    "unproven": (
+        "warning",
+        "The tests could not decide this requirement",
+        "The message gives the reason. `specloop explain ID` shows the evidence.",
+    ),
+    "passing": (
+        "note",
+        "The tests pass, but nothing shows that they would catch a violation",
+        "Run `specloop verify` with a model, or name mutants in the spec's `known_bad` setting.",
+    ),
+    "untestable": ("note", "No test can decide this requirement", "Reword it in terms that can be observed."),
+}
+
+
+def sarif(report: Report, fail_on: Collection[str], folder: str) -> str:
+    """`folder` leads from the repository's root to the project's."""
+    rules = [
+        {
+            "id": name,
+            "shortDescription": {"text": meaning},
+            "fullDescription": {"text": f"{meaning}."},
+            "help": {"text": cure},
+            "defaultConfiguration": {"level": level},
+        }
+        for name, (level, meaning, cure) in _RULES.items()
+    ]
+    notices = [{"level": "error", "message": _message(problem)} for problem in report.problems]
+    notices += [{"level": "note", "message": _message(note)} for note in report.notes]
+    run = {
+        "tool": {"driver": {"name": "specloop", "version": version("specloop"), "rules": rules}},
+        "invocations": [{"executionSuccessful": not report.problems, "toolExecutionNotifications": notices}],
+        "results": [
+            _result(each, fail_on, folder)
+            for each in report.verdicts
+            if each.verdict in _RULES and (each.verdict != "untestable" or "untestable" in fail_on)
+        ],
+        "properties": {"project": printable(report.project), "runId": report.run_id},
+    }
+    schema = "https://json.schemastore.org/sarif-2.1.0.json"
+    return json.dumps({"$schema": schema, "version": "2.1.0", "runs": [run]}, indent=2) + "\n"
+
+
+def _result(verdict: Verdict, fail_on: Collection[str], folder: str) -> dict[str, Any]:
+    requirement = verdict.requirement
+    place = {
+        "artifactLocation": {
+            "uri": quote(folder + requirement.spec, errors="surrogateescape"),
+            "uriBaseId": "%SRCROOT%",
+        },
+        "region": {"startLine": requirement.line, "endLine": requirement.end_line},
+    }
+    # Not every reader heeds a suppression.
+    level = "note" if verdict.accepted else _RULES[verdict.verdict][0]
+    accepted = [{"kind": "external", "justification": "Accepted in specloop.lock."}]
+    return {
+        "ruleId": verdict.verdict,
+        "level": "error" if is_failure(verdict, fail_on) else level,
+        "message": _message(f"{requirement.id} is {label(verdict)}: {verdict.why}\n{particulars(verdict)}"),
+        "locations": [{"physicalLocation": place}],
+        "partialFingerprints": {"requirement/v1": digest(requirement.spec, requirement.fingerprint)[:32]},
+        "suppressions": accepted if verdict.accepted else [],
+    }
+
+
+def _message(text: str) -> dict[str, str]:
+    """Even in SARIF's plain text, brackets make links and braces make placeholders."""
+    doubled = re.sub(r"[{}]", r"\g<0>\g<0>", printable(text).strip())
+    return {"text": re.sub(r"\\(?=\\*[\[\]])|[\[\]]", r"\\\g<0>", doubled)}
