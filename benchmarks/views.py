@@ -14,7 +14,7 @@ from pathlib import Path
 
 import duckdb
 import pyarrow  # noqa: F401 (not to be imported while a query is timed)
-from specloop.storage import database
+from specloop.storage import database  # pyright: ignore[reportMissingImports]
 
 TURNS = 3
 PEER = "SELECT test_id, outcome, avg(seconds) FROM test_results GROUP BY ALL"

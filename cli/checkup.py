@@ -181,7 +181,7 @@ class Checkup:
     def _ask(self, role: Role, name: str) -> Iterator[Finding]:
         question = Message(role="user", text="What is the sum of 2 and 3?")
         prompt = Prompt(role=role, step="doctor", system="", messages=[question], max_tokens=PROBE_TOKENS)
-        choice = {role: self._options.model_of_each_role[role]}
+        choice: dict[Role, str] = {role: self._options.model_of_each_role[role]}
         with (
             tempfile.TemporaryDirectory() as scratch,
             closing(

@@ -43,8 +43,8 @@ def read_projects(home: Path, names: Sequence[str]) -> list[Json]:
     def by(sql: str, *columns: str) -> dict[Any, list[Json]]:
         grouped = defaultdict(list)
         for row in database.query(home, sql, [list(names)]).as_dicts():
-            key = tuple(row.pop(column) for column in columns)
-            grouped[key if len(key) > 1 else key[0]].append(row)
+            key = [row.pop(column) for column in columns]
+            grouped[tuple(key) if len(key) > 1 else key[0]].append(row)
         return grouped
 
     of_projects = {
@@ -67,7 +67,9 @@ def read_projects(home: Path, names: Sequence[str]) -> list[Json]:
     parts = {part: by(sql, "project") for part, sql in of_projects.items()}
     details = {part: by(sql, "project", "key") for part, sql in of_requirements.items()}
     replies = by(queries.MUTATOR_REPLIES, "project")
-    projects = [{"name": name} | {part: rows[name] for part, rows in parts.items()} for name in names]
+    projects: list[Json] = [
+        {"name": name} | {part: rows[name] for part, rows in parts.items()} for name in names
+    ]
     for project in projects:
         project["history"] = next(iter(project["history"]), None)
         edits = edits_in(row["reply"] for row in replies[project["name"]])

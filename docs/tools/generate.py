@@ -6,14 +6,13 @@ import re
 import sys
 import tempfile
 from collections.abc import Iterator
-from enum import Enum
 from itertools import groupby
 from pathlib import Path
 
 from cyclopts import App
 from cyclopts.argument import Argument
-from specloop.cli.main import COMMANDS, application
-from specloop.storage import database
+from specloop.cli.main import COMMANDS, application  # pyright: ignore[reportMissingImports]
+from specloop.storage import database  # pyright: ignore[reportMissingImports]
 
 DOCS = Path(__file__).resolve().parents[1]
 
@@ -88,7 +87,7 @@ def _argument(argument: Argument) -> str:
     if choices := argument.get_choices():
         words.append(f"One of {', '.join(f'`{each}`' for each in choices)}.")
     if default is not argument.field_info.empty and default not in (None, False, ()):
-        shown = "on" if default is True else f"`{default.value if isinstance(default, Enum) else default}`"
+        shown = "on" if default is True else "the current folder" if default == Path() else f"`{default}`"
         words.append(f"Default: {shown}.")
     value = "" if argument.is_flag() or argument.is_positional_only() else " VALUE"
     names = [argument.name] if argument.is_positional_only() else argument.names

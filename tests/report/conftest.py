@@ -66,7 +66,7 @@ class Project:
         project, at = load_project(self.root), START + timedelta(days=day)
         lineages, commit = survey(project, self.home).lineages, head_commit(self.root)
         own = {"run_id": str(uuid.uuid4()), "project": self.name, "commit_sha": commit, "started_at": at}
-        run = {"command": "verify", "status": "finished", "finished_at": at, "tree_digest": commit}
+        run = {"command": "verify", "status": "finished", "tree_digest": commit}
         rows = {"runs": [own | run | {"exit_status": 0} | fields], "verdicts": []}
         for spec in project.specs:
             for each in (each for each in spec.requirements if each.id in verdicts):
@@ -86,8 +86,9 @@ class Project:
         ]
         for row in rows.get("stages", []):
             row["result_hash"] = sha(json.dumps(row.pop("result", None)))
-        Journal(self.home).append(rows)
         self.load_history()
+        rows["runs"][0]["finished_at"] = datetime.now(UTC)
+        Journal(self.home).append(rows)
 
 
 def call(role, requirement_id, dollars, model="m:large"):

@@ -67,6 +67,19 @@ def test_a_verdict_follows_a_renumbering_and_leaves_with_its_spec(project):
     assert database.query(project.home, sql).rows == [("R2", "violated"), ("R7", "verified")]
 
 
+@pytest.mark.requirement("OUT-2")
+def test_history_alone_brings_the_status_up_to_date(project):
+    def status_with(text):
+        project.edit(R1=text)
+        project.load_history()
+        return database.query(project.home, "SELECT text, verdict FROM current_status").rows
+
+    project.commit(0, R1="The cap is 30%.")
+    project.run(1, {"R1": "verified"})
+    assert status_with("The cap is 35%.") == [("The cap is 35%.", None)]
+    assert status_with("The cap is 30%.") == [("The cap is 30%.", "verified")]
+
+
 def test_each_wording_is_credited_with_its_own_verification(project):
     project.commit(0, R1="The cap is 30%.")
     project.edit(R1="The cap is 35%.")
