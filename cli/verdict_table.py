@@ -17,6 +17,8 @@ from .output import console, printable, table
 WORDING_CHARACTERS = 110
 VALUE_CHARACTERS = 400
 SAME_ROWS_SHOWN = 8  # more requirements than this with one verdict and cause share a row
+LONG_REPORT = 24  # requirements; past it, even two share one
+CALLS_SHOWN = 6
 _WORST_FIRST: tuple[Name, ...] = get_args(Name)
 _COLOURS = {
     "violated": "bold red",
@@ -33,7 +35,7 @@ def show_report(report: Report, *, advise: bool = True) -> None:
         rows = table("Requirement", "Verdict", "Why")
         rows.columns[0].ratio, rows.columns[2].ratio, rows.expand = 2, 3, True
         rows.columns[1].no_wrap = True
-        for row in _rows(list(verdicts)):
+        for row in _rows(list(verdicts), 1 if len(report.verdicts) > LONG_REPORT else SAME_ROWS_SHOWN):
             rows.add_row(*row)
         out.print()
         out.print(printable(spec), style="bold")
@@ -47,7 +49,7 @@ def show_report(report: Report, *, advise: bool = True) -> None:
         out.print(printable(f"Next: {advice}"), style="bold", soft_wrap=True)
 
 
-def _rows(verdicts: list[Verdict]) -> Iterator[tuple[Text, Text, Text]]:
+def _rows(verdicts: list[Verdict], most_alike: int) -> Iterator[tuple[Text, Text, Text]]:
     alike: dict[object, list[Verdict]] = {}
     for each in sorted(verdicts, key=lambda each: (_WORST_FIRST.index(each.verdict), each.reason or "")):
         cause = each.why if each.verdict == "unproven" else each.verdict
@@ -57,7 +59,7 @@ def _rows(verdicts: list[Verdict]) -> Iterator[tuple[Text, Text, Text]]:
         label = Text(name, _COLOURS.get(name, "")).append(
             f"\n{same[0].reason}" if same[0].reason else "", "dim"
         )
-        if len(same) > SAME_ROWS_SHOWN:
+        if len(same) > most_alike:
             ids = Text(
                 _short(", ".join(each.requirement.id for each in same), 3 * WORDING_CHARACTERS), "bold"
             )
@@ -78,13 +80,17 @@ def _why(verdict: Verdict) -> Text:
     details: list[tuple[str, str]] = []
     if violation := verdict.violation:
         details += [
-            ("input", violation.input),
+            ("input", _last_calls(violation.input)),
             ("expected", violation.expected),
             ("actual", violation.actual),
         ]
         details += [("breaks", f"“{' '.join(violation.quote.split())}”")] if violation.quote else []
     for question in verdict.questions:
-        details += [("input", question.input), ("either", question.answers[0]), ("or", question.answers[1])]
+        details += [
+            ("input", _last_calls(question.input)),
+            ("either", question.answers[0]),
+            ("or", question.answers[1]),
+        ]
         details += [("proposed", question.proposed_sentence)]
     if verdict.verdict != "unproven":
         details += [
@@ -92,12 +98,22 @@ def _why(verdict: Verdict) -> Text:
             for test in verdict.tests
             if test.trust != "sound"
         ]
-    if verdict.evidence == "run":
-        details += [("repaired", repair) for repair in verdict.repairs]
+    if verdict.evidence == "run" and verdict.repairs:
+        first, *others = verdict.repairs
+        more = f" (and {len(others)} more: see specloop explain)" if others else ""
+        details += [("repaired", _short(first, WORDING_CHARACTERS) + more)]
     text = Text(_short(verdict.why, VALUE_CHARACTERS))
     for name, value in details:
-        text.append(f"\n{name}: ", "bold").append(_short(value, VALUE_CHARACTERS))
+        text.append(f"\n{name}: ", "bold").append(
+            printable(value) if name == "input" else _short(value, VALUE_CHARACTERS)
+        )
     return text
+
+
+def _last_calls(calls: str) -> str:
+    """It is the last that went wrong."""
+    lines = [_short(line, VALUE_CHARACTERS) for line in calls.split("\n")]
+    return "\n".join(["…"] * (len(lines) > CALLS_SHOWN) + lines[-CALLS_SHOWN:])
 
 
 def _summary(report: Report) -> Iterator[str]:
