@@ -24,10 +24,12 @@ if TYPE_CHECKING:
 POOL = "specloop-serve"
 USUAL_PORT = 4200
 GRACE_SECONDS = 15
+# With a command of its own, a run starts without Prefect's search for the flow's code.
+JOB = {"command": shlex.join([sys.executable, "-P", "-m", "prefect.engine"])}
 
 # When its standard input closes, it ends itself and its runs, which then report that they crashed.
 _WORKER = """
-import asyncio, os, signal, sys, threading, time
+import asyncio, os, signal, sys, threading
 def leave():
     os.read(0, 1)
     os.killpg(0, signal.SIGTERM)
@@ -72,9 +74,7 @@ def serving(home: Path, fleet: Fleet | None, port: int | None, *, now: bool = Fa
         stack.enter_context(talking_to(url))
         fold_if_free(home)
         deploy.retire_others(POOL, fleet)
-        # With a command of its own, a run starts without Prefect's search for the flow's code.
-        job = {"command": shlex.join([sys.executable, "-P", "-m", "prefect.engine"])}
-        deployed = deploy.deploy(fleet, POOL, now=now, job=job) if fleet else []
+        deployed = deploy.deploy(fleet, POOL, now=now, job=JOB) if fleet else []
         if fleet:
             processes["worker"] = stack.enter_context(_worker(home, url, fleet))
         announce(url)

@@ -19,6 +19,7 @@ PATIENCE_SECONDS = 120  # with another specloop that is folding
 FOLD_ROUNDS = 3  # for the rows of runs that end meanwhile, and find the database taken
 _OFFLINE: dict[str, Any] = {"autoinstall_known_extensions": False}
 _OPENS_IN_1_X_CLIENTS: dict[str, Any] = {"storage_compatibility_version": "v1.0.0"}
+_QUIET = "SET enable_progress_bar = false"  # it would be drawn on stdout, among the rows
 _READS = ("SELECT", "EXPLAIN", "PRAGMA", "CALL", "MULTI")  # the last is what a PIVOT becomes
 
 logger = logging.getLogger("specloop")
@@ -141,31 +142,20 @@ def _reader(home: Path) -> duckdb.DuckDBPyConnection:
 def _with_journal(path: Path, segments: list[Path]) -> duckdb.DuckDBPyConnection:
     """Lays the waiting rows over the database, in memory. Nobody can fold them while it is attached."""
     with ExitStack() as on_failure:
-        connection = on_failure.enter_context(duckdb.connect(config=_OFFLINE))
+        connection = on_failure.enter_context(duckdb.connect(config=_OFFLINE).execute(_QUIET))
         with _explained(path):
             connection.execute(f"ATTACH {schema.literal(path)} AS history (READ_ONLY); USE history")
         schema.refuse_newer(connection)
         if segments or not schema.is_current(connection):
-            stored = schema.primary_keys(connection)
-            connection.execute("ATTACH ':memory:' AS waiting; USE waiting")
-            schema.migrate(connection)
-            folding.copy_in(connection, segments)
-            keys = schema.primary_keys(connection)
-            connection.execute("USE memory; CREATE VIEW schema_state AS FROM waiting.schema_state")
-            for table, key in keys.items():
-                older = f'UNION ALL BY NAME FROM history."{table}" ANTI JOIN waiting."{table}" USING ({key})'
-                connection.execute(
-                    f'CREATE VIEW "{table}" AS FROM waiting."{table}" {older if table in stored else ""}'
-                )
-            for view in schema.views():
-                connection.execute(view)
+            folding.lay_over(connection, segments)
         on_failure.pop_all()
         return connection
 
 
 def _connect(path: Path, *, read_only: bool) -> duckdb.DuckDBPyConnection:
     with _explained(path):
-        return duckdb.connect(path, read_only=read_only, config=_OFFLINE | _OPENS_IN_1_X_CLIENTS)
+        connection = duckdb.connect(path, read_only=read_only, config=_OFFLINE | _OPENS_IN_1_X_CLIENTS)
+    return connection.execute(_QUIET)
 
 
 @contextmanager

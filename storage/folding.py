@@ -8,7 +8,7 @@ from pathlib import Path
 import duckdb
 
 from .journal import FromNewerSpecloop, Journal
-from .schema import primary_keys
+from .schema import migrate, primary_keys, views
 
 SEGMENTS_PER_TRANSACTION = 500
 BYTES_PER_TRANSACTION = 4_000_000  # compressed: some twenty times that in memory
@@ -29,14 +29,37 @@ def move_in(connection: duckdb.DuckDBPyConnection, journal: Journal, segments: l
             segment.unlink(missing_ok=True)
 
 
-def copy_in(connection: duckdb.DuckDBPyConnection, segments: list[Path]) -> None:
-    """Leaves the journal as it is."""
+def lay_over(connection: duckdb.DuckDBPyConnection, segments: list[Path]) -> None:
+    """Shows the database in use, `history`, as a fold would leave it, and changes nothing on disk."""
 
     def skip(segment: Path, error: Exception) -> None:
         logger.warning("Skipped %s, which cannot be read: %s", segment, error)
 
+    stored = primary_keys(connection)
+    connection.execute("ATTACH ':memory:' AS waiting; USE waiting")
+    migrate(connection)
     for batch in _batches(segments):
         list(_commit(connection, batch, skip))
+    keys = primary_keys(connection)
+    columns = connection.execute(
+        "SELECT table_name, list(column_name ORDER BY column_index) FROM duckdb_columns() "
+        "WHERE database_name = 'waiting' AND NOT internal GROUP BY ALL"
+    ).fetchall()
+
+    # The shipped views may ask for rowid, which a view has only as a column like any other.
+    script = [
+        "ATTACH ':memory:' AS layers; USE layers; CREATE VIEW schema_state AS FROM waiting.schema_state"
+    ]
+    for table, key in keys.items():
+        older = f"""UNION ALL BY NAME SELECT old.*, old.rowid AS rowid
+            FROM history."{table}" AS old ANTI JOIN waiting."{table}" USING ({key})"""
+        newer = f'SELECT *, rowid + {2**48} AS rowid FROM waiting."{table}"'
+        script.append(f'CREATE VIEW "{table}" AS {newer} {older if table in stored else ""}')
+    script += [*views(), "USE memory"]
+    for name, own in columns:
+        listed = ", ".join(f'"{each}"' for each in own)
+        script.append(f'CREATE VIEW "{name}" AS SELECT {listed} FROM layers."{name}"')
+    connection.execute(";\n".join(script))
 
 
 def _batches(segments: list[Path]) -> Iterator[list[Path]]:

@@ -28,7 +28,9 @@ SHORTEST_INTERVAL = 10  # how often a worker asks for work
 _TOP = ("name", "limits", "webhook", "defaults", "repositories")
 _OWN = ("name", "url", "path", "project")
 _SHARED = ("ref", "folder", "command", "schedule", "timezone", "tags")
-_OPTIONS = tuple(name for name in Options.model_fields if name != "record")
+_OPTIONS = tuple(
+    name for name in Options.model_fields if name not in ("record", "branch")
+)  # a fleet only reads
 _MAY_HOLD_A_KEY = ("model", "models", "base_url", "agent_command")
 _ALSO_CALLED = {"branch": "ref", "cron": "schedule", "repos": "repositories", "repo": "url", "tz": "timezone"}
 _NAMED_CRONS = {"hourly": "0 * * * *", "daily": "0 0 * * *", "weekly": "0 0 * * 0", "monthly": "0 0 1 * *"}

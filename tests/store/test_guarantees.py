@@ -32,6 +32,13 @@ def add_run(home, run_id, status="finished"):
     Journal(home).append({"runs": [{"run_id": run_id, "status": status}]})
 
 
+def everything(home):
+    with database.reading(home) as connection:
+        names = [name for (name,) in connection.execute("SHOW TABLES").fetchall()]
+        found = {name: connection.sql(f"FROM {name} ORDER BY ALL") for name in names}
+        return {name: (each.columns, each.fetchall()) for name, each in found.items()}
+
+
 def statuses(home):
     return dict(database.query(home, "SELECT run_id, status FROM runs").rows)
 
@@ -80,6 +87,8 @@ def test_beside_a_reader_queries_see_the_rows_that_wait(home, analyst):
         assert statuses(home) == {"a": "finished", "b": "finished"}
         assert database.query(home, "SELECT requirement_id FROM regressions").rows == [("R1",)]
         assert len(Journal(home).segments()) == 4
+        overlaid = everything(home)
+    assert everything(home) == overlaid
     assert statuses(home) == {"a": "finished", "b": "finished"}
     assert Journal(home).segments() == []
 
