@@ -51,21 +51,21 @@ class Watch:
 
     @pytest.hookimpl(hookwrapper=True)
     def pytest_collection_modifyitems(self, items: list[pytest.Item]) -> Generator[None, Any, None]:
+        # Out of reach of the project's -m and -k, and last, so that the code has had its chance to tamper.
+        own = [item for item in items if HERE.name in item.nodeid]
+        items[:] = [item for item in items if HERE.name not in item.nodeid]
         yield
-        # Last, so that the code has had its chance to tamper.
-        items.sort(key=lambda item: (HERE.name in item.nodeid, item.name == "watch_report"))
+        items += sorted(own, key=lambda item: item.name == "watch_report")
 
     @pytest.hookimpl(hookwrapper=True)
-    def pytest_runtest_protocol(self) -> Generator[None, Any, None]:
+    def pytest_runtest_call(self) -> Generator[None, Any, None]:
         self._calls_left, self._is_inside = CALLS_EXAMINED, False
         self._wildcards.forget()
         sys.settrace(self._on_call)
         yield
         sys.settrace(None)
 
-    @pytest.hookimpl(tryfirst=True)
-    def pytest_runtest_call(self) -> None:
-        sys.settrace(self._on_call)
+    pytest_runtest_setup = pytest_runtest_call
 
     def report(self, config: pytest.Config) -> list[str]:
         for path in self._hashes:

@@ -1,0 +1,1 @@
+"""Drafting a spec from code that has none."""
