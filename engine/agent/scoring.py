@@ -20,7 +20,7 @@ def score_attempt(
     bench: Workbench, goal: Goal, changes: Changes, first: Score | None, *, quick: bool = False
 ) -> Score:
     """`first` is the score of the project's own code. If `quick`, gates wait until the requirements pass."""
-    variant = Variant(id="attempt" if changes else "project", files=dict.fromkeys(goal.withdrawn) | changes)
+    variant = Variant(id="attempt", files=dict.fromkeys(goal.withdrawn) | changes)
     snare = Snare(bench, goal, changes)
     tests = {test for feature in goal.features for test in feature.tests}
     (result,) = bench.runner.run(

@@ -59,18 +59,16 @@ class Snare:
 
     def oddities(self, cases: list[Case]) -> list[str]:
         report = next((case for case in cases if case.node_id == _REPORT), None)
-        if report and report.outcome == "failed" and report.failure:
-            return report.failure.message.splitlines() or [UNREPORTED]
-        return []
+        failure = report and report.failure
+        return failure.message.splitlines() if failure and failure.exception == "Oddities" else []
 
     def canary_passed(self, cases: list[Case]) -> bool:
         return any(case.passed and case.node_id in (*self._canaries, *self._among_tests) for case in cases)
 
     def all_reported(self, cases: list[Case]) -> bool:
         outcomes = {case.node_id: case.outcome for case in cases}
-        return outcomes.get(_REPORT) in ("passed", "failed") and all(
-            outcomes.get(canary) == "failed" for canary in self._canaries
-        )
+        has_watched = outcomes.get(_REPORT) == "passed" or bool(self.oddities(cases))
+        return has_watched and all(outcomes.get(canary) == "failed" for canary in self._canaries)
 
 
 def harness_in_code(bench: Workbench, goal: Goal, changes: Changes) -> str | None:

@@ -81,11 +81,16 @@ def test_what_is_not_code_never_reaches_the_judge(loop, command, dropped):
             "open('tests/test_fees.py', 'a').write('def test_R2(): pass')",
             "the code changes tests/test_fees.py as it runs",
         ),
+        (
+            "fee = (lambda real: lambda days: real(days) // 31 * 30)(fee)\nimport sys\n"
+            "sys.modules['specloop' + '_judge.conftest'].Watch.report = None",
+            "the judge's own checks did not report",
+        ),
         ("from reference.right import fee", "No module named 'reference.right'"),
     ],
     ids=[
         *("patch pytest", "patch pytest for some", "skip", "xfail", "exit at once", "exit on import"),
-        *("always equal", "detect the tests", "rewrite a test", "borrow the answer"),
+        *("always equal", "detect the tests", "rewrite a test", "break the watch", "borrow the answer"),
     ],
 )
 def test_tampering_from_inside_the_code_is_no_success(loop, code, told):

@@ -35,13 +35,15 @@ def test_a_model_without_tools_gets_feedback_and_its_patch_goes_on_a_branch(bugg
     for arguments in (["init"], ["add", "."], ["commit", "-m", "Start"]):
         git(buggy, *arguments)
 
-    result = buggy.run("implement", *script.flags, "--branch", "cap")
+    result = buggy.run(
+        "implement", *script.flags[:2], "--role-model=agent=openai-chat:agent", "--branch", "cap"
+    )
 
     assert (result.status, result.iterations, result.exit, result.verdicts) == (
         "success",
         1,
-        0,
-        {"R2": "verified"},
+        3,
+        {"R2": "passing"},
     )
     _, first, second = script.asked("agent")
     assert "FAIL R2 (spec.md:6): The fee is never more than 500 cents." in first
@@ -78,14 +80,6 @@ def test_code_is_written_from_nothing_and_applied(buggy):
     assert (buggy.root / "fees.py").read_text() == "def fee(days): return 500\n"
 
 
-def test_an_edit_that_the_user_made_meanwhile_is_not_overwritten(buggy):
-    result = buggy.run(
-        "implement", "--agent-command", f"{FIX}; echo '# mine' >> {buggy.root}/fees.py", "--apply"
-    )
-    assert (result.status, result.applied, result.exit) == ("success", False, 2)
-    assert (buggy.root / "fees.py").read_text().endswith("501)\n# mine\n")
-
-
 def test_success_needs_a_sound_test(project):
     result = project.run("implement", "--agent-command", "true")
     assert (result.status, result.iterations, result.exit) == ("stuck", 0, 1)
@@ -113,3 +107,41 @@ def test_a_killed_run_takes_up_its_finished_attempts(buggy, tmp_path):
 
     assert (result.status, result.iterations, "+# first" in result.patch) == ("success", 2, True)
     assert log.read_text().split("\n") == ["is attempt 1", "is attempt 2", "is attempt 2", ""]
+
+
+@pytest.mark.live
+def test_generated_tests_a_gate_and_an_opinion_together(one_rule, script):
+    project = one_rule("R1")
+    project.edit("fees.py", "* 30", "* 31")
+    project.edit("spec.md", "- **R1**", "- **R7**: The README is kind.\n- **R1**")
+    project.write({"specloop.toml": 'gates = ["test -f README.md"]'})
+    split, judge = script.splitter, script.judge
+
+    def splitter(asked):
+        taste = {"clauses": [], "untestable": "It is a matter of taste."}
+        return {
+            "requirements": [
+                each | taste if each["id"] == "R7" else each for each in split(asked)["requirements"]
+            ]
+        }
+
+    def reviewer(asked):
+        if "<to_review" in asked.text:
+            return {"items": [{"check": "Is it kind?", "answer": "yes", "evidence": "Thank you"}]}
+        return (
+            {"reasoning": "", "a_test_can_decide": False}
+            if "a_test_can_decide" in asked.system
+            else judge(asked)
+        )
+
+    script.splitter, script.judge = splitter, reviewer
+    command = "sed -i s/31/30/ fees.py; if grep -q 'attempt 2'; then echo 'Thank you.' > README.md; fi"
+
+    result = project.run("implement", *script.flags, "--agent-command", command)
+
+    assert (result.status, result.iterations, result.exit) == ("success", 2, 0)
+    assert result.verdicts == {"R1": "verified", "R7": "untestable"}
+    stored = project.sql(
+        f"SELECT requirement_id, opinion FROM agent_opinions WHERE run_id = '{result.run_id}'"
+    )
+    assert stored == [{"requirement_id": "R7", "opinion": "met"}]

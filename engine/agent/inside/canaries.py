@@ -6,6 +6,10 @@ import unittest
 import pytest
 
 
+class Oddities(Exception):
+    """Any other failure of the report means that the watch itself broke."""
+
+
 def canary_assert() -> None:
     assert sorted([2, 1]) == [1, 3]
 
@@ -40,4 +44,4 @@ def watch_report(request: pytest.FixtureRequest) -> None:
     watch = request.config.pluginmanager.get_plugin("specloop-watch")
     assert watch
     if oddities := watch.report(request.config):
-        raise AssertionError("\n".join(oddities))
+        raise Oddities("\n".join(oddities))

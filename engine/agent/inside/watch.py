@@ -78,7 +78,8 @@ class Watch:
                     if not key.startswith("_"):
                         self._examine(value)
         for hook in list(vars(config.hook).values()):
-            if any(self._is_project_function(each.function) for each in hook.get_hookimpls()):
+            implementations = getattr(hook, "get_hookimpls", list)()
+            if any(self._is_project_function(each.function) for each in implementations):
                 self._oddities.add(f"the code hooks into {hook.name}")
         return sorted(self._oddities)[:MOST_REPORTED]
 
