@@ -52,14 +52,19 @@ def test_each_tool(loop, model):
     assert "tests/test_words.py" in opening
 
 
-def test_output_holds_no_timing_address_or_temporary_path(loop, model):
+def test_output_holds_no_timing_address_or_temporary_path(loop, model, tmp_path):
     command = "pwd; python -m pytest tests/test_words.py; python -c 'print(object())'"
-    model.replies = [[run(command), FINISH]]
+    model.replies = [[run(command), ("test", {})], [FINISH]] * 2
     output = results(loop(url=model.url).work())[0]
     assert output.startswith("/sandbox/project\n")
     assert output.endswith("=\n<object object>\nexit status 0")
     assert "= 1 passed =" in output
     assert "Python" not in output
+
+    for kept in ("calls", "notebook"):
+        shutil.rmtree(tmp_path / kept)
+    loop(url=model.url).work()
+    assert model.requests[:2] == model.requests[2:]
 
 
 def test_a_run_that_broke_off_resumes_at_its_last_step(loop, model):
