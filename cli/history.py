@@ -46,7 +46,7 @@ def history(path: Path | None = None, /, *, json: Flag = False) -> ExitStatus:
     if json:
         print_json(done.model_dump() | {"notes": [*project.problems, *done.notes]})
     else:
-        read = f"{report.count(done.commits, 'commit')} ({done.new_commits:,} new)"
+        read = report.count(done.commits, "commit")
         report.show(
             [
                 f"{done.project}: {read}{' and uncommitted edits' * done.uncommitted}.",

@@ -33,6 +33,8 @@ class RunFlags:
     """Take the project's dependencies from this interpreter."""
     concurrency: int | None = None
     """How many requirements to work on at once."""
+    operator_mutants: Annotated[bool | None, Parameter(negative=())] = None
+    """Also score the sound tests against mutants such as < to <=. It decides no verdict."""
     record: Path | None = None
     """Save the models' answers in this folder, for replay:DIR."""
 

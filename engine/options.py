@@ -42,6 +42,7 @@ class Options(Record):
     sandbox: Literal["auto", "linux", "docker", "none"] | None = None
     python: str | None = None
     concurrency: int | None = Field(default=None, ge=1, le=64)
+    operator_mutants: bool | None = None
     max_iterations: int | None = Field(default=None, ge=1)
     agent_command: str | None = None
     budget_minutes: float | None = Field(default=None, gt=0, allow_inf_nan=False)

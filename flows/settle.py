@@ -12,6 +12,7 @@ from ..engine.validation.docket import Docket, with_neighbours
 from ..engine.validation.dossier import Dossier, compile_dossier
 from ..engine.validation.examine import Examination, Lineup
 from ..engine.validation.verdict import Verdict
+from ..storage.audit import record_mutants
 from ..tasks import requirements, specs
 from ..tasks.scope import Run, progress
 from .fan_out import FanOut
@@ -71,6 +72,11 @@ def _decide(
 ) -> Iterator[tuple[Dossier, Verdict]]:
     examination = future.result()
     run.recorder.supplied(lineup.spec, examination)
+    subject = run.session.subject
+    if subject.options.operator_mutants:
+        thinness = specs.run_operator_mutants(run.on(lineup, lineup.spec), examination)
+        record_mutants(subject.home, run.recorder.run_id, thinness.score)
+        subject.notes.append(thinness.note)
     blame = assign_blame(lineup.dossiers, examination)
     for dossier in lineup.dossiers:
         label = dossier.requirement.id

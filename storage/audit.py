@@ -19,6 +19,10 @@ def mutant_rows(run_id: str, score: Score) -> list[Row]:
     ]
 
 
+def record_mutants(home: Path, run_id: str, score: Score) -> None:
+    Journal(home).append({"operator_mutants": mutant_rows(run_id, score)})
+
+
 class AuditRecorder:
     def __init__(self, home: Path, project: str, commit: str | None) -> None:
         self.run_id = str(uuid.uuid4())

@@ -1,5 +1,7 @@
 """Tasks that serve a whole spec, or a group of its requirements."""
 
+from ..engine.cache import Cache
+from ..engine.mutation.thinness import Thinness, measure_thinness
 from ..engine.targets import groups
 from ..engine.targets.groups import Groups, Inquiry, Located
 from ..engine.testgen.records import Setting
@@ -45,3 +47,9 @@ def recheck_frozen_tests(scope: Scope[Veterans], good: KnownGood) -> Overruled:
 @stage(reads_code=True)
 def run_tests(scope: Scope[Lineup]) -> Examination:
     return examine.examine(scope.bench, scope.subject)
+
+
+@stage(reads_code=True)
+def run_operator_mutants(scope: Scope[Lineup], examination: Examination) -> Thinness:
+    cache = Cache(scope.run.session.subject.folder / "audit")
+    return measure_thinness(scope.bench, cache, scope.subject, examination)

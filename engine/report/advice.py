@@ -17,7 +17,7 @@ _WITHOUT_A_MODEL = "choose a model with --model, to have the code located, and t
 
 def next_step(report: Report) -> str | None:
     verdicts = Counter(each.reason or each.verdict for each in report.verdicts)
-    if report.agent and report.agent.patch and not report.agent.applied:
+    if report.agent and report.agent.patch and not (report.agent.applied or report.agent.branch):
         return "read the patch, and apply it with `git apply` in the project's folder."
     if verdicts["violated"]:
         return None if report.agent else "fix the code, or have `specloop implement` do it."

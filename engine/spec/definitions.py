@@ -61,9 +61,12 @@ def _of_requirements(candidates: list[Candidate]) -> list[Candidate]:
     has_home = any(each.role == "requirements" and each.form not in ("bare", "subject") for each in real)
     only_in_context = all(each.role == "context" for each in real)
     defined_plainly = {prefix(each.draft.id) for each in real if each.form not in ("bare", "subject")}
+    headings = {each.draft.id.rpartition(".")[0] for each in candidates if each.form == "kiro"}
 
     def counts(each: Candidate) -> bool:
         label, at_home = each.draft.id, each.role == "requirements"
+        if label in headings and each.form == "label":
+            return False  # "Requirement 1: …" in a list, where that is the heading over 1.1 and 1.2
         is_series = uses[prefix(label)] > 1
         if each.form == "subject" and (
             prefix(label) in defined_plainly or not is_series or each.role == "context"

@@ -17,6 +17,7 @@ from .events import result_of
 from .records import Trial, TrialResult
 
 SECONDS_PER_TRIAL = 1800  # a backstop: the driver times each test
+_CORES = threading.Semaphore(os.cpu_count() or 1)  # for all runs in the process, or tests would time out
 _ENTRY = b"from specloop_inside.driver import main\n\nmain()\n"
 
 
@@ -46,7 +47,6 @@ class Runner:
         self._sandbox = sandbox
         self._cache = cache
         self._on_result = on_result
-        self._cores = threading.Semaphore(os.cpu_count() or 1)
         self._counting = threading.Lock()
         self._turns: WeakValueDictionary[str, threading.Lock] = WeakValueDictionary()
 
@@ -76,7 +76,7 @@ class Runner:
         return [results[key] for key in keys]
 
     def execute(self, job: Job) -> Completed:
-        with self._cores:
+        with _CORES:
             with self._counting:
                 self.jobs_run += 1
             return self._sandbox.run(self.environment, self.tree, job)

@@ -144,8 +144,8 @@ def _unproven(
     if unsound := examined.checks + dossier.discarded:
         return because("no_sound_test", f"{unsound[0].name} is {unsound[0].trust}: {unsound[0].why}")
     if not dossier.targets:
-        return because("no_target", f"no test cites it, and {dossier.located_by}")
-    return because("no_test", "it has no example, and no test cites it")
+        return because("no_target", f"no test function cites it, and {dossier.located_by}")
+    return because("no_test", "it has no example, and no test function cites it")
 
 
 def _positive(examined: Examined, strength: _Strength) -> _Ruling:

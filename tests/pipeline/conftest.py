@@ -75,7 +75,6 @@ class Script:
         self.rewrite = []
         self.on_differences = {"ruling": "left_open"}
         self.relies_on = {}
-        self.agent_turns = []
         self.before_answering = lambda role, text: None
 
     def asked(self, role):
@@ -170,11 +169,6 @@ class Script:
     def opinion(self, number, days, first, second, quote):
         first, second = ("allowed" if is_true(int(days), each) else "violation" for each in (first, second))
         return {"number": number, "reasoning": "", "first": first, "second": second, "quote": quote}
-
-    def agent(self, asked):
-        actions = self.agent_turns.pop(0) if self.agent_turns else []
-        actions = [{"path": "", "text": "", "replacement": ""} | each for each in actions]
-        return {"actions": actions, "done": not self.agent_turns, "summary": "All fixed.", "conflict": []}
 
 
 @pytest.fixture

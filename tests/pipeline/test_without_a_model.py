@@ -28,6 +28,13 @@ def test_examples_give_verdicts_and_known_bad_code_makes_them_strong(project):
     second = project.verify("--model", "none", "--fail-on", "ambiguous")
     assert (second.exit, second.model_calls, second.sandbox_runs) == (0, 0, 0)
 
+    scored = project.verify("--model", "none", "--operator-mutants")
+    assert scored.verdicts == first.verdicts
+    rows = project.sql(f"SELECT mutated, status FROM operator_mutants WHERE run_id = '{scored.run_id}'")
+    statuses = {each["mutated"].strip(): each["status"] for each in rows}
+    assert (statuses["if days <= 0:"], statuses["if days >= 0:"]) == ("survived", "killed")
+    assert any("They are thin at fees.py:2" in note for note in scored.notes)
+
 
 def test_the_authors_own_tests_decide_only_when_sound(empty_project):
     bodies = {

@@ -237,3 +237,16 @@ def test_openspec_delta(read):
 
 def test_a_delta_that_only_removes_defines_nothing(found):
     assert found("## REMOVED Requirements\n### Requirement: Coupons\nNobody used them at all.") == {}
+
+
+def test_a_list_that_names_the_headings_over_criteria_defines_nothing(found):
+    spec = """
+        ## Requirements
+        ### Requirement 1: Limits
+        #### Acceptance Criteria
+        1. WHEN the budget is passed THEN the engine SHALL stop.
+
+        ## Configuration
+        - Requirement 1: `BUDGET` (tokens)
+    """
+    assert list(found(spec, ".kiro/specs/limits/requirements.md")) == ["1.1"]

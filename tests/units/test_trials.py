@@ -134,3 +134,11 @@ def test_the_stub_of_a_model_with_checked_fields_cannot_be_made_in_a_test(tmp_pa
     with pytest.raises(Exception, match=r"^$") as caught:
         names["Fuel"](litres=0)
     assert type(caught.value).__name__ == "Stubbed"
+
+
+def test_with_no_call_into_the_project_the_input_is_the_tests_own(runner):
+    source = HEAD + "@pytest.mark.parametrize('cost', [-1])\ndef test_it(cost):\n    assert abs(cost) == 2\n"
+    (result,) = runner.run(
+        [Trial(variant=PROJECT, tests=[], test_files={"test_it.py": source}, detailed=True)]
+    )
+    assert result.cases[0].failure.input == "assert abs(cost) == 2\nwhere cost=-1"

@@ -33,6 +33,7 @@ class Observer:
         self._done = done
         self._case: dict[str, Any] = {}
         self._comparison: Comparison | None = None
+        self._test_name = ""
         self._watcher = CallWatcher("")
         self._denied: str | None = None
         self.started = False
@@ -98,7 +99,8 @@ class Observer:
         searched = getattr(getattr(item, "obj", None), "is_hypothesis_test", False)
         self._case = {"node_id": item.nodeid, "outcome": "passed", "searched": searched}
         self._comparison = self._denied = None
-        self._watcher = CallWatcher(getattr(item, "originalname", ""))
+        self._test_name = getattr(item, "originalname", "")
+        self._watcher = CallWatcher(self._test_name)
         began = time.monotonic()
         signal.signal(signal.SIGALRM, _time_out)
         signal.alarm(self._trial["test_seconds"])
@@ -126,6 +128,12 @@ class Observer:
             self._case.update(outcome="skipped", why=_skip_reason(report))
             return
         failure = failure_of(call.excinfo.value, list(self._watcher.calls), self._comparison)
+        if (
+            self._trial["detailed"]
+            and not failure["input"]
+            and (arguments := _arguments(call.excinfo, self._test_name))
+        ):
+            failure["input"] = f"{failure['statement']}\nwhere {arguments}"
         failure["environment"] = failure["environment"] or self._denied
         self._case.update(outcome="failed" if call.when == "call" else "error", failure=failure)
 
@@ -145,6 +153,13 @@ class Observer:
             return
         if host not in _LOOPBACK:
             self._denied = f"the sandbox has no network to reach {describe(host)}"
+
+
+def _arguments(raised: pytest.ExceptionInfo[BaseException], test_name: str) -> str:
+    """The test's own, for where no call into the project was seen, as when a library does the work."""
+    frames = [entry.frame for entry in raised.traceback if entry.name == test_name]
+    given = frames[-1].getargs() if frames else []
+    return ", ".join(f"{name}={describe(value)}" for name, value in given if name != "self")
 
 
 def _time_out(signal_number: int, frame: object) -> None:
