@@ -2,6 +2,7 @@
 
 python benchmarks/views.py [FOLDER]     FOLDER keeps the record for next time
 """
+# pyright: reportMissingImports=false
 
 import json
 import resource
@@ -14,7 +15,7 @@ from pathlib import Path
 
 import duckdb
 import pyarrow  # noqa: F401 (not to be imported while a query is timed)
-from specloop.storage import database  # pyright: ignore[reportMissingImports]
+from specloop.storage import database
 
 TURNS = 3
 PEER = "SELECT test_id, outcome, avg(seconds) FROM test_results GROUP BY ALL"

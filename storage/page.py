@@ -93,7 +93,8 @@ def _chosen(home: Path, wanted: Collection[str]) -> list[str]:
         if not found:
             raise InputError(f"No project on record is called {word}. Choose from: {listing(known)}.")
         chosen.update(found)
-    return sorted(chosen) or known
+    # The projects that `bench` makes for its tasks would crowd out the real ones.
+    return sorted(chosen) or [name for name in known if not name.startswith("bench/")] or known
 
 
 def _evidence(rows: dict[str, list[Json]], edits: Edits) -> Json:

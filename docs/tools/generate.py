@@ -1,4 +1,5 @@
 """Writes docs/cli.md and docs/schema.md from the code. With --check, fails if either is out of date."""
+# pyright: reportMissingImports=false
 
 import difflib
 import inspect
@@ -11,8 +12,8 @@ from pathlib import Path
 
 from cyclopts import App
 from cyclopts.argument import Argument
-from specloop.cli.main import COMMANDS, application  # pyright: ignore[reportMissingImports]
-from specloop.storage import database  # pyright: ignore[reportMissingImports]
+from specloop.cli.main import COMMANDS, application
+from specloop.storage import database
 
 DOCS = Path(__file__).resolve().parents[1]
 

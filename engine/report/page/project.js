@@ -18,6 +18,7 @@ function summarise(project) {
     project.tally[each.state]++;
   });
   project.stale = project.requirements.filter((each) => each.test_state === "stale").length;
+  project.unknown = project.requirements.filter((each) => (each.test_state ?? "unknown") === "unknown").length;
   project.regressions = project.requirements.filter((each) => each.regressed_from).length;
 }
 
@@ -33,13 +34,14 @@ function tiles(projects, link = () => undefined) {
   const all = projects.reduce((size, each) => size + each.requirements.length, 0);
   const spending = projects.flatMap((each) => each.spending);
   const alert = (label, size, note, tone, where) => tile(label, number(size), note, size ? { tone, href: link(where) } : {});
+  const unknown = sum(projects, "unknown");
   const share = `of ${count(all, "requirement")}${tally("passing") ? `; ${number(tally("passing"))} passing` : ""}`;
   return h(
     ".tiles",
     alert("Verified", tally("verified"), share, "verified", { only: "verified" }),
     alert("Violated", tally("violated"), count(sum(projects, "regressions"), "regression"), "violated", { only: "violated" }),
-    alert("Open questions", tally("ambiguous"), "for the spec's author", "ambiguous", { tab: "questions" }),
-    alert("Stale tests", sum(projects, "stale"), "older than their requirement", "unproven", { only: "stale" }),
+    alert("Open questions", tally("ambiguous"), "for the author", "ambiguous", { tab: "questions" }),
+    alert("Stale tests", sum(projects, "stale"), unknown ? `and ${number(unknown)} not known` : "behind the spec", "unproven", { only: "stale" }),
     tile("Model cost", costInWords(spending), `${compact(sum(spending, "tokens"))} tokens in all`, { href: link({ tab: "trends" }) }),
   );
 }

@@ -56,7 +56,7 @@ function mapHeading(project, from) {
   const column = ({ number: place, commit, at }) =>
     h("span.cell", { title: `${shortCommit(commit)} · ${when(at)}` }, h("span", commit?.slice(0, 7) ?? `#${place}`));
   const columns = h("span.strip", project.revisions.slice(from).map(column));
-  return h(".row.heading", h("span", "Id"), h("span", "Requirement"), columns, h("span", "Now"));
+  return h(".row.heading", h("span", "Id"), h("span", "Requirement"), columns, h("span", "Latest"));
 }
 
 function filters(project, filter, refresh) {
