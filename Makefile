@@ -25,6 +25,7 @@ lint: setup
 	$(BIN)/ruff format --check .
 	$(BIN)/pyright
 	$(BIN)/lint-imports
+	$(BIN)/python docs/tools/generate.py --check
 
 docs: setup
 	$(BIN)/python docs/tools/generate.py

@@ -17,6 +17,23 @@ from . import page_queries as queries
 
 Json = dict[str, Any]
 
+_OF_PROJECTS = {
+    "history": queries.HISTORY,
+    "specs": queries.SPECS,
+    "requirements": queries.REQUIREMENTS,
+    "revisions": queries.REVISIONS,
+    "drift": queries.DRIFT,
+    "lag": queries.LAG,
+    "spending": queries.SPENDING,
+    "runs": queries.RUNS,
+}
+_OF_REQUIREMENTS = {
+    "tests": queries.TESTS,
+    "decisions": queries.DECISIONS,
+    "proofs": queries.PROOFS,
+    "wordings": queries.WORDINGS,
+    "cells": queries.CELLS,
+}
 # One letter for each cell of the map, in capitals where the wording is new. elements.js reads them.
 _LETTERS = {
     "violated": "x",
@@ -40,33 +57,19 @@ def write_page(home: Path, output: Path, wanted: Collection[str] = ()) -> list[s
 
 
 def read_projects(home: Path, names: Sequence[str]) -> list[Json]:
-    def by(sql: str, *columns: str) -> dict[Any, list[Json]]:
-        grouped = defaultdict(list)
-        for row in database.query(home, sql, [list(names)]).as_dicts():
-            key = [row.pop(column) for column in columns]
-            grouped[tuple(key) if len(key) > 1 else key[0]].append(row)
-        return grouped
+    with database.reading(home) as connection:
 
-    of_projects = {
-        "history": queries.HISTORY,
-        "specs": queries.SPECS,
-        "requirements": queries.REQUIREMENTS,
-        "revisions": queries.REVISIONS,
-        "drift": queries.DRIFT,
-        "lag": queries.LAG,
-        "spending": queries.SPENDING,
-        "runs": queries.RUNS,
-    }
-    of_requirements = {
-        "tests": queries.TESTS,
-        "decisions": queries.DECISIONS,
-        "proofs": queries.PROOFS,
-        "wordings": queries.WORDINGS,
-        "cells": queries.CELLS,
-    }
-    parts = {part: by(sql, "project") for part, sql in of_projects.items()}
-    details = {part: by(sql, "project", "key") for part, sql in of_requirements.items()}
-    replies = by(queries.MUTATOR_REPLIES, "project")
+        def by(sql: str, *columns: str) -> dict[Any, list[Json]]:
+            found = connection.execute(sql, [list(names)]).fetchall()
+            grouped = defaultdict(list)
+            for row in database.Result([each[0] for each in connection.description], found).as_dicts():
+                key = [row.pop(column) for column in columns]
+                grouped[tuple(key) if len(key) > 1 else key[0]].append(row)
+            return grouped
+
+        parts = {part: by(sql, "project") for part, sql in _OF_PROJECTS.items()}
+        details = {part: by(sql, "project", "key") for part, sql in _OF_REQUIREMENTS.items()}
+        replies = by(queries.MUTATOR_REPLIES, "project")
     projects: list[Json] = [
         {"name": name} | {part: rows[name] for part, rows in parts.items()} for name in names
     ]
@@ -123,9 +126,8 @@ def _cells(rows: list[Json], revisions: list[Json]) -> str:
         for number, verdict, fingerprint in zip(
             row["numbers"], row["verdicts"], row["fingerprints"], strict=True
         ):
-            # A run may have ended between two of the queries.
-            if revisions and 0 <= (column := number - revisions[0]["number"]) < len(letters):
-                letters[column] = _LETTERS[verdict] if fingerprint == earlier else _LETTERS[verdict].upper()
+            letter = _LETTERS[verdict]
+            letters[number - revisions[0]["number"]] = letter if fingerprint == earlier else letter.upper()
             earlier = fingerprint
     return "".join(letters)
 

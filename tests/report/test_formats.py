@@ -8,6 +8,7 @@ import pytest
 from junitparser import JUnitXml
 from markdown_it import MarkdownIt
 from specloop import api
+from specloop.engine.fleet import pages
 from specloop.engine.models.records import Usage
 from specloop.engine.validation.blame import Violation
 from specloop.engine.validation.records import Question
@@ -153,6 +154,13 @@ class TestTextStaysText:
         assert "</script><img src=x onerror=alert(1)> <!-- ]]> &amp; [red]x[/red]" in unescape(page)
         assert not re.search(r"@team|#1|\x1b", unescape(re.sub("(?s)<pre>.*</pre>", "", page)))
         assert not re.search(r"https://|www\.", re.sub("(?sm)^````text.*^````", "", text))
+
+    def test_in_prefects_artifacts(self, odd, hostile):
+        table, patch = html(pages.verdicts_page(odd)), html(pages.patch_page("A patch.", hostile, hostile))
+        own = {"h3", "p", "strong", "pre", "code", "table", "thead", "tbody", "tr", "th", "td"}
+        assert set(re.findall(r"<(\w+)", table + patch)) <= own
+        assert (table.count("<td>"), patch.count("<pre>")) == (8, 1)
+        assert "</script><img src=x onerror=alert(1)> <!-- ]]> &amp;" in unescape(table)
 
     def test_in_sarif(self, odd, render):
         result = json.loads(render(odd, "sarif"))["runs"][0]["results"][0]

@@ -3,6 +3,8 @@
 import pytest
 from specloop.storage.page import write_page
 
+PATIENCE_MS = 300_000  # on a busy machine
+
 
 @pytest.fixture(scope="module")
 def tab(browser, record, tmp_path_factory):
@@ -16,7 +18,8 @@ def tab(browser, record, tmp_path_factory):
     tab.on("console", lambda message: tab.mishaps.append(message.text))
     for event in ("pageerror", "dialog"):
         tab.on(event, lambda mishap: tab.mishaps.append(mishap))
-    tab.goto(file.as_uri(), timeout=120_000)
+    tab.set_default_timeout(PATIENCE_MS)
+    tab.goto(file.as_uri())
     return tab
 
 
@@ -122,7 +125,8 @@ def test_five_thousand_requirements_are_drawn_a_screenful_at_a_time(browser, pro
     project.run(1, dict.fromkeys(rules, "verified") | {"R4999": "violated"})
     write_page(project.home, tmp_path / "report.html")
     tab = browser.new_page()
-    tab.goto((tmp_path / "report.html").as_uri(), timeout=120_000)
+    tab.set_default_timeout(PATIENCE_MS)
+    tab.goto((tmp_path / "report.html").as_uri())
     assert (texts(tab, "a.row .id")[0], tab.locator("a.row").count()) == ("R4999", 100)
     tab.keyboard.press("End")
     tab.wait_for_selector("a.row >> nth=199")
