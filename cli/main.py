@@ -4,7 +4,6 @@ import io
 import os
 import sys
 from difflib import get_close_matches
-from importlib.util import find_spec
 
 from cyclopts import App, CycloptsError, UnknownCommandError
 
@@ -57,8 +56,7 @@ def application() -> App:
         result_action="return_value",
     )
     for order, (name, (module, summary)) in enumerate(COMMANDS.items()):
-        if find_spec(f"{__package__}.{module}"):
-            app.command(f"{__package__}.{module}:{name}", name=name, help=summary, sort_key=order)
+        app.command(f"{__package__}.{module}:{name}", name=name, help=summary, sort_key=order)
     return app
 
 

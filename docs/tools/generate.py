@@ -56,10 +56,9 @@ ORDER BY kind DESC, table_name, column_index"""
 def cli_page() -> Iterator[str]:
     yield _CLI
     yield from _heading("Command", "Does")
+    yield from (_row(f"[`{name}`](#{name})", summary) for name, (_, summary) in COMMANDS.items())
     app = application()
-    names = [name for name in COMMANDS if name in app]
-    yield from (_row(f"[`{name}`](#{name})", COMMANDS[name][1]) for name in names)
-    for name in names:
+    for name in COMMANDS:
         yield from _command(name, app[name])
 
 
