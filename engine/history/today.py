@@ -28,11 +28,11 @@ class Survey(Record):
 
 def survey(project: Project, home: Path) -> Survey:
     with open_timeline(project, home) as timeline:
-        wanted = {spec.path for spec in project.specs}
+        cited = cited_tests(timeline, {spec.path for spec in project.specs})
         return Survey(
-            cited=cited_tests(timeline, wanted),
+            cited=cited,
             lineages=lineages_of(timeline),
-            notes=[*notes.gaps(timeline), *notes.about_citations(timeline)],
+            notes=[*(notes.gaps(timeline) if cited else []), *notes.about_citations(timeline)],
             accepted=answers.accepted_findings(timeline),
             out_of_date=set(answers.out_of_date(timeline)),
             approved=answers.approved_tests(timeline),

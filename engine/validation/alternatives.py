@@ -113,7 +113,7 @@ def _ask(bench: Workbench, setting: Setting, style: int) -> Variant:
     code, files = bench.code, files_of(setting.targets)
 
     def variant_of(reply: _Implementation) -> Variant:
-        sources = {file.path: file.source for file in reply.files}
+        sources = _sources(reply, files)
         return Variant.of(
             {
                 path: splice(code.source(path), symbols, sources[path]) if symbols else sources[path]
@@ -162,8 +162,14 @@ def _import_complaint(bench: Workbench, setting: Setting, variant: Variant) -> s
     return "\n".join(f"{path} does not import: {case.summary}" for path, case in troubles.items()) or None
 
 
+def _sources(reply: _Implementation, files: dict[str, list[str]]) -> dict[str, str]:
+    """Where one file is asked for and one is given, its path does not matter."""
+    paths = files if len(files) == len(reply.files) == 1 else [file.path for file in reply.files]
+    return dict(zip(paths, (file.source for file in reply.files), strict=True))
+
+
 def _fault_in(reply: _Implementation, files: dict[str, list[str]], declared: set[str]) -> str | None:
-    if sorted(file.path for file in reply.files) != list(files):
+    if sorted(_sources(reply, files)) != list(files):
         return f"Give exactly these files: {list(files)}"
     defined: set[str] = set()
     for file in reply.files:

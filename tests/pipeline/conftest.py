@@ -15,6 +15,7 @@ from types import SimpleNamespace
 
 import pytest
 from specloop.engine.models.records import ROLES
+from specloop.engine.records import digest
 from specloop.flows.server import temporary_server
 
 RULES = {
@@ -278,3 +279,12 @@ def one_rule(project):
         return project
 
     return keep
+
+
+@pytest.fixture
+def shared_trials(project, shared_home):
+    """A sandbox run that an earlier test made, on the same files, is not made again."""
+    (shared_home / "trials").mkdir(exist_ok=True)
+    own = shared_home / "cache" / "projects" / digest(str(project.root))[:16]
+    own.mkdir(parents=True)
+    (own / "trials").symlink_to(shared_home / "trials")

@@ -2,6 +2,8 @@ import json
 import shutil
 from pathlib import Path
 
+import pytest
+
 TASKS = Path(__file__).parents[2] / "docs" / "bench-tasks"
 GUESSING = """\
 import pytest
@@ -24,42 +26,47 @@ def answer_for_the_bench_too(script):
     script.judge = lambda asked: ratings if "<suite " in asked.text else judge(asked)
 
 
-def test_arms_are_scored_on_variants_that_no_role_sees(empty_project, script):
+def counts_in(report):
+    return {each["measure"]: (each["count"], each["n"]) for each in report if each["count"] is not None}
+
+
+def test_tests_from_the_ticket_are_scored_and_drive_an_agent(empty_project, script, monkeypatch):
     answer_for_the_bench_too(script)
-    flags = [TASKS, "--task", "fees", "--label", "trial", *script.flags]
-    fix = "sed -i 's/return \\(.*\\)/return min(\\1, 500)/' fees.py"
-    (empty_project.home / "settings.toml").write_text(f"agent_command = '''{fix}'''")
-    try:
-        assert empty_project.call("bench", *flags, "--arm", "free").status == 0
-    finally:
-        (empty_project.home / "settings.toml").unlink()
-    (free,) = script.asked("tester")
+    monkeypatch.setenv("SPECLOOP_AGENT_COMMAND", "sed -i 's/return \\(.*\\)/return min(\\1, 500)/' fees.py")
 
-    done = empty_project.call("bench", *flags, "--arm", "free", "--arm", "full", "--no-agent", "--json")
+    done = empty_project.call("bench", TASKS, "--task", "fees", "--arm", "free", "--json", *script.flags)
 
-    report = json.loads(done.out)
-    counts = {(each["arm"], each["measure"]): (each["count"], each["n"]) for each in report["figures"]}
-    assert {key: value for key, value in counts.items() if value[0] is not None} == {
-        ("free", "detection"): (1, 3),
-        ("free", "false_alarm"): (1, 2),
-        ("free", "both_right"): (0, 3),
-        ("free", "final_correct"): (1, 1),
-        ("full", "detection"): (3, 3),
-        ("full", "false_alarm"): (0, 2),
-        ("full", "both_right"): (3, 3),
-        ("full", "verified_true"): (5, 5),
-        ("full", "violated_true"): (4, 4),
-        ("full", "neither"): (0, 9),
+    assert counts_in(json.loads(done.out)["figures"]) == {
+        "detection": (1, 3),
+        "false_alarm": (1, 2),
+        "both_right": (0, 3),
+        "final_correct": (1, 1),
+    }
+    assert ["30 cents" in text for _, text in script.requests] == [False]
+
+
+@pytest.mark.live
+def test_the_full_arm_is_added_to_a_label_and_sees_no_variant(empty_project, script):
+    answer_for_the_bench_too(script)
+    flags = [TASKS, "--task", "fees", "--label", "trial", "--no-agent", "--arm", "free", *script.flags]
+    assert "1/3 (6-79%)" in empty_project.call("bench", *flags).out
+
+    report = json.loads(empty_project.call("bench", *flags, "--arm", "full", "--json").out)
+
+    assert counts_in(each for each in report["figures"] if each["arm"] == "full") == {
+        "detection": (3, 3),
+        "false_alarm": (0, 2),
+        "both_right": (3, 3),
+        "verified_true": (5, 5),
+        "violated_true": (4, 4),
+        "neither": (0, 9),
     }
     means = {(each["arm"], each["measure"]): each["mean"] for each in report["figures"]}
     assert (means["full", "branch_coverage"], means["free", "edge_cases"]) == (1, 4)
     both_right = next(each for each in report["sign_tests"] if each["measure"] == "both_right")
     assert (both_right["only_first"], both_right["only_second"], both_right["p"]) == (0, 3, 0.25)
-    assert [(each["arm"], each["calls"]) for each in report["spending"]] == [
-        ("free", 1),
-        ("full", len(script.requests) - 2),
-    ]
-    assert "30 cents" not in free
+    spent = [(each["arm"], each["calls"]) for each in report["spending"]]
+    assert spent == [("free", 1), ("full", len(script.requests) - 2)]
     for hidden in ("abs(days", "range(2, days)", "test_R1_daily_rate"):
         assert not any(hidden in text for _, text in script.requests)
 

@@ -3,6 +3,8 @@ import shutil
 import pytest
 from specloop.engine.records import digest
 
+pytestmark = pytest.mark.usefixtures("shared_trials")
+
 HEAD = "import pytest\n\nfrom fees import fee\n\n\n"
 ABOUT_THE_MESSAGE = """\
 def test_message():

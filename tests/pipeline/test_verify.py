@@ -6,6 +6,8 @@ import threading
 import time
 import urllib.request
 
+import pytest
+
 VERIFIED = {"R1": "verified", "R2": "verified", "R3": "verified"}
 
 
@@ -77,6 +79,7 @@ def test_a_first_run_proves_each_requirement_and_records_everything(project, scr
     ) == [{"all": True}]
 
 
+@pytest.mark.usefixtures("shared_trials")
 def test_frozen_tests_need_no_model_in_a_clone_and_go_stale_with_their_requirement(project, script, tmp_path):
     project.verify(*script.flags)
     project.root = shutil.copytree(project.root, tmp_path / "clone")
@@ -101,7 +104,10 @@ def test_frozen_tests_need_no_model_in_a_clone_and_go_stale_with_their_requireme
     assert (reworded.exit, reworded.verdicts) == (1, VERIFIED | {"R2": "stale"})
 
 
-def test_editing_one_requirement_costs_the_same_in_a_small_and_a_large_spec(one_rule, script, tmp_path):
+@pytest.mark.parametrize("sizes", [(2, 12), pytest.param((10, 100), marks=pytest.mark.live)])
+def test_editing_one_requirement_costs_the_same_in_a_small_and_a_large_spec(
+    one_rule, script, tmp_path, sizes
+):
     project = one_rule("R2")
     answer, spec, calls = script.answer, (project.root / "spec.md").read_text(), []
     taste = {"clauses": [], "untestable": "It is a matter of taste."}
@@ -115,7 +121,7 @@ def test_editing_one_requirement_costs_the_same_in_a_small_and_a_large_spec(one_
         return json.dumps(reply)
 
     script.answer = with_untestable_filler
-    for size in (10, 100):
+    for size in sizes:
         project.root = shutil.copytree(project.root, tmp_path / str(size))
         project.write(
             {"spec.md": spec + "".join(f"- **R{n}00**: Notice {n} is lovely.\n" for n in range(1, size))}
@@ -130,6 +136,7 @@ def test_editing_one_requirement_costs_the_same_in_a_small_and_a_large_spec(one_
     assert sorted(path.name for path in project.root.iterdir()) == ["fees.py", "spec.md"]
 
 
+@pytest.mark.usefixtures("shared_trials")
 def test_a_new_rule_overrules_a_frozen_test_that_never_named_it(project, script):
     project.verify(*script.flags)
     project.edit("spec.md", "never more than 500 cents", "never more than 100 cents")
@@ -144,6 +151,7 @@ def test_a_new_rule_overrules_a_frozen_test_that_never_named_it(project, script)
     assert "150" not in (project.root / "tests/spec/test_r1.py").read_text()
 
 
+@pytest.mark.usefixtures("shared_trials")
 def test_a_killed_run_resumes_without_paying_again(project, script):
     waiting, killed = threading.Semaphore(0), threading.Event()
 
@@ -171,6 +179,7 @@ def test_a_killed_run_resumes_without_paying_again(project, script):
     assert project.sql(calls) == [{"n": len(paid) + resumed.model_calls}]
 
 
+@pytest.mark.usefixtures("shared_trials")
 def test_a_small_budget_finishes_whole_requirements_and_the_next_run_goes_on(project, script):
     first = project.verify(*script.flags, "--budget-tokens", "56000", "--concurrency", "1")
     assert first.exit == 3
@@ -179,6 +188,7 @@ def test_a_small_budget_finishes_whole_requirements_and_the_next_run_goes_on(pro
     assert project.verify(*script.flags).verdicts == VERIFIED
 
 
+@pytest.mark.usefixtures("shared_trials")
 def test_a_generated_file_that_someone_edited_is_never_overwritten(one_rule, script):
     project = one_rule("R2")
     project.verify(*script.flags)

@@ -90,8 +90,11 @@ def examples_broken_by(source, spec):
     return broken
 
 
+OTHER_TASKS = ["cart_promo", "column_label", "parse_duration", "parse_range", "slugify"]
+
+
 @pytest.mark.parametrize(
-    "task", ["cart_promo", "column_label", "parse_duration", "parse_range", "slugify", "token_bucket"]
+    "task", ["token_bucket", *(pytest.param(each, marks=pytest.mark.live) for each in OTHER_TASKS)]
 )
 def test_corpus_task(empty_project, corpus, task):
     folder = corpus / "tasks" / task
