@@ -20,7 +20,12 @@ LONGEST_TEXT = 160
 
 
 def project_at(path: Path | None) -> Project:
-    return load_project(path or enclosing_project(Path.cwd()) or Path.cwd())
+    project = load_project(path or enclosing_project(Path.cwd()) or Path.cwd())
+    if project.settings.options:
+        from ..engine.options import refuse_unknown_settings  # slow to import, and seldom needed
+
+        refuse_unknown_settings(project.settings.options)
+    return project
 
 
 def show(lines: Iterable[str]) -> None:

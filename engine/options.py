@@ -13,9 +13,11 @@ from .errors import InputError
 from .models.choice import default_model, may_come_from_repository, parse_choice
 from .models.records import ROLES, Budget, Role
 from .records import Record
+from .spec.settings import SPEC_SETTINGS
 from .spec.text import decode
 
 USER_SETTINGS = "settings.toml"
+_PROJECT_SETTINGS = ("name", "specs", "spec", "install", "env", "data", "extras", "groups")
 _DEFAULT_BUDGET = Budget()
 _DEFAULT_MINUTES = 120
 # A repository under verification is not trusted with the host, nor with the user's money.
@@ -100,10 +102,19 @@ def parse_options(values: Mapping[str, object], source: str) -> Options:
         name = ".".join(str(part) for part in first["loc"] if part != "[key]")
         if first["type"] != "extra_forbidden":
             raise InputError(f"{source}: {name} = {first['input']!r}: {first['msg'].lower()}.") from None
-        near = difflib.get_close_matches(name, [*Options.model_fields, "name", "specs", "spec"], n=1)
+        if name in SPEC_SETTINGS:
+            raise InputError(
+                f'{source}: {name} is a setting of one spec. Put it under [spec."PATH"].'
+            ) from None
+        near = difflib.get_close_matches(name, [*Options.model_fields, *_PROJECT_SETTINGS], n=1)
         raise InputError(
             f"{source}: there is no setting {name}." + (f" Did you mean {near[0]}?" if near else "")
         ) from None
+
+
+def refuse_unknown_settings(repository: Mapping[str, object]) -> None:
+    rest = {name: value for name, value in repository.items() if name not in _PROJECT_SETTINGS}
+    parse_options(rest, "the project's settings")
 
 
 def resolve(flags: Options, repository: Mapping[str, object], home: Path) -> tuple[Options, list[str]]:

@@ -1,6 +1,7 @@
 import os
 
 import pytest
+from specloop.cli.main import main
 from specloop.engine.errors import InputError
 from specloop.engine.options import Options, resolve
 from specloop.flows.server import quieten_prefect
@@ -75,3 +76,14 @@ def test_telemetry_is_off_unless_the_user_turned_it_on():
     os.environ["PREFECT_SERVER_ANALYTICS_ENABLED"] = "true"
     quieten_prefect()
     assert (os.environ["PREFECT_SERVER_ANALYTICS_ENABLED"], os.environ.get("DO_NOT_TRACK")) == ("true", None)
+
+
+@pytest.mark.parametrize(
+    ("setting", "hint"),
+    [("spces", "Did you mean specs?"), ("instal", "Did you mean install?"), ("targets", '[spec."PATH"]')],
+)
+def test_the_gate_does_not_pass_over_a_misplaced_setting(tmp_path, capsys, setting, hint):
+    (tmp_path / "spec.md").write_text("- **R1**: A rule.\n")
+    (tmp_path / "specloop.toml").write_text(f'{setting} = ["a"]\n')
+    assert main(["check", str(tmp_path)]) == 2
+    assert hint in capsys.readouterr().err
