@@ -92,8 +92,8 @@ def deploy(
                 "There is no server to deploy to. Set PREFECT_API_URL, or run `prefect cloud login`. "
                 "`specloop serve` runs a fleet on this machine."
             )
-        deploying.store_secrets(wanted)
-        deployed = deploying.deploy(wanted, pool, now=now)
+        with deploying.stored_secrets(wanted):
+            deployed = deploying.deploy(wanted, pool, now=now)
     fold_if_free(specloop_home())  # a worker on this host folds only into a database that is there
     if json:
         print_json(

@@ -1,12 +1,14 @@
 """Makes a Prefect server's deployments, limits and automations match a fleet file."""
 
-from collections.abc import Iterator, Mapping
+import random
+import time
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, ParamSpec, TypeVar
 from uuid import UUID
 
-from httpx import HTTPError
+from httpx import HTTPError, HTTPStatusError
 from prefect.blocks.system import Secret
 from prefect.client.orchestration import SyncPrefectClient, get_client
 from prefect.client.schemas.actions import DeploymentScheduleCreate, WorkPoolCreate, WorkPoolUpdate
@@ -16,7 +18,7 @@ from prefect.client.schemas.responses import DeploymentResponse
 from prefect.client.schemas.schedules import CronSchedule, IntervalSchedule
 from prefect.client.schemas.sorting import DeploymentSort
 from prefect.exceptions import ObjectLimitReached, ObjectNotFound
-from pydantic import SecretStr
+from prefect.settings import PREFECT_CLIENT_MAX_RETRIES, temporary_settings
 
 from ..engine.errors import InfrastructureError, InputError
 from ..engine.fleet.records import Entry, Fleet
@@ -27,11 +29,15 @@ from .repository import run_repository
 
 ENTRYPOINT = f"{run_repository.fn.__module__}.{run_repository.fn.__name__}"
 PAGE = 200
+PATIENCE_SECONDS = 180
 _VARIABLES = {
     "PREFECT_FLOWS_HEARTBEAT_FREQUENCY": str(automations.HEARTBEAT_SECONDS),
     "PREFECT_SERVER_ANALYTICS_ENABLED": "false",
     "DO_NOT_TRACK": "1",
 }
+
+P = ParamSpec("P")
+R = TypeVar("R")
 
 
 class Deployed(NamedTuple):
@@ -56,19 +62,21 @@ def deploy(
         automations.mark_silent_runs_crashed(client, _tag(fleet.name))
         automations.call_webhook_on_news(client, fleet.name, automations.webhook_of(fleet))
         existing = {each.name: each for each in _deployments(client, _tag(fleet.name))}
+        kept = {f"{fleet.name}.{entry.repository.name}" for entry in fleet.entries}
+        retired = [name for name in existing if name not in kept]
+        for name in retired:  # first, so that a renamed repository never runs under both names
+            _persistently(client.delete_deployment, existing[name].id)
         flow_id, done = client.create_flow(run_repository), []
         for entry in fleet.entries:
             wanted = _deployment(fleet, entry, pool, job or {})
-            before = existing.pop(wanted["name"], None)
+            before = existing.get(wanted["name"])
             is_same = before is not None and before.version == wanted["version"]
             identifier = before.id if before and is_same else _write(client, flow_id, entry, wanted, before)
             change = "unchanged" if is_same else "changed" if before else "added"
             done.append(Deployed(entry.repository.name, change, _described(entry)))
             if now:
-                client.create_flow_run_from_deployment(identifier, name=entry.repository.name)
-        for each in existing.values():
-            client.delete_deployment(each.id)
-        return done + [Deployed(name.partition(".")[2], "retired") for name in existing]
+                _persistently(client.create_flow_run_from_deployment, identifier, name=entry.repository.name)
+        return done + [Deployed(name.partition(".")[2], "retired") for name in retired]
 
 
 def retire_others(pool: str, fleet: Fleet | None) -> None:
@@ -77,22 +85,22 @@ def retire_others(pool: str, fleet: Fleet | None) -> None:
         automations.mark_silent_runs_crashed(client, "local", heartbeat=180)
         for each in list(_deployments(client, "specloop")):
             if each.work_pool_name == pool and not (fleet and _tag(fleet.name) in each.tags):
-                client.delete_deployment(each.id)
+                _persistently(client.delete_deployment, each.id)
 
 
-def store_secrets(fleet: Fleet) -> None:
-    """Those that the file spells out go to Secret blocks, which Prefect encrypts."""
-    wanted = {block_name(name): value.get_secret_value() for name, value in fleet.secrets.items()}
-    own = block_name(f"{LIFTED}{digest(fleet.name)[:8]}")
+@contextmanager
+def stored_secrets(fleet: Fleet) -> Iterator[None]:
+    """Those that the file spells out go to Secret blocks. The others go once no deployment needs them."""
+    wanted = {block_name(name): value for name, value in fleet.secrets.items()}
     with _connected() as client:
         for name, value in wanted.items():
-            Secret(value=SecretStr(value)).save(name, overwrite=True)  # pyright: ignore[reportArgumentType]
-        search = {"block_documents": {"name": {"like_": own}, "is_anonymous": None}, "limit": PAGE}
-        found, offset = [], 0
-        while page := client.request(
-            "POST", "/block_documents/filter", json=search | {"offset": offset}
-        ).json():
-            found, offset = found + page, offset + len(page)
+            Secret(value=value).save(name, overwrite=True)  # pyright: ignore[reportArgumentType]
+        yield
+        own = {"name": {"like_": block_name(f"{LIFTED}{digest(fleet.name)[:8]}")}}
+        search, found = {"block_documents": own, "limit": PAGE, "offset": 0}, []
+        while page := client.request("POST", "/block_documents/filter", json=search).json():
+            found += page
+            search["offset"] = len(found)
         for each in found:
             if each["name"] not in wanted:
                 client.delete_block_document(each["id"])
@@ -129,7 +137,8 @@ def _write(
 ) -> UUID:
     # A run that is due while the last one goes on is dropped: the next will see the newest commit anyway.
     collision = ConcurrencyOptions(collision_strategy=ConcurrencyLimitStrategy.CANCEL_NEW)
-    return client.create_deployment(
+    return _persistently(
+        client.create_deployment,
         flow_id,
         schedules=_schedules(entry),
         concurrency_options=collision,
@@ -190,6 +199,20 @@ def _deployments(client: SyncPrefectClient, tag: str) -> Iterator[DeploymentResp
             if each.entrypoint == ENTRYPOINT and tag in ("specloop", _tag(each.name.partition(".")[0]))
         )
         offset += len(page)
+
+
+def _persistently(request: Callable[P, R], *args: P.args, **kwargs: P.kwargs) -> R:
+    """On SQLite a change fails whenever another comes between, so many quick tries beat a few slow ones."""
+    deadline = time.monotonic() + PATIENCE_SECONDS
+    while time.monotonic() < deadline:
+        try:
+            with temporary_settings({PREFECT_CLIENT_MAX_RETRIES: 0}):
+                return request(*args, **kwargs)
+        except HTTPStatusError as error:
+            if error.response.status_code != 503:
+                break  # Prefect's own retries know what to do
+        time.sleep(random.uniform(0.05, 0.5))
+    return request(*args, **kwargs)
 
 
 def _tag(fleet: str) -> str:

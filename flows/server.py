@@ -15,7 +15,7 @@ from filelock import FileLock
 from ..engine.errors import InfrastructureError
 from .served import served_url
 
-START_SECONDS = 180
+START_SECONDS = 900  # one that dies is noticed at once, so only a busy machine takes this long
 LOOPBACK = "127.0.0.1"
 _TELEMETRY_SWITCH = "PREFECT_SERVER_ANALYTICS_ENABLED"
 

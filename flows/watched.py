@@ -1,10 +1,12 @@
 """A flow as people watch it: named for repository and commit, tagged, and ending in a telling state."""
 
+import logging
 from collections.abc import Callable
 from typing import Any
 
 from prefect import Flow, State, tags
 from prefect.context import TagsContext
+from prefect.exceptions import FailedRun
 from prefect.states import Completed, Failed
 
 from ..engine.errors import SpecloopError
@@ -14,6 +16,11 @@ from ..engine.report.outcome import Report
 from ..engine.subject import Subject
 from . import publish
 from .served import local_tags
+
+# On a worker, Prefect raises the failed state that a flow returned, and logs that as if it were a bug.
+logging.getLogger("prefect.flow_runs").addFilter(
+    lambda record: not (record.exc_info and isinstance(record.exc_info[1], FailedRun))
+)
 
 
 def run_watched(flow: Flow[..., Report], subject: Subject, *arguments: Any, **switches: Any) -> Report:
