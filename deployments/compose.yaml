@@ -35,6 +35,10 @@ services:
       PREFECT_SERVER_DATABASE_CONNECTION_URL: postgresql+asyncpg://prefect:${POSTGRES_PASSWORD}@postgres/prefect
       PREFECT_SERVER_API_AUTH_STRING: ${PREFECT_AUTH}
       PREFECT_SERVER_UI_API_URL: /api
+      # Leases kept in memory are lost in a restart, and what they held stays taken.
+      PREFECT_SERVER_CONCURRENCY_LEASE_STORAGE: prefect.server.concurrency.lease_storage.filesystem
+      PREFECT_HOME: /var/lib/specloop/prefect
+    volumes: [server:/var/lib/specloop]
     ports: ["127.0.0.1:${PREFECT_PORT:-4200}:4200"]
     networks: [database, default]
     depends_on:
@@ -75,4 +79,5 @@ networks:
 
 volumes:
   postgres:
+  server:
   home:

@@ -3,7 +3,7 @@
 import random
 import time
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from datetime import UTC, datetime, timedelta
 from typing import Any, Literal, NamedTuple, ParamSpec, TypeVar
 from uuid import UUID
@@ -11,14 +11,25 @@ from uuid import UUID
 from httpx import HTTPError, HTTPStatusError
 from prefect.blocks.system import Secret
 from prefect.client.orchestration import SyncPrefectClient, get_client
-from prefect.client.schemas.actions import DeploymentScheduleCreate, WorkPoolCreate, WorkPoolUpdate
-from prefect.client.schemas.filters import DeploymentFilter, DeploymentFilterTags
+from prefect.client.schemas.actions import (
+    DeploymentScheduleCreate,
+    GlobalConcurrencyLimitUpdate,
+    WorkPoolCreate,
+    WorkPoolUpdate,
+)
+from prefect.client.schemas.filters import (
+    DeploymentFilter,
+    DeploymentFilterTags,
+    FlowRunFilter,
+    WorkPoolFilter,
+)
 from prefect.client.schemas.objects import ConcurrencyLimitStrategy, ConcurrencyOptions
 from prefect.client.schemas.responses import DeploymentResponse
 from prefect.client.schemas.schedules import CronSchedule, IntervalSchedule
 from prefect.client.schemas.sorting import DeploymentSort
 from prefect.exceptions import ObjectLimitReached, ObjectNotFound
 from prefect.settings import PREFECT_CLIENT_MAX_RETRIES, temporary_settings
+from prefect.states import Crashed
 
 from ..engine.errors import InfrastructureError, InputError
 from ..engine.fleet.records import Entry, Fleet
@@ -79,13 +90,30 @@ def deploy(
         return done + [Deployed(name.partition(".")[2], "retired") for name in retired]
 
 
-def retire_others(pool: str, fleet: Fleet | None) -> None:
-    """`serve` runs the one file that it is given, and nothing that an earlier one left."""
+def start_afresh(pool: str, fleet: Fleet | None) -> None:
+    """For `serve`, before its worker starts: nothing that an earlier one left may run, or be in the way."""
+    under_way = FlowRunFilter.model_validate(
+        {"state": {"type": {"any_": ["PENDING", "RUNNING", "CANCELLING"]}}}
+    )
+    in_pool = WorkPoolFilter.model_validate({"name": {"any_": [pool]}})
     with _connected() as client:
         automations.mark_silent_runs_crashed(client, "local", heartbeat=180)
-        for each in list(_deployments(client, "specloop")):
-            if each.work_pool_name == pool and not (fleet and _tag(fleet.name) in each.tags):
+        while runs := client.read_flow_runs(flow_run_filter=under_way, work_pool_filter=in_pool):
+            for run in runs:
+                crashed = Crashed(message="specloop serve was stopped.")
+                _persistently(client.set_flow_run_state, run.id, crashed, force=True)
+        # The server kept the leases on these in memory, so they would never expire.
+        held = [f"{limits.prefix(fleet.name)}model-calls"] if fleet else []
+        for each in [each for each in _deployments(client, "specloop") if each.work_pool_name == pool]:
+            if not (fleet and _tag(fleet.name) in each.tags):
                 _persistently(client.delete_deployment, each.id)
+            elif (limit := each.global_concurrency_limit) and limit.active_slots:
+                held.append(limit.name)
+        for name in held:
+            with suppress(ObjectNotFound):
+                client.update_global_concurrency_limit(name, GlobalConcurrencyLimitUpdate(active_slots=0))
+        with suppress(ObjectNotFound):
+            client.update_work_pool(pool, WorkPoolUpdate(concurrency_limit=None))
 
 
 @contextmanager

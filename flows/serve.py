@@ -73,7 +73,7 @@ def serving(home: Path, fleet: Fleet | None, port: int | None, *, now: bool = Fa
         }
         stack.enter_context(talking_to(url))
         fold_if_free(home)
-        deploy.retire_others(POOL, fleet)
+        deploy.start_afresh(POOL, fleet)
         deployed = deploy.deploy(fleet, POOL, now=now, job=JOB) if fleet else []
         if fleet:
             processes["worker"] = stack.enter_context(_worker(home, url, fleet))

@@ -1,0 +1,194 @@
+"""What Prefect adds to a run: python benchmarks/fleet.py [unchanged] [orchestration] [sweep] [worker-sweep]
+
+It starts a `specloop serve` of its own, on a free port. Linux only: it reads CPU times from /proc.
+"""
+
+import json
+import os
+import resource
+import shutil
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any
+
+from history import SPECLOOP, Cost, repository
+from specloop.engine.fleet.file import read_fleet
+from specloop.engine.fleet.records import Fleet
+from specloop.flows.serve import POOL, Serving, serving
+
+ROUNDS = 5
+SIZES = (10, 100)
+STAGES_PER_REQUIREMENT = 7  # of a first run that needs no repair
+TRIVIAL_FLOW = "from prefect import flow; flow(lambda: None, name='trivial')()"
+
+
+def project(folder: Path, requirements: int) -> Path:
+    rules = "".join(
+        f"- **R{n}**: Plan {n} costs {n * 30} cents.\n  ```\n  >>> price({n})\n  {n * 30}\n  ```\n"
+        for n in range(1, requirements + 1)
+    )
+    spec = f"---\ntargets: [prices.py]\n---\n# Prices\n\n{rules}"
+    return repository(folder, [{"spec.md": spec, "prices.py": "def price(plan):\n    return plan * 30\n"}])
+
+
+def cost_of(work: Callable[[], object], others: tuple[int, ...] = ()) -> Cost:
+    """CPU time is that of this process, its finished children, and the `others` with theirs."""
+
+    def cpu() -> float:
+        own = [resource.getrusage(who) for who in (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN)]
+        ticks = [Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[11:15] for pid in others]
+        theirs = sum(int(each) for fields in ticks for each in fields) / os.sysconf("SC_CLK_TCK")
+        return theirs + sum(each.ru_utime + each.ru_stime for each in own)
+
+    wall, before = time.perf_counter(), cpu()
+    work()
+    return Cost(time.perf_counter() - wall, cpu() - before)
+
+
+def in_turns(*works: Callable[[], object]) -> list[Cost]:
+    rounds = [[cost_of(work) for work in works] for _ in range(ROUNDS)]
+    return [Cost(*map(statistics.median, zip(*each, strict=True))) for each in zip(*rounds, strict=True)]
+
+
+def show(name: str, cost: Cost, more: str = "") -> None:
+    print(f"{name:52}{cost.wall:7.2f} s wall{cost.cpu:7.2f} s CPU  {more}", flush=True)
+
+
+def verify(root: Path) -> dict[str, Any]:
+    done = subprocess.run([SPECLOOP, "verify", root, "--model", "none", "--json"], capture_output=True)
+    assert done.stdout, done.stderr.decode()
+    return json.loads(done.stdout)
+
+
+def python(code: str, **variables: str) -> Callable[[], object]:
+    command = [sys.executable, "-c", code]
+    return lambda: subprocess.run(command, env=os.environ | variables, check=True, capture_output=True)
+
+
+def unchanged(root: Path) -> None:
+    assert "Nothing has changed" in verify(root)["notes"][-1]
+    peer, own = in_turns(python("from prefect import flow"), lambda: verify(root))
+    show("from prefect import flow", peer)
+    show("unchanged verify, 50 requirements", own, f"{own.wall / peer.wall:.2f}x, {own.cpu / peer.cpu:.2f}x")
+
+
+def orchestration(root: Path, served: Serving) -> None:
+    def cached_run() -> None:
+        for each in served.home.glob("cache/projects/*/precedents"):
+            shutil.rmtree(each)
+        assert verify(root)["sandbox_runs"] == 0
+
+    def beyond(own: Cost, peer: Cost) -> str:
+        return f"+{own.wall - peer.wall:.2f} s, +{own.cpu - peer.cpu:.2f} s"
+
+    peer, own = in_turns(python(TRIVIAL_FLOW, PREFECT_API_URL=f"{served.url}/api"), cached_run)
+    show("a trivial flow, whole process", peer)
+    show("verify, 50 requirements, every task cached", own, beyond(own, peer))
+    peer, own = in_turns(idle_run(root, 0), idle_run(root, 50))
+    show("a flow that opens a run and no more, in process", peer)
+    show(
+        f"with the {50 * (STAGES_PER_REQUIREMENT + 1)} tasks of a first run, all idle", own, beyond(own, peer)
+    )
+
+
+def idle_run(root: Path, requirements: int) -> Callable[[], object]:
+    """The graph of a first run, with real keys, results and journal rows, in which no task does any work."""
+    from prefect import flow, task
+    from prefect.cache_policies import NO_CACHE
+    from prefect.transactions import CommitMode, transaction
+    from specloop.engine.files import specloop_home
+    from specloop.engine.models.records import Usage
+    from specloop.engine.options import Options
+    from specloop.flows.bookkeeping import open_run
+    from specloop.tasks.scope import Scope
+    from specloop.tasks.stage import stage
+
+    @stage(reads_code=True)
+    def idle(scope: Scope[Usage], step: int) -> Usage:
+        return scope.subject
+
+    @task(cache_policy=NO_CACHE, persist_result=False)
+    def prove(scope: Scope[Usage]) -> None:
+        with transaction(commit_mode=CommitMode.EAGER):
+            for step in range(STAGES_PER_REQUIREMENT):
+                idle(scope, step)
+
+    @flow(persist_result=False, result_storage=specloop_home() / "cache" / "tasks")
+    def first_run() -> None:
+        with open_run("verify", root, Options(model="none"), None) as run:
+            for n in range(requirements):
+                prove(run.on(Usage(tokens=time.time_ns()), "spec.md", f"R{n}"))
+
+    return first_run
+
+
+def sweep(scratch: Path, served: Serving, *, by_worker: bool) -> None:
+    from prefect.client.orchestration import get_client
+    from specloop.flows.deploy import deploy
+    from specloop.flows.repository import run_repository
+    from specloop.flows.serve import JOB
+
+    def in_process(fleet: Fleet, start: int = 0) -> None:
+        for entry in fleet.entries[start:]:
+            assert run_repository(entry.repository, fleet.name, return_state=True).name == "Inconclusive"
+
+    def count(criterion: object) -> int:
+        with get_client(sync_client=True) as client:
+            return client.request("POST", "/flow_runs/count", json={"flow_runs": criterion}).json()
+
+    def through_worker(fleet: Fleet) -> None:
+        deploy(fleet, POOL, now=True, job=JOB)
+        while count({"state": {"type": {"any_": ["SCHEDULED", "PENDING", "RUNNING"]}}}):
+            time.sleep(1)
+
+    parts, made, reused = (
+        tuple(each.pid for each in served.processes.values()),
+        0,
+        {"tags": {"all_": ["unchanged"]}},
+    )
+    for size in SIZES:
+        paths = [scratch / f"repository-{n}" for n in range(size)]
+        for path in paths:
+            if not path.exists():
+                project(path, 5)
+        fleet = fleet_of(scratch, paths)
+        deploy(fleet, POOL, job=JOB)
+        in_process(fleet, made)
+        made, before = size, count(reused)
+        total = cost_of(lambda fleet=fleet: (through_worker if by_worker else in_process)(fleet), parts)
+        assert count(reused) == before + size
+        how = "through the worker" if by_worker else "in one process"
+        show(f"each of {size} unchanged repositories, {how}", Cost(total.wall / size, total.cpu / size))
+
+
+def fleet_of(scratch: Path, paths: list[Path]) -> Fleet:
+    content = {"defaults": {"model": "none"}, "repositories": [{"path": str(path)} for path in paths]}
+    (scratch / "fleet.yaml").write_text(json.dumps(content))
+    return read_fleet(scratch / "fleet.yaml")
+
+
+def main(parts: list[str]) -> None:
+    with ExitStack() as stack:
+        scratch = Path(stack.enter_context(tempfile.TemporaryDirectory()))
+        os.environ |= {"SPECLOOP_HOME": str(scratch / "home"), "PREFECT_HOME": str(scratch / "prefect")}
+        for name in ("PREFECT_API_URL", "PYTHONDONTWRITEBYTECODE"):  # as installed, with bytecode
+            os.environ.pop(name, None)
+        served = stack.enter_context(serving(scratch / "home", fleet_of(scratch, []), port=0))
+        if {"unchanged", "orchestration"} & set(parts):
+            verify(root := project(scratch / "fifty", 50))
+            if "unchanged" in parts:
+                unchanged(root)
+            if "orchestration" in parts:
+                orchestration(root, served)
+        for part in (each for each in parts if each.endswith("sweep")):
+            sweep(scratch, served, by_worker=part == "worker-sweep")
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:] or ["unchanged", "orchestration", "worker-sweep"])
