@@ -3,6 +3,8 @@
 It starts a `specloop serve` of its own, on a free port. Linux only: it reads CPU times from /proc.
 """
 
+# pyright: reportMissingImports=false
+
 import json
 import os
 import resource

@@ -4,6 +4,8 @@ It holds ten million test results and a million verdicts. The peer is a count by
 the test results. A HOME that is given is filled once and kept.
 """
 
+# pyright: reportMissingImports=false
+
 import json
 import subprocess
 import sys

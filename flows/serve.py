@@ -23,17 +23,19 @@ if TYPE_CHECKING:
 
 POOL = "specloop-serve"
 USUAL_PORT = 4200
-GRACE_SECONDS = 15
 # With a command of its own, a run starts without Prefect's search for the flow's code.
 JOB = {"command": shlex.join([sys.executable, "-P", "-m", "prefect.engine"])}
 
-# When its standard input closes, it ends itself and its runs, which then report that they crashed.
+# When standard input closes, even by `kill -9`, a keeper ends the worker and its runs. The runs get a moment
+# to record that, and no more: they would spend minutes calling a server that has gone.
 _WORKER = """
-import asyncio, os, signal, sys, threading
-def leave():
+import asyncio, os, signal, sys, time
+if not os.fork():
+    signal.signal(signal.SIGTERM, signal.SIG_IGN)
     os.read(0, 1)
     os.killpg(0, signal.SIGTERM)
-threading.Thread(target=leave, daemon=True).start()
+    time.sleep(5)
+    os.killpg(0, signal.SIGKILL)
 from prefect.workers.process import ProcessWorker
 asyncio.run(ProcessWorker(work_pool_name=sys.argv[1], limit=int(sys.argv[2])).start())
 """
@@ -125,17 +127,4 @@ def _worker(home: Path, url: str, fleet: Fleet) -> Iterator[subprocess.Popen[byt
             start_new_session=True,
         )
     with worker:
-        try:
-            yield worker
-        finally:
-            _stop(worker)
-
-
-def _stop(worker: subprocess.Popen[bytes]) -> None:
-    """The server stays up until the runs have told it how they ended."""
-    assert worker.stdin
-    worker.stdin.close()
-    try:
-        worker.wait(GRACE_SECONDS)
-    except subprocess.TimeoutExpired:
-        worker.kill()
+        yield worker
