@@ -42,6 +42,7 @@ def bench(
     task: Repeated = None,
     label: str | None = None,
     agent: bool = True,
+    recheck: bool = True,
     json: Switch = False,
 ) -> ExitStatus:
     """Measure how well tests written in several ways tell buggy code from correct code.
@@ -60,6 +61,8 @@ def bench(
         The measurement's name. Give it again to resume, or to add arms or tasks.
     agent
         Also drive the agent with each arm's tests.
+    recheck
+        Also score the verdicts of the frozen tests on the variants, which is slow.
     json
         Print one JSON object.
     """
@@ -74,7 +77,9 @@ def bench(
         from ..flows.bench import bench as flow
 
         at_home = flow.with_options(result_storage=home / "cache" / "tasks")
-        problems = at_home(tasks.resolve(), name, options, task or [], arm or list(ARMS), agent=agent)
+        problems = at_home(
+            tasks.resolve(), name, options, task or [], arm or list(ARMS), agent=agent, recheck=recheck
+        )
 
     entries, spending = record.scores(home, name), record.spending(home, name)
     measured, compared = list(figures(entries)), list(comparisons(entries))

@@ -37,10 +37,20 @@ _NOTHING_SETTLED = Settlement([], [], [])
     task_runner=ThreadPoolTaskRunner(max_workers=TASKS_SIDE_BY_SIDE),  # pyright: ignore[reportArgumentType]
 )
 def bench(
-    path: Path, label: str, options: Options, names: list[str], chosen: list[Arm], *, agent: bool = True
+    path: Path,
+    label: str,
+    options: Options,
+    names: list[str],
+    chosen: list[Arm],
+    *,
+    agent: bool = True,
+    recheck: bool = True,
 ) -> list[str]:
     """Measure each arm on each task. Returns why some tasks were not finished."""
-    futures = [measure.submit(Heat(each, label, options), chosen, agent) for each in read_tasks(path, names)]
+    futures = [
+        measure.submit(Heat(each, label, options, recheck=recheck), chosen, agent)
+        for each in read_tasks(path, names)
+    ]
     return [problem for future in futures if (problem := future.result())]
 
 
@@ -60,8 +70,9 @@ def measure(heat: "Heat", chosen: list[Arm], agent: bool) -> str | None:
 class Heat:
     """One task. An arm that the label has already is not measured again."""
 
-    def __init__(self, task: BenchTask, label: str, options: Options) -> None:
+    def __init__(self, task: BenchTask, label: str, options: Options, *, recheck: bool) -> None:
         self.task = task
+        self._recheck = recheck
         self._label = label
         self._options = options
         self._folders = Folders(specloop_home(), label, task)
@@ -102,7 +113,8 @@ class Heat:
             *scoring.score_suite(scorer, task, suite),
             *scoring.score_verdicts("draft", broken, verdicts),
         ]
-        return Outcome(suite=suite, scores=[*scores, *self._later_verdicts(files_in(folder))])
+        later = self._later_verdicts(files_in(folder)) if self._recheck else []
+        return Outcome(suite=suite, scores=[*scores, *later])
 
     def _later_verdicts(self, frozen: dict[str, str]) -> Iterator[Score]:
         """Of the frozen tests, with no model, as the code changes under them."""
