@@ -35,7 +35,8 @@ def sql(
     if json or format == "json":
         print_json(_jsonable(result.as_dicts()))
     elif format == "csv":
-        writer = csv.writer(sys.stdout, lineterminator="\n")
+        # All text is quoted: a spreadsheet that splits at semicolons would find a formula in `a;=1`.
+        writer = csv.writer(sys.stdout, lineterminator="\n", quoting=csv.QUOTE_NONNUMERIC)
         writer.writerows([_inert(cell) for cell in row] for row in [result.columns, *result.rows])
     else:
         print_rows(result)
@@ -50,8 +51,11 @@ def print_rows(result: database.Result) -> None:
 
 
 def _inert(cell: object) -> object:
-    """Keeps a spreadsheet from running text as a formula."""
-    return f"'{cell}" if isinstance(cell, str) and cell.lstrip(" ").startswith(_FORMULA_STARTS) else cell
+    """Keeps a spreadsheet from running text as a formula, and a terminal from obeying its escapes."""
+    if not isinstance(cell, str):
+        return cell
+    text = f"'{cell}" if cell.lstrip(" ").startswith(_FORMULA_STARTS) else cell
+    return printable(text) if sys.stdout.isatty() else text
 
 
 def _jsonable(value: object) -> object:

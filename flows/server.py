@@ -53,6 +53,20 @@ def has_ui() -> bool:
 
 @contextmanager
 def prefect_server(home: Path) -> Iterator[None]:
+    from prefect.exceptions import PrefectHTTPStatusError
+
+    try:
+        with _some_server(home):
+            yield
+    except PrefectHTTPStatusError as error:
+        raise InfrastructureError(
+            f"The Prefect server refused a request, with status {error.response.status_code}. "
+            "Run again: what was finished is kept."
+        ) from error
+
+
+@contextmanager
+def _some_server(home: Path) -> Iterator[None]:
     from prefect.settings import PREFECT_API_URL, PREFECT_LOGGING_TO_API_ENABLED, temporary_settings
 
     with lasting_server(home) as url:

@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 from typing import get_args
 
 from ..report.outcome import Report
+from ..report.text import printable
 from ..validation.verdict import Name, Verdict
 from ..wording import count
 from .ending import tally
@@ -71,7 +72,7 @@ def finding(verdict: Verdict) -> str:
 
 
 def one_line(words: str) -> str:
-    line = " ".join(_storable(words).split())
+    line = printable(" ".join(_storable(words).split()))
     return line if len(line) <= MAX_CELL else f"{line[: MAX_CELL - 1]}…"
 
 

@@ -14,8 +14,10 @@ WITH commits AS (
 ), events AS (
     SELECT project, lineage, position, commit_sha, 'changed' AS since FROM changes WHERE change IN ('added', 'changed')
     UNION ALL
-    SELECT project, lineage, position, commit_sha, 'verified' FROM verdicts JOIN commits USING (project, commit_sha)
+    SELECT project, lineage, max(position), arg_max(commit_sha, position), 'verified'
+    FROM verdicts JOIN commits USING (project, commit_sha)
     WHERE verdict = 'verified'
+    GROUP BY project, lineage
 ), baselines AS (
     SELECT * FROM events
     QUALIFY row_number() OVER (PARTITION BY project, lineage ORDER BY position DESC, since DESC) = 1

@@ -1,12 +1,12 @@
 CREATE OR REPLACE VIEW flaky_tests AS
 WITH suspects AS (
-    SELECT DISTINCT test_id FROM tests WHERE trust = 'flaky' OR outcome = 'failed'
+    SELECT DISTINCT project, test_id FROM tests JOIN runs USING (run_id) WHERE trust = 'flaky' OR outcome = 'failed'
 ), sightings AS (
     SELECT
         project, test_id, run_id, started_at, spec, requirement_id, origin, trust, why, outcome,
         -- The tree of implement is the patched one, which the tests on record may not have seen.
         hash(if(command = 'verify', coalesce(tree_digest, run_id), run_id), source_hash) AS files
-    FROM tests SEMI JOIN suspects USING (test_id) JOIN runs USING (run_id)
+    FROM tests JOIN runs USING (run_id) SEMI JOIN suspects USING (project, test_id)
 ), flips AS (
     SELECT project, test_id, count(*) AS flips
     FROM (

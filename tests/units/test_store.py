@@ -95,7 +95,7 @@ def sql(tmp_path_factory, monkeypatch, capsys):
 
 def test_text_stays_text_in_every_format(sql):
     query = "SELECT '=1+1' AS a, '[red]' || chr(27) || '[2J' AS b, -1.5 AS c, DATE '2026-01-02' AS d"
-    assert sql(query, "--format", "csv")[1] == "a,b,c,d\n'=1+1,[red]\x1b[2J,-1.5,2026-01-02\n"
+    assert sql(query, "--format", "csv")[1] == '"a","b","c","d"\n"\'=1+1","[red]\x1b[2J",-1.5,"2026-01-02"\n'
     assert "[red]\\x1b[2J" in sql(query)[1]
     assert json.loads(sql(query, "--format", "json")[1]) == [
         {"a": "=1+1", "b": "[red]\x1b[2J", "c": -1.5, "d": "2026-01-02"}
