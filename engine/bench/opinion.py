@@ -23,7 +23,8 @@ class _Ratings(Record):
 
 def compare_suites(models: Models, task: BenchTask, suites: dict[Arm, Suite]) -> dict[Arm, list[Score]]:
     """The suites bear no names, and their order differs from task to task."""
-    arms = sorted((arm for arm in suites if suites[arm].files), key=lambda arm: digest(task.name, arm))
+    arms: list[Arm] = [arm for arm in suites if suites[arm].files]
+    arms.sort(key=lambda arm: digest(task.name, arm))
     if len(arms) < 2:
         return {}
 

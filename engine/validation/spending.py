@@ -28,7 +28,9 @@ def estimates(models: Models, dockets: list[Docket]) -> list[Spend]:
     for docket in dockets:
         batch = [each.id for each in docket.assignment.batch] or [docket.requirement.id]
         group = id(docket.group) if docket.group.setting.targets else id(docket)
-        for_batch = tuple((role, sent * len(batch), got * len(batch)) for role, sent, got in _BATCH_CALLS)
+        for_batch: Calls = tuple(
+            (role, sent * len(batch), got * len(batch)) for role, sent, got in _BATCH_CALLS
+        )
         calls = _OWN_CALLS + for_batch * ((group, batch[0]) not in paid) + _GROUP_CALLS * (group not in paid)
         paid |= {group, (group, batch[0])}
         costs.append(_estimate(models, docket.group.setting, calls))
