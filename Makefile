@@ -15,7 +15,7 @@ demo: setup
 	$(BIN)/specloop demo
 
 test: setup
-	$(BIN)/pytest --numprocesses 2 --dist loadfile
+	$(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder
 
 test-live: setup
 	$(BIN)/pytest -m live --capture no

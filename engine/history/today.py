@@ -32,7 +32,7 @@ def survey(project: Project, home: Path) -> Survey:
         return Survey(
             cited=cited,
             lineages=lineages_of(timeline),
-            notes=[*(notes.gaps(timeline) if cited else []), *notes.about_citations(timeline)],
+            notes=[*notes.gaps(timeline), *notes.about_citations(timeline)],
             accepted=answers.accepted_findings(timeline),
             out_of_date=set(answers.out_of_date(timeline)),
             approved=answers.approved_tests(timeline),
