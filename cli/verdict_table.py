@@ -9,6 +9,7 @@ from rich.text import Text
 
 from ..engine.report.advice import next_step
 from ..engine.report.outcome import Report
+from ..engine.report.text import shortened
 from ..engine.validation.verdict import Name, Verdict
 from ..engine.wording import count
 from .agent_result import show_agent
@@ -137,4 +138,4 @@ def _summary(report: Report) -> Iterator[str]:
 
 
 def _short(text: str, limit: int) -> str:
-    return printable(text if len(text) <= limit else text[: limit - 1].rstrip() + "…")
+    return printable(shortened(text, limit))

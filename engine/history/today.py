@@ -28,9 +28,9 @@ class Survey(Record):
 
 def survey(project: Project, home: Path) -> Survey:
     with open_timeline(project, home) as timeline:
-        cited = cited_tests(timeline, {spec.path for spec in project.specs})
+        wanted = {spec.path for spec in project.specs}
         return Survey(
-            cited=cited,
+            cited=cited_tests(timeline, wanted),
             lineages=lineages_of(timeline),
             notes=[*notes.gaps(timeline), *notes.about_citations(timeline)],
             accepted=answers.accepted_findings(timeline),
