@@ -23,6 +23,7 @@ from .workspace import Workspace, lay_over
 EXCHANGE = Path(os.environ.get("SPECLOOP_EXCHANGE", ""))
 GRACE_SECONDS = 10  # beyond a test's own alarm, which code stuck in C or with a bare `except` never obeys
 MAX_RESTARTS = 5
+_IMPORTED_LATE = ("_pytest._argcomplete", "faulthandler", "getpass", "pdb", "readline", "unittest")
 
 Trial = dict[str, Any]
 
@@ -31,10 +32,7 @@ def main() -> None:
     trials: list[Trial] = json.loads((EXCHANGE / "trials.json").read_bytes())
     if len(sys.argv) > 1:
         _run_pytest(trials[int(sys.argv[1])], int(sys.argv[1]))
-    if any("hypothesis" in (text or "") for trial in trials for text in trial["files"].values()):
-        import hypothesis.strategies  # noqa: F401
-    for plugin in getattr(sys.modules["_pytest.config"], "default_plugins", ()):
-        __import__(f"_pytest.{plugin}")
+    _warm_up(any("hypothesis" in (text or "") for trial in trials for text in trial["files"].values()))
     gc.freeze()  # so that no fork spends its time collecting, and copying, what it inherited
     workspace = Workspace(Path(ROOT), Path(tempfile.mkdtemp()) / "backup") if len(trials) > 1 else None
     for number, trial in enumerate(trials):
@@ -42,6 +40,22 @@ def main() -> None:
             workspace.restore()
         lay_over(Path(ROOT), trial["files"])
         _see_through(trial, number)
+
+
+def _warm_up(uses_hypothesis: bool) -> None:
+    """Does once what each fork would do again. None of it reads the project."""
+    for plugin in getattr(sys.modules["_pytest.config"], "default_plugins", ()):
+        __import__(f"_pytest.{plugin}")
+    for module in _IMPORTED_LATE:
+        with suppress(ImportError):
+            __import__(module)
+    if uses_hypothesis:
+        import hypothesis.strategies  # noqa: F401
+
+        # Hypothesis would search each module so far for constants, in every fork. None is the project's.
+        with suppress(KeyError, AttributeError):
+            seen = sys.modules["hypothesis.internal.conjecture.providers"]._seen_modules
+            seen.update(map(id, list(sys.modules.values())))
 
 
 def _events_file(number: int) -> Path:
