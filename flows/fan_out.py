@@ -7,7 +7,7 @@ from prefect.futures import PrefectFuture, as_completed
 from ..engine.models.records import OverBudget, Spend
 from ..engine.targets.groups import Group
 from ..engine.validation.alternatives import STYLES, Alternative, KnownGood, known_good
-from ..engine.validation.batches import form_batches
+from ..engine.validation.batches import form_batches, share_reviews
 from ..engine.validation.docket import Docket
 from ..engine.validation.exam import Exam
 from ..engine.validation.recheck import Veterans
@@ -35,7 +35,9 @@ class FanOut:
     def prove_all(self, dockets: list[Docket]) -> None:
         pending = [docket for docket in dockets if docket.needs_proof(self._bench)]
         pending.sort(key=lambda docket: docket.priority)
-        form_batches(pending, dockets)
+        batches = form_batches(pending, dockets)
+        if self._can_afford(sum(estimates(self._bench.models, pending), Spend())):
+            share_reviews(batches)
         self._prove(pending)
         outdated = [
             each for each in dockets if each.outdated and each.can_be_proved(self._bench) and not each.setback

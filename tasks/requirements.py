@@ -34,9 +34,10 @@ def write_contract_and_tests(scope: Scope[Assignment], parts: Split) -> Draft:
     return writer.write_tests(scope.bench.models, scope.subject.brief, parts.clauses)
 
 
-@stage("critic")
+@stage("splitter", "tester", "critic")
 def critique(scope: Scope[Assignment], draft: Draft) -> Critique:
-    return writer.critique_tests(scope.bench.models, scope.subject.brief, draft)
+    own = scope.subject
+    return writer.critique_tests(scope.bench.models, own.brief, draft, own.batch, own.companions)
 
 
 @stage("judge", reads_code=True)

@@ -1,11 +1,13 @@
 """Judges vote on whether a mutant's result is a violation, without knowing which result is the mutant's."""
 
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from ..models.gateway import Models
 from ..prompts import prompt
 from ..records import Record
 from ..testgen.records import Batch
+
+STEADY_AFTER = 4  # right answers, which a coin gives once in sixteen times
 
 Standing = Literal["allowed", "violation"]
 
@@ -29,14 +31,22 @@ class _Opinions(Record):
     cases: list[_Opinion]
 
 
+class _Ballot(NamedTuple):
+    confirmed: list[Difference]
+    is_steady: bool
+    """It told several mutants from their bases, in either place, and never took a base for a mutant."""
+
+
 def confirm(models: Models, batch: Batch, differences: list[Difference]) -> list[Difference]:
-    """Each is put to the judge twice, with its results in both orders."""
-    for turn in (0, 1):
-        differences = _vote(models, batch, differences, turn) if differences else []
-    return differences
+    """A judge that may be guessing, or going by the order of the results, votes again in the other order."""
+    first = _vote(models, batch, differences, turn=0)
+    return first.confirmed if first.is_steady else _vote(models, batch, first.confirmed, turn=1).confirmed
 
 
-def _vote(models: Models, batch: Batch, differences: list[Difference], turn: int) -> list[Difference]:
+def _vote(models: Models, batch: Batch, differences: list[Difference], turn: int) -> _Ballot:
+    if not differences:
+        return _Ballot([], is_steady=True)
+
     def complaint(reply: _Opinions) -> str | None:
         numbered = [each.number for each in reply.cases] == list(range(1, len(differences) + 1))
         return None if numbered else f"Give one entry for each case, numbered from 1 to {len(differences)}."
@@ -53,9 +63,12 @@ def _vote(models: Models, batch: Batch, differences: list[Difference], turn: int
     ]
     request = prompt("judge", "mutation/judge_witnesses", batch.subject, cases=cases, **dict(batch))
     opinions = models.ask(request, _Opinions, complaint).cases
-    return [
-        each
-        for each, swap, opinion in zip(differences, wrong_first, opinions, strict=True)
-        if (opinion.first, opinion.second) == (("violation", "allowed") if swap else ("allowed", "violation"))
-        and batch.briefs[each.requirement_id].holds(opinion.quote)
-    ]
+    confirmed, places, is_misled = [], set(), False
+    for each, swap, opinion in zip(differences, wrong_first, opinions, strict=True):
+        on_base, on_mutant = (opinion.second, opinion.first) if swap else (opinion.first, opinion.second)
+        is_misled |= (on_base, on_mutant) == ("violation", "allowed")
+        is_quoted = batch.briefs[each.requirement_id].holds(opinion.quote)
+        if (on_base, on_mutant) == ("allowed", "violation") and is_quoted:
+            confirmed.append(each)
+            places.add(swap)
+    return _Ballot(confirmed, len(confirmed) >= STEADY_AFTER and len(places) == 2 and not is_misled)

@@ -7,7 +7,7 @@ from ..models.records import NoAnswer
 from ..prompts import prompt
 from ..records import Record
 from ..spec.records import Requirement
-from .records import Batch, Brief, Clause, Contract, Critique, Draft, Split
+from .records import Batch, Brief, Clause, Contract, Critique, Draft, Remark, Split
 from .source import fault_in, function_names
 
 MAX_CLAUSES = 6
@@ -30,6 +30,18 @@ class _Parted(Record):
 
 class _Splits(Record):
     requirements: list[_Parted]
+
+
+class _Remarked(Record):
+    requirement: str
+    test: str
+    quote: str
+    relies_on: list[str]
+    objection: str | None
+
+
+class _Review(Record):
+    remarks: list[_Remarked]
 
 
 def split_requirement(models: Models, brief: Brief, batch: list[Requirement]) -> Split:
@@ -80,19 +92,53 @@ def repair_tests(
     return _ask_tester(models, "repair_tests", brief, clauses=clauses, draft=draft, faults=faults)
 
 
-def critique_tests(models: Models, brief: Brief, draft: Draft) -> Critique:
-    names = function_names(draft.source)
+def critique_tests(
+    models: Models, brief: Brief, draft: Draft, batch: list[Requirement], companions: list[str]
+) -> Critique:
+    """With the first drafts of its companions; alone, if that leaves it out."""
+    label, shared = brief.requirement.id, brief.among(batch)
+    drafts = _first_drafts(models, shared, companions) if label in companions else {}
+    if len(drafts) > 1 and drafts.get(label) == draft:
+        with suppress(NoAnswer):
+            together = brief.among([each for each in batch if each.id in drafts])
+            if critique := _critique(models, together, drafts).get(label):
+                return critique
+    return _critique(models, brief.among([]), {label: draft})[label]
 
-    def complaint(critique: Critique) -> str | None:
-        if missing := [name for name in names if name not in {remark.test for remark in critique.remarks}]:
-            return f"These tests have no remark: {missing}"
-        unfounded = [
-            each.test for each in critique.remarks if not each.objection and not brief.holds(each.quote)
-        ]
-        return f"Quote the requirement's exact words, or object, for: {unfounded}" if unfounded else None
 
-    request = prompt("critic", "testgen/critique", brief.subject, draft=draft, **dict(brief))
-    return models.ask(request, Critique, complaint)
+def _first_drafts(models: Models, batch: Batch, labels: list[str]) -> dict[str, Draft]:
+    """Each is asked for by its own requirement too, and only the first asking is paid for."""
+    splits, drafts = split_batch(models, batch), {}
+    for label in labels:
+        with suppress(NoAnswer):
+            if label in splits and not splits[label].untestable:
+                drafts[label] = write_tests(models, batch.briefs[label], splits[label].clauses)
+    return drafts
+
+
+def _critique(models: Models, batch: Batch, drafts: dict[str, Draft]) -> dict[str, Critique]:
+    briefs = batch.briefs
+
+    def remarks_on(label: str, reply: _Review) -> list[Remark]:
+        own = (each for each in reply.remarks if each.requirement == label or len(briefs) == 1)
+        return [Remark.model_validate(each.model_dump(exclude={"requirement"})) for each in own]
+
+    def fault(label: str, reply: _Review) -> str | None:
+        remarks = remarks_on(label, reply)
+        reviewed = {each.test for each in remarks}
+        if missing := [name for name in function_names(drafts[label].source) if name not in reviewed]:
+            return f"These tests of {label} have no remark: {missing}"
+        holds = briefs[label].holds
+        unfounded = [each.test for each in remarks if not each.objection and not holds(each.quote)]
+        return f"Quote the exact words of {label}, or object, for: {unfounded}" if unfounded else None
+
+    def complaint(reply: _Review) -> str | None:
+        faults = [fault(label, reply) for label in briefs]
+        return faults[0] if all(faults) else None
+
+    request = prompt("critic", "testgen/critique", batch.subject, drafts=drafts, **dict(batch))
+    reply = models.ask(request, _Review, complaint)
+    return {label: Critique(remarks=remarks_on(label, reply)) for label in briefs if not fault(label, reply)}
 
 
 def _ask_tester(models: Models, step: str, brief: Brief, **values: object) -> Draft:

@@ -59,7 +59,7 @@ class Exam(Record):
 def examine_judge(models: Models) -> Exam:
     disputes = [Dispute(_TESTS, _case(*question[:4])) for question in _QUESTIONS]
     try:
-        rulings = vote(models, "", _SPEC, disputes, second=False)
+        rulings = vote(models, "", _SPEC, disputes, defending=True)
     except NoAnswer:
         return Exam(failed="the judge gave no usable answer to the control questions")
     wrong = sum(

@@ -6,7 +6,7 @@ from functools import cached_property
 from ..prompts import render
 from ..trials.records import Case
 from .gates import gate
-from .judge import Kind, Ruling
+from .judge import Dispute, Kind, Ruling
 from .records import Check, Finding, Question
 
 INDEPENDENT_PASSES = 2
@@ -47,6 +47,9 @@ class Hearing:
     def disputes_with_rewrites(self) -> list[Case]:
         is_open = self.check.origin != "example" and not self._settled and not self.disputes_with_alternatives
         return [case for case in self.rewrites if case.rejects and is_open and self.project[0].passed]
+
+    def dispute(self, case: Case) -> Dispute:
+        return Dispute(self.source, case, is_contested=bool(self.objection))
 
     @property
     def minutes(self) -> list[str]:

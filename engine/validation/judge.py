@@ -1,6 +1,11 @@
-"""Rulings on disputes between a test and an implementation. A ruling needs two votes that agree."""
+"""Rulings on disputes between a test and an implementation.
+
+The first judge is told to defend the code. If even that one finds against it, and the critic had no objection to
+the test, the ruling stands. Any other ruling needs a second vote that agrees.
+"""
 
 from collections.abc import Sequence
+from itertools import chain
 from typing import Literal, NamedTuple
 
 from ..models.gateway import Models
@@ -35,26 +40,38 @@ class _Testability(Record):
 class Dispute(NamedTuple):
     source: str
     case: Case
+    is_contested: bool = False
+    """The critic objected to the test."""
 
 
 def rule_on(models: Models, brief: Brief, disputes: Sequence[Dispute]) -> dict[str, Ruling]:
     """By the fingerprint of each failure. Those on which the votes differ are left out."""
     spec = render("testgen/spec.j2", setting=brief.setting)
+
+    def votes(some: list[Dispute], *, defending: bool) -> dict[str, Ruling]:
+        calls = (some[start : start + DISPUTES_PER_CALL] for start in range(0, len(some), DISPUTES_PER_CALL))
+        cast = (vote(models, brief.subject, spec, each, defending=defending) for each in calls)
+        return dict(zip((each.case.fingerprint for each in some), chain.from_iterable(cast), strict=True))
+
     distinct = list({dispute.case.fingerprint: dispute for dispute in disputes}.values())
-    agreed = {}
-    for start in range(0, len(distinct), DISPUTES_PER_CALL):
-        batch = distinct[start : start + DISPUTES_PER_CALL]
-        votes = [vote(models, brief.subject, spec, batch, second=second) for second in (False, True)]
-        for dispute, first, second in zip(batch, *votes, strict=True):
-            if first.ruling == second.ruling:
-                agreed[dispute.case.fingerprint] = first
-            elif "code_breaks_spec" not in (first.ruling, second.ruling):
-                agreed[dispute.case.fingerprint] = first if first.ruling == "test_too_strict" else second
+    contested = {each.case.fingerprint for each in disputes if each.is_contested}
+    defence = votes(distinct, defending=True)
+    agreed = {
+        failure: ruling
+        for failure, ruling in defence.items()
+        if ruling.ruling == "code_breaks_spec" and failure not in contested
+    }
+    undecided = [each for each in distinct if each.case.fingerprint not in agreed]
+    for failure, neutral in votes(undecided, defending=False).items():
+        kinds = {neutral.ruling, defence[failure].ruling}
+        if len(kinds) == 1 or "code_breaks_spec" not in kinds:
+            is_milder = len(kinds) == 1 or neutral.ruling == "test_too_strict"
+            agreed[failure] = neutral if is_milder else defence[failure]
     return agreed
 
 
 def vote(
-    models: Models, subject: str, spec: str, disputes: Sequence[Dispute], *, second: bool
+    models: Models, subject: str, spec: str, disputes: Sequence[Dispute], *, defending: bool
 ) -> list[Ruling]:
     def complaint(reply: _Rulings) -> str | None:
         if [each.number for each in reply.rulings] != list(range(1, len(disputes) + 1)):
@@ -73,7 +90,7 @@ def vote(
         spec=spec.strip(),
         sources=list(dict.fromkeys(dispute.source for dispute in disputes)),
         cases=[dispute.case for dispute in disputes],
-        second=second,
+        defending=defending,
     )
     return models.ask(request, _Rulings, complaint).rulings
 

@@ -31,6 +31,8 @@ class Assignment(Record):
     company: str
     batch: list[Requirement] = []
     """Those that it shares model calls with, itself included."""
+    companions: list[str] = []
+    """The ids of those among them whose first tests are reviewed in one call."""
     own: list[Check] = []
     own_files: dict[str, str] = {}
     edited: str | None = None
@@ -83,9 +85,9 @@ def rate_tests(
     on_blind, on_project, on_rewrites = (
         _sit(bench, assignment.brief, disputes if judged else [])
         for disputes in (
-            [Dispute(each.source, case) for each in hearings for case in each.disputes_with_alternatives],
-            [Dispute(each.source, case) for each in hearings for case in each.disputes_with_project],
-            [Dispute(each.source, case) for each in hearings for case in each.disputes_with_rewrites],
+            [each.dispute(case) for each in hearings for case in each.disputes_with_alternatives],
+            [each.dispute(case) for each in hearings for case in each.disputes_with_project],
+            [each.dispute(case) for each in hearings for case in each.disputes_with_rewrites],
         )
     )
     for hearing in hearings:

@@ -16,7 +16,6 @@ _BATCH_CALLS: Calls = (
     ("splitter", 300, 300),
     ("mutator", 1000, 1200),
     ("judge", 800, 700),
-    ("judge", 800, 700),
 )
 _GROUP_CALLS: Calls = (("alternative", 500, 2000), ("alternative", 500, 2000), ("mutator", 3000, 700))
 

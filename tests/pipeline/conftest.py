@@ -105,8 +105,15 @@ class Script:
         return contract | {"source": drafts[min(previous + 1, len(drafts) - 1)]}
 
     def critic(self, asked):
-        remark = {"quote": asked.wording, "relies_on": self.relies_on.get(asked.id, []), "objection": None}
-        return {"remarks": [remark | {"test": name} for name in re.findall(r"def (test\w+)", asked.text)]}
+        files = re.findall(r"<tests>(.*?)</tests>", asked.text, re.DOTALL)
+        return {
+            "remarks": [
+                {"requirement": label, "test": name, "quote": words, "objection": None}
+                | {"relies_on": self.relies_on.get(label, [])}
+                for (label, words), source in zip(asked.wordings.items(), files, strict=True)
+                for name in re.findall(r"def (test\w+)", source)
+            ]
+        }
 
     def alternative(self, asked):
         return {"files": [{"path": "fees.py", "source": self.alternatives["unusual" in asked.text]}]}
