@@ -62,7 +62,8 @@ def commits(specs: int, count: int) -> Iterator[Files]:
         yield from both(name)
 
 
-def repository(folder: Path, history: Iterable[Files]) -> Path:
+def repository(folder: Path, history: Iterable[Files], *, packed: bool = True) -> Path:
+    """`git commit` leaves each object in a file of its own. A clone packs them, and git is quicker there."""
     stream = []
     for number, files in enumerate(history):
         stream.append(
@@ -71,7 +72,8 @@ def repository(folder: Path, history: Iterable[Files]) -> Path:
         stream.append("data 4\nedit\n")
         stream += [f"M 100644 inline {path}\ndata {len(text)}\n{text}\n" for path, text in files.items()]
     subprocess.run(["git", "init", "-q", "-b", "main", folder], check=True)
-    subprocess.run(["git", "fast-import", "--quiet"], cwd=folder, input="".join(stream).encode(), check=True)
+    load = ["git", "-c", f"fastimport.unpackLimit={0 if packed else 10**6}", "fast-import", "--quiet"]
+    subprocess.run(load, cwd=folder, input="".join(stream).encode(), check=True)
     subprocess.run(["git", "reset", "-q", "--hard"], cwd=folder, check=True)
     return folder
 
@@ -89,13 +91,14 @@ def cost(command: list[str], folder: Path, home: Path) -> Cost:
 def measure(scratch: Path, rounds: int) -> dict[str, Cost]:
     """The median of each case. The cases take turns, so that a busy spell falls on all of them."""
     made = {
-        name: repository(scratch / name, commits(specs, count))
+        name: repository(scratch / name, commits(specs, count), packed="as committed" not in name)
         for name, specs, count in [
             ("1,000 requirements", 20, 0),
             ("10,000 requirements", 200, 0),
             ("1 commit", 2, 0),
             ("100 commits", 2, 100),
             ("1,000 commits", 2, 1000),
+            ("1,000 commits as committed", 2, 1000),
         ]
     }
     samples: dict[str, list[Cost]] = {}
@@ -109,8 +112,8 @@ def measure(scratch: Path, rounds: int) -> dict[str, Cost]:
             cases = {f"{command}, {name}, {cache}": [SPECLOOP, command] for cache in ("cold", "warm")}
             if name == "1,000 requirements":
                 cases["import pydantic.main"] = [sys.executable, "-c", "import pydantic.main"]
-            if name == "1,000 commits":
-                cases["git log -p"] = ["git", "log", "-p", "--", "specs", "tests"]
+            if name.startswith("1,000 commits"):
+                cases[f"git log -p, {name}"] = ["git", "log", "-p", "--", "specs", "tests"]
             for case, words in cases.items():
                 samples.setdefault(case, []).append(cost(words, folder, home))
     return {case: Cost(*map(statistics.median, zip(*each, strict=True))) for case, each in samples.items()}
@@ -120,10 +123,15 @@ def ratios(cache: str) -> dict[str, tuple[int, Callable[[dict[str, float]], floa
     """Each with its target. Start-up is what `history` takes over one commit."""
     check, more = (f"check, {number} requirements, {cache}" for number in ("1,000", "10,000"))
     start, few, many = (f"history, {size}, {cache}" for size in ("1 commit", "100 commits", "1,000 commits"))
+
+    def to_git(name: str) -> Callable[[dict[str, float]], float]:
+        return lambda t: (t[f"history, {name}, {cache}"] - t[start]) / t[f"git log -p, {name}"]
+
     return {
         "check / import pydantic.main": (5, lambda t: t[check] / t["import pydantic.main"]),
         "check, ten times the requirements": (12, lambda t: t[more] / t[check]),
-        "history less start-up / git log -p": (5, lambda t: (t[many] - t[start]) / t["git log -p"]),
+        "history less start-up / git, as committed": (5, to_git("1,000 commits as committed")),
+        "history less start-up / git, packed": (5, to_git("1,000 commits")),
         "history, ten times the commits": (12, lambda t: t[many] / t[few]),
     }
 
@@ -131,14 +139,14 @@ def ratios(cache: str) -> dict[str, tuple[int, Callable[[dict[str, float]], floa
 def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         costs = measure(Path(scratch), int(sys.argv[1]) if sys.argv[1:] else 5)
-    print(f"{'seconds':<44}{'wall':>7}{'CPU':>7}")
+    print(f"{'seconds':<50}{'wall':>7}{'CPU':>7}")
     for case, each in costs.items():
-        print(f"{case:<44}{each.wall:>7.2f}{each.cpu:>7.2f}")
-    print(f"\n{'ratio':<44}{'wall':>7}{'CPU':>7}  target")
+        print(f"{case:<50}{each.wall:>7.2f}{each.cpu:>7.2f}")
+    print(f"\n{'ratio':<50}{'wall':>7}{'CPU':>7}  target")
     wall, cpu = ({case: each[column] for case, each in costs.items()} for column in (0, 1))
     for cache in ("cold", "warm"):
         for name, (target, ratio) in ratios(cache).items():
-            print(f"{f'{name}, {cache}':<44}{ratio(wall):>7.1f}{ratio(cpu):>7.1f}{target:>8}")
+            print(f"{f'{name}, {cache}':<50}{ratio(wall):>7.1f}{ratio(cpu):>7.1f}{target:>8}")
 
 
 if __name__ == "__main__":

@@ -27,6 +27,7 @@ Rows = Mapping[str, Sequence[Row]]
 
 MIGRATIONS = Path(__file__).parent / "migrations"
 _SCHEMA = b"specloop.schema"
+_ENCODER = json.JSONEncoder(ensure_ascii=False, default=str)
 
 
 class FromNewerSpecloop(InfrastructureError):
@@ -124,7 +125,7 @@ class Journal:
 
 def as_json(row: Row) -> str:
     # Lone surrogates, from odd file names or test output, are not valid in DuckDB's text.
-    return json.dumps(row, ensure_ascii=False, default=str).encode(errors="replace").decode()
+    return _ENCODER.encode(row).encode(errors="replace").decode()
 
 
 def _segment(entries: list[tuple[str, str]]) -> bytes:

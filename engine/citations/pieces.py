@@ -44,9 +44,9 @@ class Piece(NamedTuple):
 def read_pieces(source: str) -> list[Piece]:
     """Raises SyntaxError."""
     try:
-        return [_read(each) for each in _split(source)]
+        return [read_piece(each) for each in _split(source)]
     except SyntaxError:  # A cut fell inside a string, or the file is broken and its own line is wanted.
-        return [_read(source)]
+        return [read_piece(source)]
 
 
 def words_in(text: str) -> Words:
@@ -77,7 +77,7 @@ def _split(source: str) -> Iterator[str]:
 
 
 @lru_cache(maxsize=1 << 12)
-def _read(text: str) -> Piece:
+def read_piece(text: str) -> Piece:
     module, comments = parse(text), Comments(text)
     definitions = tuple(_definitions(module.body, comments))
     return Piece(module, definitions, words_in(comments.unclaimed()))

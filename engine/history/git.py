@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ..errors import InfrastructureError, InputError
+from .blobs import Blobs
 
 _OPTIONS = (
     *("--no-optional-locks", "--no-replace-objects"),
@@ -57,7 +58,7 @@ class Repository:
         self._environment = {
             name: value for name, value in os.environ.items() if name not in _LOCATING
         } | _SETTINGS
-        self._objects: subprocess.Popen[bytes] | None = None
+        self.blobs = Blobs(["git", *_OPTIONS], root, self._environment)
         asked = ("--is-inside-work-tree", "--show-object-format", "--git-path", "shallow", "--show-prefix")
         try:
             answer = self._run("rev-parse", *asked, "--verify", "--quiet", "HEAD^{commit}")
@@ -124,28 +125,10 @@ class Repository:
 
     def blob(self, name: str) -> bytes | None:
         """None for one that a partial clone has not fetched. Call `close` afterwards."""
-        if not self._objects:
-            self._objects = subprocess.Popen(
-                ["git", *_OPTIONS, "cat-file", "--batch"],
-                cwd=self.root,
-                env=self._environment,
-                stdin=subprocess.PIPE,
-                stdout=subprocess.PIPE,
-                stderr=subprocess.DEVNULL,
-            )
-        assert self._objects.stdin and self._objects.stdout
-        self._objects.stdin.write(f"{name}\n".encode())
-        self._objects.stdin.flush()
-        header = self._objects.stdout.readline().split()
-        if len(header) < 3:
-            self.close()  # Some versions of git die at an object that they may not fetch.
-            return None
-        return self._objects.stdout.read(int(header[2]) + 1)[:-1]
+        return self.blobs.read(name)
 
     def close(self) -> None:
-        if self._objects:
-            self._objects.communicate()
-        self._objects = None
+        self.blobs.close()
 
     def files(self) -> list[str]:
         """Those that git tracks or would track."""

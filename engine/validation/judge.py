@@ -1,7 +1,7 @@
 """Rulings on disputes between a test and an implementation.
 
-The first judge is told to defend the code. If even that one finds against it, and the critic had no objection to
-the test, the ruling stands. Any other ruling needs a second vote that agrees.
+The first judge is told to defend the code. If even that one finds against it, and the critic had no
+objection to the test, the ruling stands. Any other ruling needs a second vote that agrees.
 """
 
 from collections.abc import Sequence
