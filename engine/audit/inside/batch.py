@@ -13,6 +13,7 @@ from typing import Any
 from .copy import Copy, Order
 from .forks import EXCHANGE, Board, Run, watch
 from .ranking import Ranking
+from .shortcuts import take_shortcuts
 from .suite import Suite, Work
 from .swap import Loaded, Swaps
 from .tracing import Tracer
@@ -60,6 +61,8 @@ class Batch:
 
     def _serve(self, claims: list[tuple[Order, Run]]) -> Run:
         """In the one process that has collected the unmutated project."""
+        assert self._suite.session
+        take_shortcuts(self._suite.session)
         gc.unfreeze()
         loaded = Loaded(self._copy)
         # A fork copies each page that it writes to, and the collector writes to every object that it visits.

@@ -7,7 +7,7 @@ from typing import Any
 
 from .copy import Order
 
-SHARE_OF_SUITE = 0.25  # past this, the whole suite is the better bet, since it also settles a survivor
+SHARE_OF_SUITE = 0.15  # past this, the whole suite is the better bet, since it also settles a survivor
 COMMON_WORD = 20  # a word in more ids than this says nothing
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ast
 import gc
 import os
 import warnings
@@ -22,6 +23,7 @@ class Loaded:
     def __init__(self, copy: Copy) -> None:
         self._copy = copy
         self._originals: dict[str, Codes] = {}
+        self._functions: dict[str, list[range]] = {}
         self._holders: dict[str, list[tuple[object, CodeType]]] = defaultdict(list)
         real = cache(lambda filename: os.path.realpath(str(filename)))
         for each in gc.get_objects():
@@ -40,16 +42,20 @@ class Loaded:
         filename = holders[0][1].co_filename
         try:
             if path not in self._originals:
-                self._originals[path] = _codes(self._copy.original(path), filename)
-            before, after = self._originals[path], _codes(self._copy.mutated(order), filename)
+                original = self._copy.original(path)
+                self._originals[path], self._functions[path] = _codes(original, filename), _spans(original)
+            last = order["line"] + order["after"].count("\n")
+            spared = [each for each in self._functions[path] if last < each.start or order["line"] >= each.stop]
+            before = self._originals[path]
+            after = _codes(_without(spared, self._copy.mutated(order)), filename)
         except SyntaxError:
             return None
-        swaps = []
+        swaps, unmutated = [], {line for each in spared for line in each}
         for holder, code in holders:
             key = (code.co_name, code.co_firstlineno)
             if code not in before.get(key, []):  # an import hook or a decorator rewrote it
                 return None
-            if before[key] == after.get(key):
+            if code.co_firstlineno in unmutated or before[key] == after.get(key):
                 continue
             if len(before[key]) > 1 or len(after.get(key, [])) != 1 or not isinstance(holder, FunctionType):
                 return None
@@ -58,6 +64,29 @@ class Loaded:
                 return None
             swaps.append((holder, new))
         return swaps
+
+
+def _spans(source: bytes) -> list[range]:
+    """The lines of each function of the module, and of its classes."""
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        body = ast.parse(source).body
+    members = [member for each in body if isinstance(each, ast.ClassDef) for member in each.body]
+    return [
+        range(min(node.lineno for node in (each, *each.decorator_list)), (each.end_lineno or 0) + 1)
+        for each in (*body, *members)
+        if isinstance(each, (ast.FunctionDef, ast.AsyncFunctionDef))
+    ]
+
+
+def _without(functions: list[range], source: bytes) -> bytes:
+    """Every other line stays in its place. Compiling whole modules would cost as much as the tests."""
+    lines = source.splitlines()
+    for span in functions:
+        first = lines[span.start - 1]
+        margin = first[: len(first) - len(first.lstrip())]
+        lines[span.start - 1 : span.stop - 1] = [margin + b"pass", *[b""] * (len(span) - 1)]
+    return b"\n".join(lines)
 
 
 def _codes(source: bytes, filename: str) -> Codes:
