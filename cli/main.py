@@ -1,5 +1,7 @@
 """The `specloop` command. Each command's module is imported only when it is asked for."""
 
+import atexit
+import gc
 import io
 import os
 import sys
@@ -13,6 +15,7 @@ from .variables import misspelt_variables
 
 INTERRUPTED = 130
 PIPE_CLOSED = 141
+ALLOCATIONS_PER_COLLECTION = 50_000  # at Python's 700, a fifth of start-up goes on searching what imports made
 
 # name: (module, summary). The function bears the command's name and returns the exit status.
 COMMANDS = {
@@ -67,6 +70,8 @@ def _unknown_command(word: str) -> str:
 
 
 def main(arguments: list[str] | None = None) -> int:
+    gc.set_threshold(ALLOCATIONS_PER_COLLECTION)
+    atexit.register(gc.freeze)  # nor is it searched once more on the way out
     if isinstance(sys.stdout, io.TextIOWrapper):
         # A spec may be in a script that the terminal's encoding lacks.
         sys.stdout.reconfigure(errors="backslashreplace")

@@ -3,6 +3,7 @@
 import ast
 import io
 import re
+from functools import lru_cache
 import tokenize
 
 from ..records import digest
@@ -22,6 +23,7 @@ def function_names(source: str) -> list[str]:
     return list(dict.fromkeys(node.name for node in _test_functions(parse(source))))
 
 
+@lru_cache(1 << 12)
 def content_digest(source: str) -> str:
     """Of the code and comments: a formatter leaves it as it is."""
     text = without_header(source)
