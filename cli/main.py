@@ -15,7 +15,9 @@ from .variables import misspelt_variables
 
 INTERRUPTED = 130
 PIPE_CLOSED = 141
-ALLOCATIONS_PER_COLLECTION = 50_000  # at Python's 700, a fifth of start-up goes on searching what imports made
+ALLOCATIONS_PER_COLLECTION = (
+    50_000  # at Python's 700, a fifth of start-up goes on searching what imports made
+)
 
 # name: (module, summary). The function bears the command's name and returns the exit status.
 COMMANDS = {

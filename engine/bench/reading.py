@@ -56,6 +56,10 @@ def _from_folder(folder: Path) -> BenchTask:
     target = PurePosixPath(about.target or f"{about.module}.py")
     if target.is_absolute() or ".." in target.parts:
         raise InputError(f"{folder / 'task.json'}: the target {target} is outside the project.")
+    if not all(part.isidentifier() for part in about.module.split(".")):
+        raise InputError(
+            f"{folder / 'task.json'}: the module {about.module!r} is not a name that Python imports."
+        )
     correct = {each.stem: _text(each) for each in sorted((folder / "correct").glob("*.py"))}
     if not correct:
         raise InputError(f"{folder / 'correct'} holds no correct variant.")

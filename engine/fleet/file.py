@@ -252,7 +252,7 @@ def _folder(table: Table) -> str:
 def _name(table: Table, default: str, *, dots: bool) -> str:
     name = _text(table, "name") or default
     if not re.fullmatch(r"\w[\w.-]{0,99}" if dots else r"\w[\w-]{0,99}", name):
-        raise InputError(f"{table.place_of('name')}: a name has up to 100 letters, digits, - and _.")
+        raise InputError(f"{table.place_of('name')}: a name has up to 100 of A-Z, a-z, 0-9, - and _.")
     return name
 
 

@@ -30,6 +30,7 @@ def test_a_test_names_one_rule_and_not_those_that_start_like_it():
         (lambda task: shutil.rmtree(task / "correct"), "holds no correct variant"),
         (lambda task: (task / "task.json").write_text('{"module": "a"}'), "rules: field required"),
         (lambda task: (task / "task.json").write_text('{"module": "../a", "rules": ["R1"]}'), "outside"),
+        (lambda task: (task / "task.json").write_text('{"module": "a ", "rules": ["R1"]}'), "'a ' is not a"),
         (lambda task: (task / "task.json").unlink(), "holds no task"),
     ],
 )

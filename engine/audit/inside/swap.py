@@ -45,7 +45,9 @@ class Loaded:
                 original = self._copy.original(path)
                 self._originals[path], self._functions[path] = _codes(original, filename), _spans(original)
             last = order["line"] + order["after"].count("\n")
-            spared = [each for each in self._functions[path] if last < each.start or order["line"] >= each.stop]
+            spared = [
+                each for each in self._functions[path] if last < each.start or order["line"] >= each.stop
+            ]
             before = self._originals[path]
             after = _codes(_without(spared, self._copy.mutated(order)), filename)
         except SyntaxError:
