@@ -15,6 +15,7 @@ demo: setup
 	$(BIN)/specloop demo
 
 test: setup
+	$(BIN)/python -m compileall -q api cli engine flows storage tasks
 	$(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder
 
 test-live: setup

@@ -1,7 +1,8 @@
 """`specloop audit` beside mutmut in the same run: python benchmarks/mutation.py [ROUNDS]
 
 Each figure is a whole process that starts with no cached result. Both tools use the same interpreter and
-packages, and all cores; specloop runs in its sandbox.
+packages, and all cores; specloop runs in its sandbox. mutmut has none, so do not run this as root: some of
+tinydb's mutants then make a folder that its tests expect to be missing.
 """
 
 import ast
@@ -159,6 +160,11 @@ def compare(name: str, python: Path, scratch: Path, rounds: int) -> None:
         by_wall, by_cpu = run / wall * peer.wall / peer.mutants, run / cpu * peer.cpu / peer.mutants
         print(f"{label:<27}{run:5.0f}{wall:9.1f}{cpu:8.1f}{run / wall:9.1f}{by_wall:9.1f}{by_cpu:8.1f}")
     print(f"The tools differ on whether {len(disputed)} mutants survive.", flush=True)
+    if disputed and not survives_plain_pytest(
+        disputed[0][0] | {"after": disputed[0][0]["before"]}, project, python
+    ):
+        print("  The tests now fail with no mutant: one of mutmut's has written outside its folder.")
+        return
     for mutant, survives, status in disputed:
         right = "specloop" if survives_plain_pytest(mutant, project, python) == survives else "mutmut"
         print(f"  {mutant['id']}: mutmut's exit status is {status}; plain pytest agrees with {right}")

@@ -66,7 +66,8 @@ def verify(
     if dry_run:
         if files or printed not in ("table", "json"):
             raise InputError("--dry-run has no verdicts to write. It prints a table, or JSON with --json.")
-        expected = forecast(Subject.load(path, options, specloop_home(), selection))
+        with live_progress():
+            expected = forecast(Subject.load(path, options, specloop_home(), selection))
         show_forecast(expected, json=json)
         return ExitStatus.BAD_INPUT if expected.problems else ExitStatus.OK
     with live_progress():

@@ -6,7 +6,7 @@ import os
 import re
 from collections import defaultdict
 from functools import cached_property
-from itertools import groupby
+from itertools import groupby, islice
 
 from ..targets.codebase import Codebase, Definition
 from .edits import Edit, Source
@@ -20,6 +20,7 @@ FORCED_FAILURE: Order = {"id": "forced failure", "tests": "0", "at_import": Fals
 # Each batch collects the tests and runs them all once more, and a cancel loses only the batches under way.
 BATCH_SECONDS = 60
 MIN_BATCH = 20
+TOGETHER = 3  # survivors come in clusters, and one batch must not get them all
 
 
 class Orders:
@@ -74,7 +75,7 @@ class Orders:
         return list(found.values())
 
     def deal(self, orders: list[Order]) -> list[list[Order]]:
-        """Mutants of one line stay together, since the test that kills one tends to kill the next."""
+        """A few of one line stay together, since the test that kills one tends to kill the next."""
         cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
         suite = sum(max(test.cpu, test.wall) for test in self._survey.tests)
         # Roughly: the survey's times are traced, and most mutants die in their first tests.
@@ -84,7 +85,8 @@ class Orders:
         batches: list[list[Order]] = [[] for _ in range(max(1, min(wanted, len(orders) // least)))]
         by_cost = sorted(orders, key=lambda order: not order["at_import"])
         for _, together in groupby(by_cost, key=lambda order: (order["path"], order["line"])):
-            min(batches, key=len).extend(together)
+            while few := list(islice(together, TOGETHER)):
+                min(batches, key=len).extend(few)
         return [batch for batch in batches if batch]
 
     def _tests_of_users(self, path: str, lines: range) -> int:

@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 from typing import get_args
 
 from ..report.outcome import Report
-from ..report.text import printable
+from ..report.text import printable, shortened
 from ..validation.verdict import Name, Verdict
 from ..wording import count
 from .ending import tally
@@ -72,8 +72,7 @@ def finding(verdict: Verdict) -> str:
 
 
 def one_line(words: str) -> str:
-    line = printable(" ".join(_storable(words).split()))
-    return line if len(line) <= MAX_CELL else f"{line[: MAX_CELL - 1]}…"
+    return shortened(printable(" ".join(_storable(words).split())), MAX_CELL)
 
 
 def text(words: str) -> str:

@@ -1,5 +1,7 @@
 """What a run would generate, and about what it would cost. No model is asked."""
 
+import logging
+
 from ..errors import InputError
 from ..models.choice import DEFAULT_MODELS
 from ..models.records import Budget, Spend
@@ -48,6 +50,7 @@ def forecast(subject: Subject) -> Forecast:
     is_assumed = subject.options.model_labels["tester"] == "none"
     if is_assumed:
         subject.options = Options(model=f"anthropic:{DEFAULT_MODELS['anthropic']}").over(subject.options)
+    logging.getLogger("specloop.progress").info("Preparing the project's environment")
     with open_session(subject, lambda call: None, lambda trial, result: None) as session:
         dockets = subject.choice.among(_dockets(session), session.bench.code)
         pending = [each for each in dockets if each.needs_proof(session.bench) or each.needs_locating]

@@ -95,7 +95,7 @@ class Setting(Record):
 
 
 class Batch(Record):
-    """Requirements on the same code that share the calls for their clauses and their first mutants."""
+    """Requirements on the same code that share calls: for clauses, a first review and first mutants."""
 
     setting: Setting
     requirements: list[Requirement]

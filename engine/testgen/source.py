@@ -3,8 +3,8 @@
 import ast
 import io
 import re
-from functools import lru_cache
 import tokenize
+from functools import lru_cache
 
 from ..records import digest
 from ..targets.codebase import Function, line_span, lines, parse
