@@ -159,7 +159,7 @@ def test_a_commit_leads_by_its_schedule_to_a_verdict(site, origin, forge, script
     }
     assert spent["hundreds-of-tokens"] == 30 * asked
 
-    site.server.send_signal(signal.SIGINT)
+    site.server.terminate()
     assert site.server.wait(60) == 0
     files = [each for each in site.folder.rglob("*") if each.is_file() and "environments" not in each.parts]
     assert [each for each in files if b"t0ken" in each.read_bytes()] == []
