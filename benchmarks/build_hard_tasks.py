@@ -9,24 +9,16 @@ import os
 import shutil
 import subprocess
 import sys
-import tarfile
 import tempfile
 import textwrap
 import tomllib
 from pathlib import Path
 from typing import Any
 
+from sdists import unpack
+
 RECIPES = Path(__file__).with_name("hard_tasks")
 Insertion = tuple[int, str]
-
-
-def unpack(package: str, folder: Path) -> Path:
-    """pip runs the source distribution's build backend to read its name."""
-    options = ["--quiet", "--no-deps", "--no-binary", package.partition("=")[0], "--dest", str(folder)]
-    subprocess.run([sys.executable, "-m", "pip", "download", *options, package], check=True)
-    with tarfile.open(next(folder.glob("*.tar.gz"))) as archive:
-        archive.extractall(folder, filter="data")
-    return next(each for each in folder.iterdir() if each.is_dir())
 
 
 def edited(source: str, insertions: list[Insertion]) -> str:

@@ -2,9 +2,9 @@
 
 import subprocess
 import sys
-import tarfile
 from pathlib import Path
 
+from sdists import unpack
 from uv import find_uv_bin
 
 # name: (version, where its tests are)
@@ -13,13 +13,7 @@ TEST_TOOLS = ["pytest==9.2.0", "pyyaml"]
 
 
 def fetch(name: str, folder: Path) -> Path:
-    """Unpacks the source distribution, which has the tests. pip runs its build backend to read its name."""
-    version = PACKAGES[name][0]
-    download = ["download", "--quiet", "--no-deps", "--no-binary", name, "--dest", str(folder)]
-    subprocess.run([sys.executable, "-m", "pip", *download, f"{name}=={version}"], check=True)
-    with tarfile.open(folder / f"{name}-{version}.tar.gz") as archive:
-        archive.extractall(folder, filter="data")
-    return folder / f"{name}-{version}"
+    return unpack(f"{name}=={PACKAGES[name][0]}", folder)
 
 
 def make_environment(folder: Path, *more: str) -> Path:

@@ -1,7 +1,6 @@
 """The engine against plain pytest, a new process and a new copy for every mutant of real packages."""
 
 import os
-import runpy
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -10,7 +9,7 @@ import pytest
 from specloop.engine.audit.scoring import score
 from specloop.engine.sandbox.interface import Job, Limits
 
-REAL = runpy.run_path(str(Path(__file__).parents[2] / "benchmarks" / "mutation_packages.py"))
+BENCHMARKS = Path(__file__).parents[2] / "benchmarks"
 # By pytest's exit status: 2 and 4 are its errors in collection and in a conftest.py.
 FRESH_STATUS = {0: "survived", 1: "killed", 2: "error", 4: "error"}
 
@@ -32,10 +31,13 @@ def fresh_verdict(runner, code, mutant):
 
 
 @pytest.mark.live
-@pytest.mark.parametrize("name", REAL["PACKAGES"])
-def test_every_verdict_is_that_of_a_fresh_run(name, open_project, tmp_path):
-    python = REAL["make_environment"](tmp_path / "environment")
-    runner, code, cache = open_project(REAL["fetch"](name, tmp_path), str(python))
+@pytest.mark.parametrize("name", ["inflection", "tinydb"])
+def test_every_verdict_is_that_of_a_fresh_run(name, open_project, tmp_path, monkeypatch):
+    monkeypatch.syspath_prepend(BENCHMARKS)
+    from mutation_packages import fetch, make_environment
+
+    python = make_environment(tmp_path / "environment")
+    runner, code, cache = open_project(fetch(name, tmp_path), str(python))
     found = score(runner, code, cache, code.product_files)
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         fresh = list(pool.map(lambda pair: fresh_verdict(runner, code, pair[0]), found.results))
