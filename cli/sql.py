@@ -13,6 +13,8 @@ from ..storage import database
 from .output import console, print_json, printable, table
 
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+_READABLE_WIDTH = 12
+_COLUMN_GAP = 3
 
 
 def sql(
@@ -44,10 +46,26 @@ def sql(
 
 
 def print_rows(result: database.Result) -> None:
-    rows = table(*result.columns)
-    for row in result.rows:
-        rows.add_row(*("" if cell is None else printable(cell) for cell in row))
-    console().print(rows)
+    """As a table, or each row as a list of its columns if a table would break most words."""
+    out = console()
+    rows = [["" if cell is None else printable(cell) for cell in row] for row in result.rows]
+    widths = [
+        max(len(name), min(_READABLE_WIDTH, max(map(len, cells), default=0)))
+        for name, *cells in zip(result.columns, *rows, strict=True)
+    ]
+    if sum(widths) + _COLUMN_GAP * (len(widths) - 1) <= out.width:
+        shown = table(*result.columns)
+        for column, width in zip(shown.columns, widths, strict=True):
+            column.min_width = width
+        for row in rows:
+            shown.add_row(*row)
+    else:
+        shown = table("column", "value")
+        for row in rows or [[""] * len(widths)]:
+            for name, cell in zip(result.columns, row, strict=True):
+                shown.add_row(printable(name), cell)
+            shown.add_section()
+    out.print(shown)
 
 
 def _inert(cell: object) -> object:

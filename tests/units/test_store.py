@@ -102,6 +102,16 @@ def test_text_stays_text_in_every_format(sql):
     ]
 
 
+def test_rows_too_wide_for_a_table_are_listed_column_by_column(sql):
+    def lines(columns):
+        cells = ", ".join(f"'value_' || n || '_of_{each}' AS column_{each}" for each in range(columns))
+        return [line.split() for line in sql(f"SELECT {cells} FROM range(2) rows(n)")[1].splitlines()]
+
+    assert lines(2)[2:] == [["value_0_of_0", "value_0_of_1"], ["value_1_of_0", "value_1_of_1"]]
+    first, second = ([[f"column_{each}", f"value_{n}_of_{each}"] for each in range(20)] for n in (0, 1))
+    assert lines(20)[2:] == [*first, [], *second]
+
+
 @pytest.mark.parametrize(
     ("query", "said"), [("DELETE FROM runs", "read-only"), ("SELEC 1", "syntax error"), (" ", "empty")]
 )
