@@ -181,9 +181,9 @@ def test_a_killed_run_resumes_without_paying_again(project, script):
 
 @pytest.mark.usefixtures("shared_trials")
 def test_a_small_budget_finishes_whole_requirements_and_the_next_run_goes_on(project, script):
-    first = project.verify(*script.flags, "--budget-tokens", "44000", "--concurrency", "1")
+    first = project.verify(*script.flags, "--budget-tokens", "38000", "--concurrency", "1")
     assert first.exit == 3
-    assert first.tokens <= 44000
+    assert first.tokens <= 38000
     assert (first.verdicts["R1"], first.verdicts["R3"]) == ("verified", "budget")
     assert project.verify(*script.flags).verdicts == VERIFIED
 
