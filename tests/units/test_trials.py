@@ -110,6 +110,31 @@ def test_a_property_reports_the_calls_of_its_smallest_failing_input(runner):
     assert (result.cases[0].failure.input, result.cases[0].searched) == ("half(number=6)", True)
 
 
+def test_a_property_that_is_slow_to_shrink_fails_and_does_not_time_out(runner):
+    source = """
+import time
+from hypothesis import given, strategies
+
+@given(strategies.lists(strategies.integers(), min_size=100))
+def test_it(numbers):
+    time.sleep(0.1)
+    assert len(set(numbers)) < 30
+"""
+    files = {"test_it.py": source}
+    (result,) = runner.run(
+        [
+            Trial(
+                variant=PROJECT,
+                tests=["test_it.py::test_it"],
+                test_files=files,
+                detailed=True,
+                test_seconds=8,
+            )
+        ]
+    )
+    assert result.cases[0].outcome == "failed"
+
+
 def test_a_request_is_shown_without_the_servers_boilerplate():
     environ = {"REQUEST_METHOD": "PUT", "PATH_INFO": "/a", "QUERY_STRING": "n=1", "HTTP_RANGE": "bytes=1-"}
     setup_testing_defaults(environ := environ | {"wsgi.input": BytesIO(b"hi")})

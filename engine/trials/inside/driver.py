@@ -23,6 +23,7 @@ from .workspace import Workspace, lay_over
 EXCHANGE = Path(os.environ.get("SPECLOOP_EXCHANGE", ""))
 GRACE_SECONDS = 10  # beyond a test's own alarm, which code stuck in C or with a bare `except` never obeys
 MAX_RESTARTS = 5
+SHRINKING_SECONDS = 5
 _IMPORTED_LATE = ("_pytest._argcomplete", "faulthandler", "getpass", "pdb", "readline", "unittest")
 
 Trial = dict[str, Any]
@@ -129,7 +130,7 @@ def _wait(child: int, number: int, patience: float) -> bool:
 def _run_pytest(trial: Trial, number: int) -> NoReturn:
     paths = sorted({test.partition("::")[0] for test in trial["tests"]})
     if "hypothesis" in sys.modules or any(b"hypothesis" in Path(path).read_bytes() for path in paths):
-        _steady_hypothesis(shrink=trial["detailed"])
+        _steady_hypothesis(shrink=trial["detailed"], test_seconds=trial["test_seconds"])
     arguments = [
         *(f"./{path}" for path in paths),
         *("--rootdir=.", "--continue-on-collection-errors", "--tb=no", "-q", "-p", "no:randomly"),
@@ -146,9 +147,13 @@ def _run_pytest(trial: Trial, number: int) -> NoReturn:
     os._exit(0)
 
 
-def _steady_hypothesis(*, shrink: bool) -> None:
+def _steady_hypothesis(*, shrink: bool, test_seconds: int) -> None:
     from hypothesis import HealthCheck, Phase, settings
 
+    # Hypothesis's own limit outlasts the test's, which would turn a failure into a time-out.
+    engine: Any = sys.modules.get("hypothesis.internal.conjecture.engine")
+    if engine:
+        engine.MAX_SHRINKING_SECONDS = min(SHRINKING_SECONDS, test_seconds // 4)
     settings.register_profile(
         "specloop",
         derandomize=True,
