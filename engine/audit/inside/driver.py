@@ -27,7 +27,7 @@ def main() -> None:
     plan: Plan = json.loads((EXCHANGE / "plan.json").read_bytes())
     outer = Board("outer")
     if plan["hypothesis"]:
-        _steady_hypothesis(shrink=False)
+        _steady_hypothesis(shrinking_seconds=0)
     if len(sys.argv) > 1:
         outer.claim()
         finish_with(lambda: _as_new_process(plan, json.loads(sys.argv.pop())))

@@ -130,7 +130,8 @@ def _wait(child: int, number: int, patience: float) -> bool:
 def _run_pytest(trial: Trial, number: int) -> NoReturn:
     paths = sorted({test.partition("::")[0] for test in trial["tests"]})
     if "hypothesis" in sys.modules or any(b"hypothesis" in Path(path).read_bytes() for path in paths):
-        _steady_hypothesis(shrink=trial["detailed"], test_seconds=trial["test_seconds"])
+        seconds = min(SHRINKING_SECONDS, trial["test_seconds"] // 4)
+        _steady_hypothesis(shrinking_seconds=seconds if trial["detailed"] else 0)
     arguments = [
         *(f"./{path}" for path in paths),
         *("--rootdir=.", "--continue-on-collection-errors", "--tb=no", "-q", "-p", "no:randomly"),
@@ -147,13 +148,13 @@ def _run_pytest(trial: Trial, number: int) -> NoReturn:
     os._exit(0)
 
 
-def _steady_hypothesis(*, shrink: bool, test_seconds: int) -> None:
+def _steady_hypothesis(*, shrinking_seconds: int) -> None:
     from hypothesis import HealthCheck, Phase, settings
 
     # Hypothesis's own limit outlasts the test's, which would turn a failure into a time-out.
     engine: Any = sys.modules.get("hypothesis.internal.conjecture.engine")
     if engine:
-        engine.MAX_SHRINKING_SECONDS = min(SHRINKING_SECONDS, test_seconds // 4)
+        engine.MAX_SHRINKING_SECONDS = shrinking_seconds
     settings.register_profile(
         "specloop",
         derandomize=True,
@@ -161,6 +162,6 @@ def _steady_hypothesis(*, shrink: bool, test_seconds: int) -> None:
         database=None,
         report_multiple_bugs=False,
         suppress_health_check=list(HealthCheck),
-        phases=[Phase.explicit, Phase.generate, *([Phase.shrink] if shrink else [])],
+        phases=[Phase.explicit, Phase.generate, *([Phase.shrink] if shrinking_seconds else [])],
     )
     settings.load_profile("specloop")
