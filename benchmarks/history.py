@@ -1,5 +1,6 @@
-"""`check` and `history` against their peers in the same run: python benchmarks/history.py [ROUNDS]"""
+"""`check` and `history` against their peers: python benchmarks/history.py [ROUNDS] [CLONE ...]"""
 
+import json
 import os
 import random
 import resource
@@ -136,9 +137,28 @@ def ratios(cache: str) -> dict[str, tuple[int, Callable[[dict[str, float]], floa
     }
 
 
+def of_a_clone(clone: Path, scratch: Path, rounds: int) -> str:
+    """A first load. Its paths are today's specs and the Python tests."""
+    listed = subprocess.check_output([SPECLOOP, "requirements", "--json"], cwd=clone)
+    specs = {each["spec"] for each in json.loads(listed)["requirements"]}
+    log = ["git", "log", "-p", "--", *specs, ":(glob)**/test_*.py", ":(glob)**/*_test.py"]
+    cases = [([SPECLOOP, "history"], scratch / "1 commit"), ([SPECLOOP, "history"], clone), (log, clone)]
+
+    def cold(command: list[str], folder: Path) -> float:
+        shutil.rmtree(scratch / "home", ignore_errors=True)
+        return cost(command, folder, scratch / "home").wall
+
+    turns = [[cold(*case) for case in cases] for _ in range(rounds)]
+    start, own, git = map(statistics.median, zip(*turns, strict=True))
+    return f"{clone.name}, cold: {own:.2f} s, git {git:.2f} s, less start-up / git {(own - start) / git:.1f}"
+
+
 def main() -> None:
+    rounds = int(sys.argv[1]) if sys.argv[1:] else 5
     with tempfile.TemporaryDirectory() as scratch:
-        costs = measure(Path(scratch), int(sys.argv[1]) if sys.argv[1:] else 5)
+        costs = measure(Path(scratch), rounds)
+        for clone in sys.argv[2:]:
+            print(of_a_clone(Path(clone), Path(scratch), rounds))
     print(f"{'seconds':<50}{'wall':>7}{'CPU':>7}")
     for case, each in costs.items():
         print(f"{case:<50}{each.wall:>7.2f}{each.cpu:>7.2f}")

@@ -3,7 +3,8 @@
 import logging
 import re
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
+from importlib import import_module
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -51,6 +52,14 @@ def fold_if_free(home: Path) -> None:
         pass
     except InfrastructureError as error:
         logger.warning("The results stay in the journal for now. %s", error)
+
+
+def prepare(home: Path) -> None:
+    """Does what a fold needs before it has rows. Whatever goes wrong is left for the fold to report."""
+    import_module("pyarrow.parquet")
+    if not (home / DATABASE_FILE).exists():
+        with suppress(InfrastructureError), _turn(home, patience=0):
+            _claimed(home)
 
 
 @contextmanager
@@ -111,13 +120,17 @@ def _turn(home: Path, patience: float) -> Iterator[None]:
         raise InfrastructureError(f"{home / DATABASE_FILE} cannot be used: {error}") from error
 
 
+def _claimed(home: Path) -> Path:
+    Journal(home).claim()
+    if not (path := home / DATABASE_FILE).exists():
+        create(path)
+    return path
+
+
 @contextmanager
 def _folded(home: Path) -> Iterator[duckdb.DuckDBPyConnection]:
-    path, journal = home / DATABASE_FILE, Journal(home)
-    journal.claim()
-    if not path.exists():
-        create(path)
-    elif path.with_name(f"{path.name}.wal").exists():
+    path, journal = _claimed(home), Journal(home)
+    if path.with_name(f"{path.name}.wal").exists():
         with _connect(path, read_only=True) as connection:  # opened for writing, it would take in its log
             schema.refuse_newer(connection)
     with _connect(path, read_only=False) as connection:

@@ -1,3 +1,8 @@
+import json
+import subprocess
+import sys
+from pathlib import Path
+
 import pytest
 from specloop.engine.history.identity import project_name
 from specloop.storage.journal import Journal
@@ -25,6 +30,19 @@ def test_lag_at_each_revision(cart):
         (fourth, "current", 0, 0, False),
         (head, "current", 0, 0, True),
     ]
+
+
+def test_a_process_of_its_own_which_reads_on_a_second_core_stores_the_same(cart, monkeypatch, tmp_path):
+    def stored():
+        return [cart.sql(f"FROM {view} ORDER BY ALL") for view in ("spec_drift", "test_lag")]
+
+    cart.edit("spec.md", "30%", "35%")
+    summary, rows = cart.json("history"), stored()
+    monkeypatch.setenv("SPECLOOP_HOME", str(tmp_path / "another home"))
+    command = [Path(sys.executable).with_name("specloop"), "history", "--json", cart.root]
+    assert json.loads(subprocess.run(command, capture_output=True, check=True).stdout) == summary
+    assert stored() == rows
+    assert all(rows)
 
 
 def test_the_latest_rows_are_what_lag_prints(cart):
