@@ -25,8 +25,10 @@ from specloop.engine.fleet.records import Fleet
 from specloop.flows.serve import POOL, Serving, serving
 
 ROUNDS = 5
+QUIET_CPU_SECONDS = 0.25
 SIZES = (10, 100)
-STAGES_PER_REQUIREMENT = 7  # of a first run that needs no repair
+STAGES_BY_TASK = (2, 2, 3)  # of a proof that needs no repair
+CLAUSES = 10  # in each task's argument and result
 TRIVIAL_FLOW = "from prefect import flow; flow(lambda: None, name='trivial')()"
 
 
@@ -39,22 +41,36 @@ def project(folder: Path, requirements: int) -> Path:
     return repository(folder, [{"spec.md": spec, "prices.py": "def price(plan):\n    return plan * 30\n"}])
 
 
+def cpu_of(pids: tuple[int, ...]) -> float:
+    """With their finished children."""
+    ticks = [Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[11:15] for pid in pids]
+    return sum(int(each) for fields in ticks for each in fields) / os.sysconf("SC_CLK_TCK")
+
+
 def cost_of(work: Callable[[], object], others: tuple[int, ...] = ()) -> Cost:
-    """CPU time is that of this process, its finished children, and the `others` with theirs."""
+    """CPU time is that of this process, its finished children, and the `others`."""
 
     def cpu() -> float:
         own = [resource.getrusage(who) for who in (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN)]
-        ticks = [Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[11:15] for pid in others]
-        theirs = sum(int(each) for fields in ticks for each in fields) / os.sysconf("SC_CLK_TCK")
-        return theirs + sum(each.ru_utime + each.ru_stime for each in own)
+        return cpu_of(others) + sum(each.ru_utime + each.ru_stime for each in own)
 
     wall, before = time.perf_counter(), cpu()
     work()
     return Cost(time.perf_counter() - wall, cpu() - before)
 
 
-def in_turns(*works: Callable[[], object]) -> list[Cost]:
-    rounds = [[cost_of(work) for work in works] for _ in range(ROUNDS)]
+def processes_of(served: Serving) -> tuple[int, ...]:
+    return tuple(each.pid for each in served.processes.values())
+
+
+def in_turns(served: Serving, *works: Callable[[], object]) -> list[Cost]:
+    def on_a_quiet_server(work: Callable[[], object]) -> Cost:
+        """Or one turn would pay for the events of the last, which the server is still storing."""
+        while cost_of(lambda: time.sleep(2), processes_of(served)).cpu > QUIET_CPU_SECONDS:
+            pass
+        return cost_of(work)
+
+    rounds = [[on_a_quiet_server(work) for work in works] for _ in range(ROUNDS)]
     return [Cost(*map(statistics.median, zip(*each, strict=True))) for each in zip(*rounds, strict=True)]
 
 
@@ -73,9 +89,9 @@ def python(code: str, **variables: str) -> Callable[[], object]:
     return lambda: subprocess.run(command, env=os.environ | variables, check=True, capture_output=True)
 
 
-def unchanged(root: Path) -> None:
+def unchanged(root: Path, served: Serving) -> None:
     assert "Nothing has changed" in verify(root)["notes"][-1]
-    peer, own = in_turns(python("from prefect import flow"), lambda: verify(root))
+    peer, own = in_turns(served, python("from prefect import flow"), lambda: verify(root))
     show("from prefect import flow", peer)
     show("unchanged verify, 50 requirements", own, f"{own.wall / peer.wall:.2f}x, {own.cpu / peer.cpu:.2f}x")
 
@@ -89,45 +105,61 @@ def orchestration(root: Path, served: Serving) -> None:
     def beyond(own: Cost, peer: Cost) -> str:
         return f"+{own.wall - peer.wall:.2f} s, +{own.cpu - peer.cpu:.2f} s"
 
-    peer, own = in_turns(python(TRIVIAL_FLOW, PREFECT_API_URL=f"{served.url}/api"), cached_run)
+    peer, own = in_turns(served, python(TRIVIAL_FLOW, PREFECT_API_URL=f"{served.url}/api"), cached_run)
     show("a trivial flow, whole process", peer)
     show("verify, 50 requirements, every task cached", own, beyond(own, peer))
-    peer, own = in_turns(idle_run(root, 0), idle_run(root, 50))
+    peer, own = in_turns(served, idle_run(root, 0), idle_run(root, 50))
     show("a flow that opens a run and no more, in process", peer)
-    show(
-        f"with the {50 * (STAGES_PER_REQUIREMENT + 1)} tasks of a first run, all idle", own, beyond(own, peer)
-    )
+    show(f"with the {50 * (len(STAGES_BY_TASK) + 1)} tasks of a first run, all idle", own, beyond(own, peer))
 
 
 def idle_run(root: Path, requirements: int) -> Callable[[], object]:
-    """The graph of a first run, with real keys, results and journal rows, in which no task does any work."""
+    """The graph of a first run, with real keys, results and journal rows, in which no task does any work.
+
+    It lasts until the server has been sent every event.
+    """
     from prefect import flow, task
     from prefect.cache_policies import NO_CACHE
+    from prefect.events.worker import EventsWorker
+    from prefect.futures import as_completed, wait
+    from prefect.logging.handlers import APILogWorker
     from prefect.transactions import CommitMode, transaction
     from specloop.engine.files import specloop_home
     from specloop.engine.models.records import Usage
     from specloop.engine.options import Options
+    from specloop.engine.testgen.records import Clause, Split
     from specloop.flows.bookkeeping import open_run
+    from specloop.flows.fan_out import DEFAULT_CONCURRENCY
     from specloop.tasks.scope import Scope
-    from specloop.tasks.stage import stage
+    from specloop.tasks.stage import stage, step
+
+    payload = Split(clauses=[Clause(text="t" * 200, quote="q" * 100)] * CLAUSES, untestable=None)
 
     @stage(reads_code=True)
-    def idle(scope: Scope[Usage], step: int) -> Usage:
-        return scope.subject
+    def idle(scope: Scope[Usage], place: int, earlier: Split) -> Split:
+        for number in range(STAGES_BY_TASK[place] - 1):
+            step(f"step {number}", earlier.model_copy)
+        return earlier.model_copy()
 
     @task(cache_policy=NO_CACHE, persist_result=False)
     def prove(scope: Scope[Usage]) -> None:
         with transaction(commit_mode=CommitMode.EAGER):
-            for step in range(STAGES_PER_REQUIREMENT):
-                idle(scope, step)
+            result = payload
+            for place in range(len(STAGES_BY_TASK)):
+                result = idle(scope, place, result)
 
     @flow(persist_result=False, result_storage=specloop_home() / "cache" / "tasks")
     def first_run() -> None:
         with open_run("verify", root, Options(model="none"), None) as run:
-            for n in range(requirements):
-                prove(run.on(Usage(tokens=time.time_ns()), "spec.md", f"R{n}"))
+            scopes = [run.on(Usage(tokens=time.time_ns()), "spec.md", f"R{n}") for n in range(requirements)]
+            running = []
+            for scope in scopes:
+                if len(running) == DEFAULT_CONCURRENCY:
+                    running.remove(next(as_completed(running)))
+                running.append(prove.submit(scope))
+            wait(running)
 
-    return first_run
+    return lambda: (first_run(), EventsWorker.drain_all(), APILogWorker.drain_all())
 
 
 def sweep(scratch: Path, served: Serving, *, by_worker: bool) -> None:
@@ -149,11 +181,7 @@ def sweep(scratch: Path, served: Serving, *, by_worker: bool) -> None:
         while count({"state": {"type": {"any_": ["SCHEDULED", "PENDING", "RUNNING"]}}}):
             time.sleep(1)
 
-    parts, made, reused = (
-        tuple(each.pid for each in served.processes.values()),
-        0,
-        {"tags": {"all_": ["unchanged"]}},
-    )
+    parts, made, reused = processes_of(served), 0, {"tags": {"all_": ["unchanged"]}}
     for size in SIZES:
         paths = [scratch / f"repository-{n}" for n in range(size)]
         for path in paths:
@@ -185,7 +213,7 @@ def main(parts: list[str]) -> None:
         if {"unchanged", "orchestration"} & set(parts):
             verify(root := project(scratch / "fifty", 50))
             if "unchanged" in parts:
-                unchanged(root)
+                unchanged(root, served)
             if "orchestration" in parts:
                 orchestration(root, served)
         for part in (each for each in parts if each.endswith("sweep")):

@@ -1,6 +1,5 @@
 """One requirement, from its words to frozen tests."""
 
-from collections.abc import Callable
 from contextlib import suppress
 
 from prefect import task
@@ -11,7 +10,6 @@ from ..engine.models.records import NoAnswer, OverBudget
 from ..engine.mutation.aimed import Mutants
 from ..engine.mutation.strength import Strength
 from ..engine.testgen.records import Contract, Draft, Split
-from ..engine.trials.records import Variant
 from ..engine.validation.alternatives import Alternative, KnownGood, known_good
 from ..engine.validation.exam import Exam
 from ..engine.validation.freeze import freeze
@@ -42,24 +40,23 @@ def prove(scope: Scope[Assignment], alternatives: list[Alternative], exam: Exam)
 
 def _prove(scope: Scope[Assignment], good: KnownGood, exam: Exam) -> Frozen:
     assignment = scope.subject
-    parts = tasks.split(scope)
-    if parts.untestable and not exam.failed and tasks.confirm_untestable(scope, parts).untestable:
+    written = tasks.split_and_write_tests(scope, exam)
+    parts = written.parts
+    if written.ruling and written.ruling.untestable:
         return freeze(scope.bench, assignment, parts, exam, [], Strength())
 
-    if assignment.edited is None:
-        draft = tasks.write_contract_and_tests(scope, parts)
-    else:
-        draft = Draft(contract=Contract(), source=assignment.edited)
+    draft = written.draft or Draft(contract=Contract(), source=assignment.edited or "")
     ratings = _validate(scope, parts, draft, good, exam, MAX_REPAIRS)
     if exam.failed:
         return freeze(scope.bench, assignment, parts, exam, ratings, Strength())
 
-    questions = tasks.compare_alternatives(scope, ratings[-1].draft, good).questions
-    if questions or any(rating.questions for rating in ratings):
-        return freeze(scope.bench, assignment, parts, exam, ratings, Strength(), questions)
+    is_ambiguous = any(rating.questions for rating in ratings)
+    tried = tasks.try_alternatives_and_mutants(scope, parts, ratings[-1], good, is_ambiguous=is_ambiguous)
+    if tried.strength is None:
+        return freeze(scope.bench, assignment, parts, exam, ratings, Strength(), tried.found.questions)
 
-    mutants = _aim(scope, ratings[-1], lambda base: tasks.aim_mutants(scope, parts, base, good))
-    strength = tasks.run_mutants(scope, ratings[-1], mutants, [])
+    mutants, strength = tried.mutants or Mutants(), tried.strength
+    scope.run.recorder.mutants(assignment.brief.requirement, mutants)
     fitted = []
     if strength.faults and assignment.edited is None:
         with suppress(NoAnswer):
@@ -68,9 +65,7 @@ def _prove(scope: Scope[Assignment], good: KnownGood, exam: Exam) -> Frozen:
             fitted = strength.survivors
     # Fresh mutants, once: the result must not rest on those that the tests were fitted to.
     if wanted := strength.clauses_to_aim_at(len(parts.clauses)):
-        fresh = _aim(
-            scope, ratings[-1], lambda base: tasks.aim_fresh_mutants(scope, parts, base, wanted, mutants)
-        )
+        fresh = _aim_afresh(scope, parts, ratings[-1], wanted, mutants)
         strength = tasks.run_mutants(scope, ratings[-1], Mutants(drawn=mutants.drawn + fresh.drawn), fitted)
     return freeze(scope.bench, assignment, parts, exam, ratings, strength)
 
@@ -79,7 +74,7 @@ def _validate(
     scope: Scope[Assignment], parts: Split, draft: Draft, good: KnownGood, exam: Exam, repairs: int
 ) -> list[Rating]:
     """The rating of this draft, and of each repair that it took."""
-    rating = tasks.validate(scope, draft, tasks.critique(scope, draft), good, exam)
+    rating = tasks.critique_and_validate(scope, draft, good, exam).rating
     if rating.faults and repairs and scope.subject.edited is None:
         with suppress(NoAnswer):
             repaired = tasks.repair_tests(scope, parts, draft, list(rating.faults.values()))
@@ -87,10 +82,12 @@ def _validate(
     return [rating]
 
 
-def _aim(scope: Scope[Assignment], rating: Rating, draw: Callable[[Variant], Mutants]) -> Mutants:
+def _aim_afresh(
+    scope: Scope[Assignment], parts: Split, rating: Rating, wanted: list[int], earlier: Mutants
+) -> Mutants:
     if rating.base and rating.sound:
         with suppress(NoAnswer):
-            drawn = draw(rating.base)
+            drawn = tasks.aim_fresh_mutants(scope, parts, rating.base, wanted, earlier)
             scope.run.recorder.mutants(scope.subject.brief.requirement, drawn)
             return drawn
     return Mutants()

@@ -1,19 +1,17 @@
 """From specs to verdicts: the part that verify and implement share."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 
 from prefect.futures import PrefectFuture
 
 from ..engine.errors import InputError
 from ..engine.targets.groups import Group, Inquiry, stopped_by
-from ..engine.validation.blame import assign_blame
 from ..engine.validation.docket import Docket, with_neighbours
 from ..engine.validation.dossier import Dossier, compile_dossier
 from ..engine.validation.examine import Examination, Lineup
 from ..engine.validation.verdict import Verdict
 from ..storage.audit import record_mutants
-from ..tasks import requirements, specs
+from ..tasks import specs
 from ..tasks.scope import Run, progress
 from .fan_out import FanOut
 
@@ -69,7 +67,7 @@ def _groups(run: Run, inquiry: Inquiry) -> list[Group]:
 
 def _decide(
     run: Run, lineup: Lineup, future: PrefectFuture[Examination], names: set[tuple[str, str]]
-) -> Iterator[tuple[Dossier, Verdict]]:
+) -> list[tuple[Dossier, Verdict]]:
     examination = future.result()
     run.recorder.supplied(lineup.spec, examination)
     subject = run.session.subject
@@ -77,9 +75,8 @@ def _decide(
         thinness = specs.run_operator_mutants(run.on(lineup, lineup.spec), examination)
         record_mutants(subject.home, run.recorder.run_id, thinness.score)
         subject.notes.append(thinness.note)
-    blame = assign_blame(lineup.dossiers, examination)
-    for dossier in lineup.dossiers:
-        label = dossier.requirement.id
-        if (lineup.spec, label) in names:
-            scope = run.on(dossier, lineup.spec, label)
-            yield dossier, requirements.decide(scope, examination.requirements[label], blame.get(label))
+    chosen = [each for each in lineup.dossiers if (lineup.spec, each.requirement.id) in names]
+    decisions = specs.decide(
+        run.on(lineup, lineup.spec), examination, [each.requirement.id for each in chosen]
+    )
+    return [(each, decisions.by_requirement[each.requirement.id]) for each in chosen]

@@ -4,12 +4,11 @@ import hashlib
 import json
 import threading
 import uuid
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import UTC, datetime
 from pathlib import Path
 
 from ..engine.agent.records import Attempt, Iteration
-from ..engine.errors import InfrastructureError
 from ..engine.models.records import ModelCall
 from ..engine.mutation.aimed import Mutants
 from ..engine.records import Record, digest
@@ -44,7 +43,7 @@ class Recorder:
         """A stage failed, timed out or fell short, so another run might find otherwise."""
         self._findings: dict[str, list[Row]] = {}
         self._unwritten: list[Rows] = []
-        self._lock = threading.Lock()
+        self._writing = threading.Lock()
 
     @property
     def findings(self) -> dict[str, list[dict[str, object]]]:
@@ -83,16 +82,18 @@ class Recorder:
             ]
         self._append(artifacts, spec_revisions=revisions, requirements=requirements)
 
-    def stage(self, result: Record, **fields: object) -> None:
-        artifacts = _Artifacts()
-        result_hash = artifacts.add("stage result", result.model_dump_json())
-        row = {"run_id": self.run_id, "result_hash": result_hash, **fields}
-        # An agent may always do better another time, but that says nothing against the verdicts.
-        if getattr(result, "provisional", False) and not isinstance(result, Attempt):
-            self.is_provisional = True
-        if not fields.get("requirement_id"):
-            self._findings.setdefault("stages", []).append(row)
-        self._append(artifacts, stages=[row])
+    def stages(self, finished: Iterable[tuple[Record, Row]]) -> None:
+        """All of them or none."""
+        artifacts, rows = _Artifacts(), []
+        for result, fields in finished:
+            result_hash = artifacts.add("stage result", result.model_dump_json())
+            rows.append({"run_id": self.run_id, "result_hash": result_hash, **fields})
+            # An agent may always do better another time, but that says nothing against the verdicts.
+            if getattr(result, "provisional", False) and not isinstance(result, Attempt):
+                self.is_provisional = True
+            if not fields.get("requirement_id"):
+                self._findings.setdefault("stages", []).append(rows[-1])
+        self._append(artifacts, stages=rows)
 
     def model_call(self, call: ModelCall) -> None:
         if call.cached:
@@ -222,18 +223,18 @@ class Recorder:
         self._write({"artifacts": list(artifacts.values()), **rows})
 
     def _write(self, rows: Rows) -> None:
-        """Rows that met a full disk go out with the next, so a run that ends well has lost none."""
-        with self._lock:
-            batches, self._unwritten = [*self._unwritten, rows], []
-        tables = {table for each in batches for table in each}
-        try:
+        """Returns once the rows are on disk. Threads that wait for one write share the next.
+
+        Rows that met a full disk go out with the next too, so a run that ends well has lost none.
+        """
+        self._unwritten.append(rows)
+        with self._writing:
+            batches = self._unwritten[:]
+            tables = {table for each in batches for table in each}
             self._journal.append(
                 {table: [row for each in batches for row in each.get(table, ())] for table in tables}
             )
-        except InfrastructureError:
-            with self._lock:
-                self._unwritten[:0] = batches
-            raise
+            del self._unwritten[: len(batches)]
 
 
 def _hash(content: str) -> str:

@@ -5,11 +5,12 @@ from ..engine.mutation.thinness import Thinness, measure_thinness
 from ..engine.targets import groups
 from ..engine.targets.groups import Groups, Inquiry, Located
 from ..engine.testgen.records import Setting
-from ..engine.validation import alternatives, exam, examine, recheck
+from ..engine.validation import alternatives, exam, examine, recheck, verdict
 from ..engine.validation.alternatives import Alternative, KnownGood
 from ..engine.validation.exam import Exam
 from ..engine.validation.examine import Examination, Lineup
 from ..engine.validation.recheck import Overruled, Veterans
+from ..engine.validation.verdict import Decisions
 from .scope import Scope
 from .stage import stage
 
@@ -53,3 +54,8 @@ def run_tests(scope: Scope[Lineup]) -> Examination:
 def run_operator_mutants(scope: Scope[Lineup], examination: Examination) -> Thinness:
     cache = Cache(scope.run.session.subject.folder / "audit")
     return measure_thinness(scope.bench, cache, scope.subject, examination)
+
+
+@stage()
+def decide(scope: Scope[Lineup], examination: Examination, ids: list[str]) -> Decisions:
+    return verdict.decide_spec(scope.subject, examination, ids)

@@ -1,57 +1,58 @@
 """Makes a cached, recorded Prefect task of a function whose first argument is a Scope."""
 
-import json
 import logging
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
+from contextvars import ContextVar
 from datetime import UTC, datetime
 from functools import wraps
-from typing import Any, Literal, ParamSpec, TypeVar
+from typing import Any, NamedTuple, ParamSpec, TypeVar
+from uuid import uuid5
 
 from prefect import Task
 from prefect.client.schemas.objects import State, TaskRun
 from prefect.context import TaskRunContext
-from prefect.serializers import Serializer
 from prefect.transactions import get_transaction
+from prefect.utilities.annotations import opaque
 
 from ..engine.errors import SpecloopError
 from ..engine.models.records import Role
 from ..engine.records import Record, digest
 from ..engine.version import engine_digest
+from .results import RecordSerializer, Steps
 from .scope import Scope, progress
 
 P = ParamSpec("P")
 R = TypeVar("R", bound=Record)
 
 
+class _Done(NamedTuple):
+    name: str
+    result: Record
+    started_at: datetime
+    ended_at: datetime
+
+
+_done: ContextVar[list[_Done]] = ContextVar("done")
+_STAGE_NAMES: set[str] = set()
+
+
 def _is_worth_logging(record: logging.LogRecord) -> bool:
-    """Prefect logs two lines for each hook, and a traceback for errors that their message explains."""
+    """Prefect logs three lines for a stage that went well, and a traceback where a message would do."""
     if record.exc_info and isinstance(record.exc_info[1], SpecloopError):
         return False  # the task's final state is logged next, with the message
-    return "'_record_if_cached'" not in record.getMessage() or record.levelno > logging.INFO
+    is_routine = record.levelno == logging.INFO and getattr(record, "task_name", None) in _STAGE_NAMES
+    return not (is_routine and record.getMessage().startswith(("Finished in state", "Running hook", "Hook ")))
 
 
 logging.getLogger("prefect.task_runs").addFilter(_is_worth_logging)
 
 
-class Failure(Record):
-    """Prefect stores a failed task's exception too, under a key that nothing reads."""
-
-    error: str
-
-
-class RecordSerializer(Serializer):
-    """JSON instead of a pickle, and only ever read into one of specloop's own records."""
-
-    type: Literal["specloop-record"] = "specloop-record"  # pyright: ignore[reportIncompatibleVariableOverride]
-
-    def dumps(self, obj: Record | BaseException) -> bytes:
-        if isinstance(obj, BaseException):
-            obj = Failure(error=type(obj).__name__)
-        return json.dumps([_name_of(type(obj)), obj.model_dump(mode="json")]).encode()
-
-    def loads(self, blob: bytes) -> Record:
-        name, fields = json.loads(blob)
-        return next(kind for kind in _kinds(Record) if _name_of(kind) == name).model_validate(fields)
+class _Stage(Task[P, R]):
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        """Prefect would search every field of a record for futures. It still sees which task made one."""
+        return super().__call__(
+            *(opaque(each) if isinstance(each, Record) else each for each in args), **kwargs
+        )
 
 
 def stage(*roles: Role, reads_code: bool = False) -> Callable[[Callable[P, R]], Task[P, R]]:
@@ -71,24 +72,23 @@ def stage(*roles: Role, reads_code: bool = False) -> Callable[[Callable[P, R]], 
 
     def decorate(function: Callable[P, R]) -> Task[P, R]:
         name = function.__name__.replace("_", " ")
+        _STAGE_NAMES.add(name)
 
         @wraps(function)
         def body(*args: P.args, **kwargs: P.kwargs) -> R:
-            progress.debug("%s%s", _scope().prefix, name, extra={"under_way": True})
+            done: list[_Done] = []
+            token = _done.set(done)
             try:
-                result = function(*args, **kwargs)
-            except BaseException:
-                _scope().run.recorder.is_provisional = True
-                raise
+                result = step(name, lambda: function(*args, **kwargs))
             finally:
-                progress.debug("", extra={"under_way": False})
-            # Here and not in a hook: Prefect caches a result first, and only logs what a hook raises.
-            _record(name, _context().task_run, result, cached=False)
+                _done.reset(token)
+                # Here and not in a hook: Prefect caches a result first, and only logs what a hook raises.
+                _record(done, cached=False)
             if getattr(result, "provisional", False) and (transaction := get_transaction()):
                 transaction.write_on_commit = False
             return result
 
-        return Task(
+        return _Stage(
             body,
             name=name,
             task_run_name=f"{{scope.prefix}}{name}",
@@ -101,24 +101,48 @@ def stage(*roles: Role, reads_code: bool = False) -> Callable[[Callable[P, R]], 
     return decorate
 
 
+def step(name: str, work: Callable[[], R]) -> R:
+    """One of several stages that share a task, which returns `Steps`. They are recorded when it ends."""
+    scope, started_at = _scope(), datetime.now(UTC)
+    progress.debug("%s%s", scope.prefix, name, extra={"under_way": True})
+    try:
+        result = work()
+    except BaseException:
+        scope.run.recorder.is_provisional = True
+        raise
+    finally:
+        progress.debug("", extra={"under_way": False})
+    if not isinstance(result, Steps):
+        _done.get().append(_Done(name, result, started_at, datetime.now(UTC)))
+    return result
+
+
 def _record_if_cached(finished: Task[..., Any], task_run: TaskRun, state: State[Any]) -> None:
     if state.name == "Cached":
-        _record(finished.name, task_run, state.result(), cached=True)
+        result, now = state.result(), datetime.now(UTC)
+        results = result.taken if isinstance(result, Steps) else {finished.name: result}
+        _record([_Done(name, each, now, now) for name, each in results.items()], cached=True)
 
 
-def _record(name: str, task_run: TaskRun, result: Record, *, cached: bool) -> None:
-    scope, now = _scope(), datetime.now(UTC)
-    started_at = task_run.start_time or now
-    scope.run.recorder.stage(
-        result,
-        stage_id=str(task_run.id),
-        stage=name,
-        spec=scope.spec,
-        requirement_id=scope.requirement_id,
-        cached=cached,
-        started_at=started_at,
-        seconds=(now - started_at).total_seconds(),
-    )
+def _record(done: list[_Done], *, cached: bool) -> None:
+    """A result that has `by_requirement` gets a row for each."""
+    scope, context, rows = _scope(), _context(), []
+    task_id = context.task_run.id
+    for name, result, started_at, ended_at in done:
+        parts = getattr(result, "by_requirement", {scope.requirement_id: result})
+        for label, part in parts.items():
+            is_whole_task = part is result and name == context.task.name
+            row = {
+                "stage_id": str(task_id if is_whole_task else uuid5(task_id, f"{name} {label}")),
+                "stage": name,
+                "spec": scope.spec,
+                "requirement_id": label,
+                "cached": cached,
+                "started_at": started_at,
+                "seconds": (ended_at - started_at).total_seconds() / len(parts),
+            }
+            rows.append((part, row))
+    scope.run.recorder.stages(rows)
 
 
 def _context() -> TaskRunContext:
@@ -129,13 +153,3 @@ def _context() -> TaskRunContext:
 
 def _scope() -> Scope[Any]:
     return _context().parameters["scope"]
-
-
-def _kinds(base: type[Record]) -> Iterator[type[Record]]:
-    for kind in base.__subclasses__():
-        yield kind
-        yield from _kinds(kind)
-
-
-def _name_of(kind: type[Record]) -> str:
-    return f"{kind.__module__}.{kind.__name__}"

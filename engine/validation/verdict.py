@@ -5,9 +5,9 @@ from typing import Literal, NamedTuple
 from ..records import Record
 from ..spec.records import Requirement
 from ..trials.records import Outcome
-from .blame import Blame, Unpinned, Violation
+from .blame import Blame, Unpinned, Violation, assign_blame
 from .dossier import Dossier
-from .examine import Examined
+from .examine import Examination, Examined, Lineup
 from .records import Check, Origin, Question, Trust, uncovered_clauses
 
 Name = Literal["violated", "ambiguous", "untestable", "unproven", "passing", "verified"]
@@ -47,6 +47,10 @@ class Verdict(Record):
     """Where the validation of its generated tests comes from: run, lock or home."""
 
 
+class Decisions(Record):
+    by_requirement: dict[str, Verdict]
+
+
 class _Strength(NamedTuple):
     mutants: int
     killed: int
@@ -57,6 +61,14 @@ class _Ruling(NamedTuple):
     verdict: Name
     why: str
     reason: Reason | None = None
+
+
+def decide_spec(lineup: Lineup, examination: Examination, ids: list[str]) -> Decisions:
+    """On those `ids`. The rest of the lineup is there to share the blame."""
+    blame = assign_blame(lineup.dossiers, examination)
+    dossiers = {each.requirement.id: each for each in lineup.dossiers}
+    verdicts = {each: decide(dossiers[each], examination.requirements[each], blame.get(each)) for each in ids}
+    return Decisions(by_requirement=verdicts)
 
 
 def decide(dossier: Dossier, examined: Examined, blame: Blame | None) -> Verdict:

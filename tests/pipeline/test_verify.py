@@ -7,11 +7,14 @@ import time
 import urllib.request
 
 import pytest
+from specloop.engine.records import digest
 
 VERIFIED = {"R1": "verified", "R2": "verified", "R3": "verified"}
+BEFORE_MUTANTS = ["split", "write contract and tests", "critique", "validate"]
+FROM_MUTANTS_ON = ["compare alternatives", "aim mutants", "run mutants", "decide"]
 
 
-def task_run_names(project, run_id):
+def task_runs(project, run_id):
     (run,) = project.sql(f"SELECT flow_run_id FROM runs WHERE run_id = '{run_id}'")
     body = json.dumps({"flow_runs": {"id": {"any_": [run["flow_run_id"]]}}}).encode()
     request = urllib.request.Request(
@@ -19,11 +22,11 @@ def task_run_names(project, run_id):
     )
     for _ in range(150):  # the server learns of task runs through events, a little later
         with urllib.request.urlopen(request) as reply:
-            names = {each["name"] for each in json.load(reply)}
-        if "R3: decide" in names:
+            found = {each["name"]: each for each in json.load(reply)}
+        if "spec.md: decide" in found:
             break
         time.sleep(0.2)
-    return names
+    return found
 
 
 def test_a_first_run_proves_each_requirement_and_records_everything(project, script):
@@ -47,9 +50,13 @@ def test_a_first_run_proves_each_requirement_and_records_everything(project, scr
         [sys.executable, "-m", "pytest", "-q", "tests/spec"], cwd=project.root, capture_output=True
     )
     assert b"8 passed" in plain.stdout
-    assert {"R1: split", "R2: validate", "R3: aim mutants", "R3: decide"} <= task_run_names(
-        project, first.run_id
-    )
+    graph = task_runs(project, first.run_id)
+    for earlier, later, argument in [
+        ("R1: split and write tests", "R1: critique and validate", "draft"),
+        ("R2: critique and validate", "R2: try alternatives and mutants", "rated"),
+        ("spec.md: run tests", "spec.md: decide", "examination"),
+    ]:
+        assert [each["id"] for each in graph[later]["task_inputs"][argument]] == [graph[earlier]["id"]]
 
     mine = f"run_id = '{first.run_id}'"
     stored = project.sql(
@@ -177,6 +184,28 @@ def test_a_killed_run_resumes_without_paying_again(project, script):
     assert not set(paid) & set(script.requests)
     calls = f"SELECT count(*) n FROM model_calls JOIN runs USING (run_id) WHERE project = '{project.root}'"
     assert project.sql(calls) == [{"n": len(paid) + resumed.model_calls}]
+    stages = project.sql(f"FROM stages WHERE run_id = '{resumed.run_id}' AND requirement_id IS NOT NULL")
+    assert sorted((each["requirement_id"], each["stage"]) for each in stages) == [
+        (label, stage) for label in VERIFIED for stage in sorted(BEFORE_MUTANTS + FROM_MUTANTS_ON)
+    ]
+    assert {each["stage"] for each in stages if each["cached"]} == set(BEFORE_MUTANTS)
+
+
+@pytest.mark.usefixtures("shared_trials")
+def test_without_an_answer_from_the_mutator_a_rule_is_only_passing_and_that_task_is_not_cached(
+    one_rule, script
+):
+    project, able = one_rule("R2"), script.mutator
+    script.mutator = lambda asked: {} if asked.id else able(asked)
+    assert project.verify(*script.flags).verdicts == {"R2": "passing"}
+
+    (project.root / "specloop.lock").unlink()
+    shutil.rmtree(project.root / "tests")
+    shutil.rmtree(project.home / "cache" / "projects" / digest(str(project.root))[:16] / "proofs")
+    again = project.verify(*script.flags)
+    stages = project.sql(f"FROM stages WHERE run_id = '{again.run_id}' AND requirement_id = 'R2'")
+    cached = {each["stage"]: each["cached"] for each in stages}
+    assert (cached["validate"], cached["run mutants"], "aim mutants" in cached) == (True, False, False)
 
 
 @pytest.mark.usefixtures("shared_trials")

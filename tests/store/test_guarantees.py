@@ -5,6 +5,7 @@ import shutil
 import subprocess
 import sys
 import time
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from specloop.engine.errors import InfrastructureError
@@ -110,12 +111,31 @@ def test_rows_that_met_a_full_disk_go_out_with_the_next(home, monkeypatch):
     with monkeypatch.context() as disk:
         disk.setattr(os, "fsync", full)
         with pytest.raises(InfrastructureError, match="No space left on device"):
-            recorder.stage(Usage(), stage_id="1")
+            recorder.stages([(Usage(), {"stage_id": "1"})])
     assert list((home / "journal").iterdir()) == []
     recorder.run(status="finished")
     assert database.query(home, "SELECT stage_id, status FROM stages JOIN runs USING (run_id)").rows == [
         ("1", "finished")
     ]
+
+
+def test_threads_that_wait_for_one_write_share_the_next_and_return_only_when_it_is_on_disk(home, monkeypatch):
+    recorder, fsync = Recorder(home, "p", None), os.fsync
+
+    def slow(handle):
+        time.sleep(0.05)
+        fsync(handle)
+
+    def is_on_disk_after_recording(name):
+        recorder.stages([(Usage(), {"stage_id": name})])
+        return any(name in str(Journal.read(each).to_pylist()) for each in Journal(home).segments())
+
+    names = [f"stage {number:02}" for number in range(16)]
+    with monkeypatch.context() as disk, ThreadPoolExecutor(8) as threads:
+        disk.setattr(os, "fsync", slow)
+        assert all(threads.map(is_on_disk_after_recording, names))
+    segments = [Journal.read(each)["table_name"].to_pylist() for each in Journal(home).segments()]
+    assert len(segments) < len(names) == sum(each.count("stages") for each in segments)
 
 
 def test_damage_anywhere_in_a_segment_never_yields_wrong_rows(home):

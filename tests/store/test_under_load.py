@@ -18,7 +18,8 @@ from specloop.storage.journal import Journal
 pytestmark = pytest.mark.live
 
 RUNS, REQUIREMENTS, ROUNDS_OF_KILLS = 8, 12, 3
-STAGES = REQUIREMENTS + 3
+SPECS = 4
+STAGES = SPECS * 4
 HANG_SECONDS = 900
 
 
@@ -37,19 +38,21 @@ def cached_results(home):
     for file in home.glob("cache/tasks/*"):
         with suppress(ValueError, OSError):
             found.append(json.loads(json.loads(file.read_bytes())["result"])[1])
-    return [each for each in found if "error" not in each]
+    parts = [part for each in found for part in each.get("by_requirement", {"whole": each}).values()]
+    return [each for each in parts if "error" not in each]
 
 
 def test_no_finished_stage_is_lost_or_doubled_and_no_later_run_hangs(home, analyst, tmp_path):
     chance, roots = random.Random(8), [tmp_path / f"project-{number}" for number in range(RUNS)]
 
     def start(root, edition):
-        root.mkdir(exist_ok=True)
-        rules = "".join(
-            f"- **R{n}**: In {root.name}, edition {edition}, plan {n} costs {n}.\n  ```\n  >>> price({n})\n  {n}\n  ```\n"
-            for n in range(REQUIREMENTS)
-        )
-        (root / "spec.md").write_text(f"---\ntargets: [prices.py]\n---\n{rules}")
+        (root / "specs").mkdir(parents=True, exist_ok=True)
+        for number in range(SPECS):
+            rules = "".join(
+                f"- **R{n}**: In {root.name}, edition {edition}, plan {n} costs {n}.\n  ```\n  >>> price({n})\n  {n}\n  ```\n"
+                for n in range(number, REQUIREMENTS, SPECS)
+            )
+            (root / "specs" / f"{number}.md").write_text(f"---\ntargets: [prices.py]\n---\n{rules}")
         (root / "prices.py").write_text("def price(plan):\n    return plan\n")
         command = [Path(sys.executable).with_name("specloop"), "verify", root, "--model", "none", "--json"]
         variables = os.environ | {"SPECLOOP_HOME": str(home), "PREFECT_API_URL": url}
@@ -101,7 +104,9 @@ def test_no_finished_stage_is_lost_or_doubled_and_no_later_run_hangs(home, analy
     stored = rows("SELECT content FROM stages JOIN artifacts ON hash = result_hash WHERE NOT cached")
     assert expected <= Counter(json.dumps(json.loads(content), sort_keys=True) for (content,) in stored)
     assert (
-        rows("SELECT run_id, stage FROM stages GROUP BY run_id, stage, requirement_id HAVING count(*) > 1")
+        rows(
+            "SELECT run_id, stage FROM stages GROUP BY run_id, stage, spec, requirement_id HAVING count(*) > 1"
+        )
         == []
     )
     verdicts = dict(
