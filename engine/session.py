@@ -2,7 +2,7 @@
 
 import tempfile
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -16,6 +16,7 @@ from .sandbox.choose import open_sandbox
 from .sandbox.interface import Sandbox
 from .sandbox.setup import prepare_project
 from .sandbox.tree import snapshot
+from .stopping import stoppable
 from .subject import Subject
 from .targets.groups import Group, Inquiry
 from .targets.vanished import vanished
@@ -124,10 +125,10 @@ def open_session(
             record_to=options.record,
             on_call=on_call,
         )
-        stack.enter_context(closing(models))
+        stack.enter_context(stoppable(models))
         shelf = subject.shelf()
         sandbox = stack.enter_context(
-            closing(open_sandbox(options.sandbox or "auto", subject.home / "cache"))
+            stoppable(open_sandbox(options.sandbox or "auto", subject.home / "cache"))
         )
         tree, environment = prepare_project(
             sandbox, project.root, subject.trees, shelf.own_paths, options.python, subject.setup

@@ -18,6 +18,7 @@ from ..engine.errors import InputError
 from ..engine.files import specloop_home
 from ..engine.models.records import OverBudget
 from ..engine.options import Options
+from ..engine.stopping import stopping_together
 from ..engine.workbench import Workbench
 from ..storage.bench import record_scores
 from ..tasks.scope import progress
@@ -47,11 +48,12 @@ def bench(
     recheck: bool = True,
 ) -> list[str]:
     """Measure each arm on each task. Returns why some tasks were not finished."""
-    futures = [
-        measure.submit(Heat(each, label, options, recheck=recheck), chosen, agent)
-        for each in read_tasks(path, names)
-    ]
-    return [problem for future in futures if (problem := future.result())]
+    with stopping_together():
+        futures = [
+            measure.submit(Heat(each, label, options, recheck=recheck), chosen, agent)
+            for each in read_tasks(path, names)
+        ]
+        return [problem for future in futures if (problem := future.result())]
 
 
 @task(task_run_name="{heat.task.name}", cache_policy=NO_CACHE, persist_result=False)

@@ -1,5 +1,8 @@
 import json
 import shutil
+import subprocess
+import threading
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
@@ -43,6 +46,26 @@ def test_tests_from_the_ticket_are_scored_and_drive_an_agent(empty_project, scri
         "final_correct": (1, 1),
     }
     assert ["30 cents" in text for _, text in script.requests] == [False]
+
+
+def test_a_bench_that_is_told_to_end_asks_for_nothing_more_and_scores_nothing(empty_project, script):
+    answer_for_the_bench_too(script)
+    asked, answer = threading.Event(), threading.Event()
+    script.before_answering = lambda role, text: (asked.set(), answer.wait(120))
+    flags = ["--task", "fees", "--label", "ended", *script.flags]
+    with empty_project.start("bench", TASKS, *flags) as process:
+        try:
+            assert asked.wait(120)
+            process.terminate()
+            with suppress(subprocess.TimeoutExpired):
+                process.wait(5)
+            answer.set()
+            assert process.wait(60) != 0
+        finally:
+            process.kill()
+            answer.set()
+    assert len(script.requests) == 1
+    assert empty_project.sql("FROM bench_scores WHERE label = 'ended'") == []
 
 
 @pytest.mark.live
