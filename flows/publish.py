@@ -67,19 +67,21 @@ def news(subject: Subject, decided: Sequence[Verdict]) -> None:
 
 
 @contextmanager
-def progress() -> Iterator[None]:
+def progress(*, is_log_printed: bool) -> Iterator[None]:
     """specloop's own lines go to the run's log, and its count of requirements to a progress bar."""
     if not has_ui():
         yield
         return
-    handler, level = _Progress(), logger.level
+    handler, level, propagates = _Progress(), logger.level, logger.propagate
     logger.addHandler(handler)
     logger.setLevel(min(logger.getEffectiveLevel(), logging.INFO))
+    logger.propagate &= not is_log_printed  # or each line would be printed twice
     try:
         yield
     finally:
         logger.removeHandler(handler)
         logger.setLevel(level)
+        logger.propagate = propagates
 
 
 class _Progress(logging.Handler):

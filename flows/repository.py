@@ -38,7 +38,7 @@ from .watched import attempt, final_state
 )
 def run_repository(repository: Repository, fleet: str = "fleet", limits: Limits | None = None) -> State[Any]:
     """Fetch a repository and verify, or implement, a clean checkout of it. Nothing is pushed."""
-    return final_state(attempt(_Visit(repository, fleet, limits or Limits()).make))
+    return final_state(attempt(_Visit(repository, fleet, limits or Limits()).make, is_log_printed=True))
 
 
 class _Visit:

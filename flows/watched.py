@@ -52,9 +52,9 @@ def run_watched(flow: Flow[..., Report], subject: Subject, *arguments: Any, **sw
     return outcomes[0]
 
 
-def attempt(work: Callable[[], Report]) -> Report | SpecloopError:
+def attempt(work: Callable[[], Report], *, is_log_printed: bool = False) -> Report | SpecloopError:
     try:
-        with publish.progress():
+        with publish.progress(is_log_printed=is_log_printed):
             report = work()
     except SpecloopError as error:
         return error

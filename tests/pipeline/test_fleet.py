@@ -1,11 +1,13 @@
 """The fleet's flow and `deploy`, in this process, on the shared server. tests/fleet has them with workers."""
 
 import json
+import logging
 import subprocess
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextvars import copy_context
+from logging.handlers import BufferingHandler
 
 import pytest
 from specloop.engine.fleet.file import read_fleet
@@ -67,7 +69,9 @@ def artifacts(client, run):
     }
 
 
-def test_a_repository_goes_from_commit_to_verdict_and_is_left_untouched(one_rule, script, visit, client):
+def test_a_repository_goes_from_commit_to_verdict_and_is_left_untouched(
+    one_rule, script, visit, client, monkeypatch
+):
     project = one_rule("R2")
     git(project.root, "init", "--quiet")
     head = commit(project.root)
@@ -96,8 +100,13 @@ def test_a_repository_goes_from_commit_to_verdict_and_is_left_untouched(one_rule
     project.edit("spec.md", "**R2**", "**R7**")
     bad = commit(project.root)
     script.drafts["R7"], script.mutants["R7"] = script.drafts["R2"], script.mutants["R2"]
+    console = BufferingHandler(10**6)
+    monkeypatch.setattr(logging.getLogger(), "handlers", [console])
     third = visit(entry)
 
+    assert [each.getMessage() for each in console.buffer].count(
+        "Running the tests on the project's code"
+    ) == 1
     assert (third.state_name, third.state_type.value) == ("Violated", "FAILED")
     assert visit.events == {"specloop.violation.new": ["R7"], "specloop.drift.new": ["R7"]}
     assert project.sql(
