@@ -12,7 +12,7 @@ from ..engine.validation.examine import Examination, Lineup
 from ..engine.validation.verdict import Verdict
 from ..storage.audit import record_mutants
 from ..tasks import specs
-from ..tasks.scope import Run, progress
+from ..tasks.scope import Run, Scope, progress
 from .fan_out import FanOut
 
 
@@ -46,11 +46,10 @@ def settle(run: Run, *, implementing: bool = False) -> Settlement:
         for spec in session.subject.specs
         if (own := [each for each in dossiers if each.requirement.spec == spec.path])
     ]
-    examinations = [specs.run_tests.submit(run.on(lineup, lineup.spec)) for lineup in lineups]
+    scopes = [run.on(lineup, lineup.spec) for lineup in lineups]
+    examinations = [specs.run_tests.submit(scope) for scope in scopes]
     names = {docket.name for docket in chosen}
-    decided = [
-        pair for each in zip(lineups, examinations, strict=True) for pair in _decide(run, *each, names)
-    ]
+    decided = [pair for each in zip(scopes, examinations, strict=True) for pair in _decide(*each, names)]
     return Settlement(dockets, decided, problems)
 
 
@@ -66,17 +65,15 @@ def _groups(run: Run, inquiry: Inquiry) -> list[Group]:
 
 
 def _decide(
-    run: Run, lineup: Lineup, future: PrefectFuture[Examination], names: set[tuple[str, str]]
+    scope: Scope[Lineup], future: PrefectFuture[Examination], names: set[tuple[str, str]]
 ) -> list[tuple[Dossier, Verdict]]:
-    examination = future.result()
+    run, lineup, examination = scope.run, scope.subject, future.result()
     run.recorder.supplied(lineup.spec, examination)
     subject = run.session.subject
     if subject.options.operator_mutants:
-        thinness = specs.run_operator_mutants(run.on(lineup, lineup.spec), examination)
+        thinness = specs.run_operator_mutants(scope, examination)
         record_mutants(subject.home, run.recorder.run_id, thinness.score)
         subject.notes.append(thinness.note)
     chosen = [each for each in lineup.dossiers if (lineup.spec, each.requirement.id) in names]
-    decisions = specs.decide(
-        run.on(lineup, lineup.spec), examination, [each.requirement.id for each in chosen]
-    )
+    decisions = specs.decide(scope, examination, [each.requirement.id for each in chosen])
     return [(each, decisions.by_requirement[each.requirement.id]) for each in chosen]
