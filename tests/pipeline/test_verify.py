@@ -203,9 +203,15 @@ def test_without_an_answer_from_the_mutator_a_rule_is_only_passing_and_that_task
     shutil.rmtree(project.root / "tests")
     shutil.rmtree(project.home / "cache" / "projects" / digest(str(project.root))[:16] / "proofs")
     again = project.verify(*script.flags)
-    stages = project.sql(f"FROM stages WHERE run_id = '{again.run_id}' AND requirement_id = 'R2'")
-    cached = {each["stage"]: each["cached"] for each in stages}
-    assert (cached["validate"], cached["run mutants"], "aim mutants" in cached) == (True, False, False)
+    stages = project.sql(
+        f"FROM stages WHERE run_id = '{again.run_id}' AND stage SIMILAR TO 'validate|.*mutants' ORDER BY started_at"
+    )
+    # The second run of mutants, after the fresh draw, is a task of its own.
+    assert [(each["stage"], each["cached"]) for each in stages] == [
+        ("validate", True),
+        ("run mutants", False),
+        ("run mutants", True),
+    ]
 
 
 @pytest.mark.usefixtures("shared_trials")
