@@ -67,6 +67,8 @@ class Case(Record):
     """In a detailed trial, its last calls into the project and what each gave."""
     searched: bool = False
     """Hypothesis chose the input, and another version of it may choose another."""
+    bypassed: str | None = None
+    """Why this result is not about the real target: the test never reached it, or it was replaced."""
 
     @property
     def passed(self) -> bool:
@@ -94,6 +96,11 @@ class Case(Record):
     def rejects(self) -> bool:
         """It ran, and found the code wrong."""
         return self.outcome == "failed" and not self.environment and not self.broken
+
+    @property
+    def kills(self) -> bool:
+        """On a mutant: it saw different behaviour. A name that the mutant lacks shows nothing."""
+        return self.rejects and not (self.failure and self.failure.exception in _MISSING_NAME)
 
     @property
     def fingerprint(self) -> str:
