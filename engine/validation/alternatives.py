@@ -11,8 +11,9 @@ from ..prompts import prompt
 from ..records import Record
 from ..targets.codebase import Codebase, bound_names, files_of, parse
 from ..targets.interface import declared_names
-from ..targets.rewrite import Edit, apply_edits, splice
+from ..targets.rewrite import Edit, apply_edits
 from ..targets.signatures import stubs
+from ..targets.splice import splice
 from ..testgen.records import Setting
 from ..trials.records import PROJECT, Variant
 from ..workbench import Workbench

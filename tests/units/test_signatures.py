@@ -1,7 +1,7 @@
 import ast
 
-from specloop.engine.targets.rewrite import splice
 from specloop.engine.targets.signatures import stubs
+from specloop.engine.targets.splice import splice
 from specloop.engine.testgen.source import content_digest, fault_in, keep_only
 
 SOURCE = '''
