@@ -2,6 +2,7 @@
 
 import doctest
 import re
+from itertools import chain, repeat
 from typing import NamedTuple
 
 from ..prompts import render
@@ -21,10 +22,10 @@ def example_tests(
     spec: Spec, requirement: Requirement, modules: list[str], path: str
 ) -> tuple[str, list[Check]]:
     """The file's text and its tests. A block may use what shared blocks, or earlier ones, defined."""
-    before = _doctests(spec.context_examples, above=requirement.line)
+    before = _doctests(spec, spec.context_examples, above=requirement.line)
     tests: list[_Test] = []
     checks: list[Check] = []
-    for number, text in enumerate(_doctests(requirement.examples), start=1):
+    for number, text in enumerate(_doctests(spec, requirement.examples), start=1):
         name = f"test_{identifier(requirement.id)}_example_{number}"
         tests.append(_Test(name, _literal(text), _literal("\n\n".join(before)) if before else ""))
         check = Check(node_id=f"{path}::{name}", origin="example", digest=digest(text)[:12])
@@ -38,11 +39,22 @@ def identifier(text: str) -> str:
     return re.sub(r"[^0-9A-Za-z]+", "_", text).strip("_")[:48]
 
 
-def _doctests(examples: list[Example], above: int | None = None) -> list[str]:
+def _doctests(spec: Spec, examples: list[Example], above: int | None = None) -> list[str]:
     texts = [
-        each.text for each in examples if each.kind == "doctest" and (above is None or each.line < above)
+        _as_written(spec, each)
+        for each in examples
+        if each.kind == "doctest" and (above is None or each.line < above)
     ]
     return texts if above is None else [text for text in texts if not _fault_in(text)]
+
+
+def _as_written(spec: Spec, example: Example) -> str:
+    """With the spaces at the ends of its lines, which reading a spec drops: they may be padding."""
+    written = spec.text.split("\n")[example.line - 1 :]
+    return "\n".join(
+        line + raw[len(raw.rstrip(" ")) :] if line and raw.rstrip().endswith(line.strip()) else line
+        for line, raw in zip(example.text.split("\n"), chain(written, repeat("")), strict=False)
+    )
 
 
 def _fault_in(text: str) -> str | None:
@@ -54,7 +66,7 @@ def _fault_in(text: str) -> str | None:
 
 
 def _literal(text: str) -> str:
-    if "'''" in text or not text.replace("\n", "").isprintable():
+    if "'''" in text or re.search(r"\S +$", text, re.MULTILINE) or not text.replace("\n", "").isprintable():
         return repr(text + "\n")
     indented = "".join(f"        {line}".rstrip() + "\n" for line in text.strip("\n").split("\n"))
     return f"r'''\n{indented}    '''"
