@@ -1,11 +1,15 @@
 """What differs between the work tree and the commit at which it branched from a ref."""
 
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
 from ..errors import InputError
 from ..files import specloop_home
 from ..spec.project import Project
+from ..spec.reader import parse_spec
+from ..spec.records import Spec
+from ..spec.settings import settings_for
 from .drift import drift_between
 from .git import Repository, blob_name
 from .timeline import Timeline, open_timeline
@@ -18,6 +22,8 @@ class Changed(NamedTuple):
     """Added, edited or deleted, as paths from the project's root."""
     removed: set[tuple[str, str]]
     """Requirements that are gone."""
+    specs: set[str]
+    """Those that differ outside their requirements: in settings, shared examples or context."""
 
 
 def changed_since(project: Project, ref: str, home: Path | None = None) -> Changed:
@@ -41,7 +47,26 @@ def changes_in(timeline: Timeline, ref: str) -> Changed:
             if statuses.get((spec.path, each.id)) != each.status
         }
     removed = {(each.spec, each.requirement_id) for each in changes if each.change == "removed"}
-    return Changed(present, _files(repository, base, timeline.files), removed)
+    files = _files(repository, base, timeline.files)
+    edited = [spec for spec in timeline.project.specs if spec.path in files]
+    blobs = repository.blobs_at(base) if edited else {}
+    specs = {
+        spec.path
+        for spec in edited
+        if spec.path in blobs and _differs_around(timeline.project, spec, repository.blob(blobs[spec.path]))
+    }
+    return Changed(present, files, removed, specs)
+
+
+def _differs_around(project: Project, spec: Spec, before: bytes | None) -> bool:
+    with suppress(InputError):
+        old = parse_spec(spec.path, before or b"", settings_for(spec.path, project.settings))
+        return _surroundings(old) != _surroundings(spec)
+    return True
+
+
+def _surroundings(spec: Spec) -> object:
+    return spec.settings, spec.context_fingerprint, [each.text for each in spec.context_examples]
 
 
 def _files(repository: Repository, base: str, today: list[str]) -> set[str]:

@@ -97,6 +97,15 @@ class Codebase:
                         )
         return found
 
+    def imported_modules(self, path: str, module: ast.Module) -> Iterator[str]:
+        """The full name of everything that the module imports, which may be a module or a name in one."""
+        for node in ast.walk(module):
+            if isinstance(node, ast.Import):
+                yield from (alias.name for alias in node.names)
+            elif isinstance(node, ast.ImportFrom):
+                yield (base := self._absolute(path, node))
+                yield from (f"{base}.{alias.name}" for alias in node.names)
+
     def defining_file(
         self, path: str, name: str, seen: frozenset[str] = frozenset()
     ) -> tuple[str, str] | None:
