@@ -7,8 +7,8 @@ from prefect.futures import PrefectFuture
 from ..engine.errors import InputError
 from ..engine.targets.groups import Group, Inquiry, stopped_by
 from ..engine.validation.docket import Docket, with_neighbours
-from ..engine.validation.dossier import Dossier, compile_dossier
-from ..engine.validation.examine import Examination, Lineup
+from ..engine.validation.dossier import plan_tests
+from ..engine.validation.evidence import Dossier, Examination, Lineup
 from ..engine.validation.verdict import Verdict
 from ..storage.audit import record_mutants
 from ..tasks import specs
@@ -40,11 +40,11 @@ def settle(run: Run, *, implementing: bool = False) -> Settlement:
     session.remember(chosen)
 
     progress.info("Running the tests on the project's code")
-    dossiers = [compile_dossier(docket, session.survey) for docket in with_neighbours(chosen, dockets)]
+    tested = with_neighbours(chosen, dockets)
     lineups = [
-        Lineup(spec=spec.path, settings=spec.settings, dossiers=own)
+        plan_tests(spec, own, dockets, session.survey)
         for spec in session.subject.specs
-        if (own := [each for each in dossiers if each.requirement.spec == spec.path])
+        if (own := [each for each in tested if each.requirement.spec == spec.path])
     ]
     scopes = [run.on(lineup, lineup.spec) for lineup in lineups]
     examinations = [specs.run_tests.submit(scope) for scope in scopes]
@@ -70,10 +70,16 @@ def _decide(
     run, lineup, examination = scope.run, scope.subject, future.result()
     run.recorder.supplied(lineup.spec, examination)
     subject = run.session.subject
+    labels = [each.requirement.id for each in lineup.dossiers if not each.is_spec_examples]
+    decisions = specs.decide(
+        scope, examination, [each for each in labels if (lineup.spec, each) not in names]
+    )
+    subject.notes += decisions.notes
     if subject.options.operator_mutants:
-        thinness = specs.run_operator_mutants(scope, examination)
+        thinness = specs.run_operator_mutants(scope, decisions)
         record_mutants(subject.home, run.recorder.run_id, thinness.score)
         subject.notes.append(thinness.note)
-    chosen = [each for each in lineup.dossiers if (lineup.spec, each.requirement.id) in names]
-    decisions = specs.decide(scope, examination, [each.requirement.id for each in chosen])
-    return [(each, decisions.by_requirement[each.requirement.id]) for each in chosen]
+    verdicts = decisions.by_requirement
+    return [
+        (each, verdicts[each.requirement.id]) for each in lineup.dossiers if each.requirement.id in verdicts
+    ]

@@ -14,8 +14,7 @@ from ..engine.mutation.aimed import Mutants
 from ..engine.records import Record, digest
 from ..engine.spec.records import Requirement, Spec
 from ..engine.trials.records import Trial, TrialResult, Variant
-from ..engine.validation.dossier import Dossier
-from ..engine.validation.examine import Examination
+from ..engine.validation.evidence import Dossier, Examination
 from ..engine.validation.verdict import Verdict
 from .journal import Journal, Row, Rows, as_json
 
@@ -161,8 +160,8 @@ class Recorder:
     def supplied(self, spec: str, examination: Examination) -> None:
         for path, variant in examination.known_good.items():
             self.variant(variant, kind="alternative", origin="user", spec=spec, description=path)
-        for label, examined in examination.requirements.items():
-            for each in examined.supplied_mutants:
+        for label, mutants in examination.supplied_mutants.items():
+            for each in mutants:
                 self.variant(
                     each.variant,
                     kind="mutant",

@@ -7,8 +7,8 @@ from ..engine.targets.groups import Groups, Inquiry, Located
 from ..engine.testgen.records import Setting
 from ..engine.validation import alternatives, exam, examine, recheck, verdict
 from ..engine.validation.alternatives import Alternative, KnownGood
+from ..engine.validation.evidence import Examination, Lineup
 from ..engine.validation.exam import Exam
-from ..engine.validation.examine import Examination, Lineup
 from ..engine.validation.recheck import Overruled, Veterans
 from ..engine.validation.verdict import Decisions
 from .scope import Scope
@@ -51,11 +51,14 @@ def run_tests(scope: Scope[Lineup]) -> Examination:
 
 
 @stage(reads_code=True)
-def run_operator_mutants(scope: Scope[Lineup], examination: Examination) -> Thinness:
+def run_operator_mutants(scope: Scope[Lineup], decisions: Decisions) -> Thinness:
     cache = Cache(scope.run.session.subject.folder / "audit")
-    return measure_thinness(scope.bench, cache, scope.subject, examination)
+    return measure_thinness(scope.bench, cache, scope.subject, decisions)
 
 
 @stage()
-def decide(scope: Scope[Lineup], examination: Examination, ids: list[str]) -> Decisions:
-    return verdict.decide_spec(scope.subject, examination, ids)
+def decide(scope: Scope[Lineup], examination: Examination, left_out: list[str]) -> Decisions:
+    """The requirements in `left_out` were run only to share the blame."""
+    decisions = verdict.decide_verdicts(scope.subject, examination)
+    chosen = {label: each for label, each in decisions.by_requirement.items() if label not in left_out}
+    return Decisions(by_requirement=chosen, notes=decisions.notes)

@@ -58,7 +58,7 @@ class _Stage(Task[P, R]):
 def stage(*roles: Role, reads_code: bool = False) -> Callable[[Callable[P, R]], Task[P, R]]:
     """The key covers the arguments, the engine, the models of `roles` and, if it `reads_code`, the tree.
 
-    A result whose `provisional` is true is not cached.
+    A result is cached only if its `provisional` is false.
     """
 
     def cache_key(context: TaskRunContext, parameters: dict[str, Any]) -> str:
@@ -84,7 +84,7 @@ def stage(*roles: Role, reads_code: bool = False) -> Callable[[Callable[P, R]], 
                 _done.reset(token)
                 # Here and not in a hook: Prefect caches a result first, and only logs what a hook raises.
                 _record(done, cached=False)
-            if getattr(result, "provisional", False) and (transaction := get_transaction()):
+            if getattr(result, "provisional", True) and (transaction := get_transaction()):
                 transaction.write_on_commit = False
             return result
 

@@ -10,7 +10,7 @@ from ..spec.records import Spec
 from ..targets.codebase import Codebase, is_product
 from ..testgen.source import function_names
 from ..validation.docket import Docket
-from ..validation.dossier import Dossier
+from ..validation.evidence import Dossier
 from ..validation.verdict import Verdict
 from .guard import SPEC, steering_files
 from .records import Feature, Goal

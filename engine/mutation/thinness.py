@@ -4,7 +4,8 @@ from ..audit.records import CannotScore, Score
 from ..audit.scoring import score
 from ..cache import Cache
 from ..records import Record
-from ..validation.examine import Examination, Lineup
+from ..validation.evidence import Lineup
+from ..validation.verdict import Decisions
 from ..wording import count
 from ..workbench import Workbench
 
@@ -20,12 +21,12 @@ class Thinness(Record):
         return not all(result.settled for _, result in self.score.results)
 
 
-def measure_thinness(bench: Workbench, cache: Cache, lineup: Lineup, examination: Examination) -> Thinness:
+def measure_thinness(bench: Workbench, cache: Cache, lineup: Lineup, decisions: Decisions) -> Thinness:
     tests, targets, files = set(), set(), {}
     for dossier in lineup.dossiers:
-        examined = examination.requirements[dossier.requirement.id]
-        passing = {test for test, case in examined.cases.items() if case.passed}
-        if sound := passing & {check.node_id for check in examined.checks if check.trust == "sound"}:
+        verdict = decisions.by_requirement.get(dossier.requirement.id)
+        reports = verdict.tests if verdict else []
+        if sound := {test.id for test in reports if (test.trust, test.outcome) == ("sound", "passed")}:
             tests |= sound
             targets |= set(dossier.targets)
             files |= dossier.files

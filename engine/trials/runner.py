@@ -1,4 +1,7 @@
-"""Runs trials in the sandbox, in batches, and never the same one twice."""
+"""Runs trials in the sandbox, in batches.
+
+Results on variants are cached. Those on the project's code are not: the clock moves when the tree does not.
+"""
 
 import json
 import os
@@ -30,6 +33,10 @@ def _driver_files() -> dict[str, bytes]:
 @cache
 def _driver_digest() -> str:
     return digest(_driver_files())
+
+
+def _is_repeatable(result: TrialResult) -> bool:
+    return all(case.outcome == "skipped" or not case.environment for case in result.cases)
 
 
 class Runner:
@@ -64,7 +71,8 @@ class Runner:
             return self._run(keys, trials)
 
     def _run(self, keys: list[str], trials: Sequence[Trial]) -> list[TrialResult]:
-        results = {key: found for key in keys if (found := self._cache.get(key, TrialResult))}
+        reusable = [key for key, trial in zip(keys, trials, strict=True) if trial.variant.files]
+        results = {key: found for key in reusable if (found := self._cache.get(key, TrialResult))}
         missing = {key: trial for key, trial in zip(keys, trials, strict=True) if key not in results}
         # A fork cannot change its hash seed, so each seed is a job.
         batches: dict[int, dict[str, Trial]] = defaultdict(dict)
@@ -104,6 +112,6 @@ class Runner:
         for (key, trial), report in zip(batch.items(), reports, strict=True):
             results[key] = result = result_of(trial, completed.outputs.get(report, b""))
             self._on_result(trial, result)
-            if completed.exit_code == 0 and not result.timed_out:
+            if completed.exit_code == 0 and trial.variant.files and _is_repeatable(result):
                 self._cache.put(key, result)
         return results

@@ -1,57 +1,51 @@
-"""All that bears on one requirement's verdict, short of running its tests on today's code."""
+"""Gathers what is known of each requirement's tests before they run."""
 
+from collections.abc import Sequence
 from contextlib import suppress
 
 from ..history.today import Survey
-from ..records import Record
-from ..spec.records import Requirement
+from ..records import digest
+from ..spec.records import Requirement, Spec
+from ..testgen.examples import example_tests
+from ..testgen.header import GENERATED_FOLDER
 from ..testgen.source import function_names
-from ..trials.records import Case, Variant
 from .docket import Docket
-from .records import Check, Proof, Setback
+from .evidence import SPEC_EXAMPLES, Dossier, Lineup, PlannedTest
 
 
-class Dossier(Record):
-    requirement: Requirement
-    targets: list[str]
-    checks: list[Check]
-    files: dict[str, str]
-    """The test files that specloop wrote for it."""
-    discarded: list[Check] = []
-    proof: Proof | None = None
-    source_of_evidence: str | None = None
-    outdated: bool = False
-    unwritten: list[str] = []
-    trouble: str | None = None
-    setback: Setback | None = None
-    located_by: str = ""
-    disowned: bool = False
-    accepted: list[str] = []
-    """The findings on it that the baseline lets pass."""
-    mutants: list[Variant] = []
-
-    def judges_quote(self, case: Case) -> str:
-        """The words that judges said this very result breaks."""
-        findings = self.proof.findings if self.proof and not self.outdated else []
-        return next((each.quote for each in findings if each.failure == case.fingerprint), "")
+def plan_tests(spec: Spec, chosen: Sequence[Docket], everyone: Sequence[Docket], survey: Survey) -> Lineup:
+    """`chosen` are of this spec."""
+    dossiers = [compile_dossier(docket, survey) for docket in chosen]
+    siblings = [each for each in everyone if each.requirement.spec == spec.path]
+    shared = [_spec_examples(spec, siblings)] if spec.context_examples else []
+    return Lineup(spec=spec.path, settings=spec.settings, dossiers=dossiers + shared)
 
 
 def compile_dossier(docket: Docket, survey: Survey) -> Dossier:
     assignment, file = docket.assignment, docket.generated_file
     proof = docket.frozen.proof if docket.frozen else None
-    known = {check.node_id: check for check in proof.checks} if proof else {}
+    validated = {check.node_id: check for check in proof.checks} if proof else {}
     own = [
-        check.rated("overstrict", earlier.why) if earlier and earlier.trust == "overstrict" else check
+        PlannedTest(
+            node_id=check.node_id,
+            origin=check.origin,
+            stale=check.why if check.trust == "stale" else "",
+            unreadable=check.why if check.trust == "broken" else "",
+            validation=validated.get(check.node_id),
+            also_cites=check.also_cites,
+        )
         for check in assignment.own
-        for earlier in [known.get(check.node_id)]
     ]
+    in_file = _node_ids(assignment.path, file)
     generated = [
-        known.get(node_id) or _without_evidence(docket, node_id)
-        for node_id in _node_ids(assignment.path, file)
-    ]
-    approved = [
-        each.rated("sound") if each.trust == "unvalidated" and each.node_id in survey.approved else each
-        for each in generated
+        PlannedTest(
+            node_id=node_id,
+            origin="generated",
+            stale="" if node_id in validated else _why_stale(docket),
+            validation=validated.get(node_id),
+            approved=node_id in survey.approved,
+        )
+        for node_id in in_file
     ]
     # An inferred module that does not import alone may well import under its own tests' fixtures.
     runs_anyway = (
@@ -60,10 +54,10 @@ def compile_dossier(docket: Docket, survey: Survey) -> Dossier:
     return Dossier(
         requirement=docket.requirement,
         targets=docket.group.setting.targets,
-        checks=own + approved,
+        tests=own + generated,
         files=assignment.own_files | ({assignment.path: file} if file else {}),
         discarded=[
-            check for check in known.values() if check.origin == "generated" and check not in generated
+            each for each in validated.values() if each.origin == "generated" and each.node_id not in in_file
         ],
         proof=proof,
         source_of_evidence=docket.source_of_evidence,
@@ -78,20 +72,46 @@ def compile_dossier(docket: Docket, survey: Survey) -> Dossier:
     )
 
 
+def _spec_examples(spec: Spec, dockets: Sequence[Docket]) -> Dossier:
+    """The examples that belong to no requirement, run as if they were one, on all the spec's code."""
+    groups = [docket.group for docket in dockets if not docket.group.trouble]
+    examples = spec.context_examples
+    taken = {each.id for each in spec.requirements}
+    requirement = Requirement(
+        spec=spec.path,
+        id=next(label for label in (SPEC_EXAMPLES, f"{SPEC_EXAMPLES} of the spec") if label not in taken),
+        line=examples[0].line,
+        end_line=examples[-1].line + examples[-1].text.strip("\n").count("\n"),
+        text="The examples of the spec as a whole.",
+        source="\n\n".join(each.text for each in examples),
+        fingerprint=digest([each.text for each in examples])[:16],
+        examples=examples,
+        status="active" if any(each.requirement.status == "active" for each in dockets) else "planned",
+    )
+    path = f"{GENERATED_FOLDER}/test_examples_{digest(spec.path)[:8]}.py"
+    modules = sorted({module for group in groups for module in group.setting.interface.modules})
+    source, checks = example_tests(spec, requirement, modules, path)
+    return Dossier(
+        requirement=requirement,
+        targets=sorted({target for group in groups for target in group.setting.targets}),
+        tests=[PlannedTest(node_id=each.node_id, origin="example", unreadable=each.why) for each in checks],
+        files={path: source},
+        unwritten=sorted({name for group in groups for name in group.unwritten}),
+        trouble=None if groups else dockets[0].group.trouble,
+        is_spec_examples=True,
+    )
+
+
 def _node_ids(path: str, source: str | None) -> list[str]:
     with suppress(SyntaxError):
         return [f"{path}::{name}" for name in function_names(source or "")]
     return []
 
 
-def _without_evidence(docket: Docket, node_id: str) -> Check:
-    check = Check(node_id=node_id, origin="generated")
+def _why_stale(docket: Docket) -> str:
     was_for = docket.stale.proof.basis.requirement if docket.stale else None
     if was_for not in (None, docket.requirement.fingerprint):
-        return check.rated("stale", "the requirement changed after this test was written")
+        return "the requirement changed after this test was written"
     if docket.assignment.edited is not None:
-        return check.rated("unvalidated", f"{docket.assignment.path} is not as specloop validated it")
-    return check.rated(
-        "stale",
-        "a neighbouring requirement, the context or the interface changed after this test was written",
-    )
+        return ""
+    return "a neighbouring requirement, the context or the interface changed after this test was written"

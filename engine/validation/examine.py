@@ -1,44 +1,16 @@
-"""Runs all the tests of a spec on the project's code, and puts the author's own through their gates."""
+"""Runs all the tests of a spec, and records what they did. The rules that read the record are elsewhere."""
 
-from ..records import Record
-from ..spec.records import SpecSettings
 from ..targets.codebase import files_of
 from ..targets.rewrite import stub_of
 from ..trials.records import PROJECT, Case, Variant
 from ..trials.rig import Cases, Rig
 from ..workbench import Workbench
 from .alternatives import supplied_variant
-from .dossier import Dossier
-from .entanglement import tripped_by
-from .gates import SEEDS, gate
-from .records import Check
+from .evidence import Dossier, Examination, Lineup, SuppliedMutant, TestRuns
+from .trust import SEEDS
 
 SLOW_SECONDS = 2  # a passing test that takes longer is not repeated
 CONFIRMATIONS = 4  # more runs of a failing test, so that a coin toss is not taken for a violation
-
-
-class Lineup(Record):
-    spec: str
-    settings: SpecSettings
-    dossiers: list[Dossier]
-
-
-class SuppliedMutant(Record):
-    path: str
-    variant: Variant
-    killed_by: list[str]
-
-
-class Examined(Record):
-    checks: list[Check]
-    cases: Cases = {}
-    supplied_mutants: list[SuppliedMutant] = []
-
-
-class Examination(Record):
-    requirements: dict[str, Examined]
-    known_good: dict[str, Variant] = {}
-    provisional: bool = False
 
 
 def examine(bench: Workbench, lineup: Lineup) -> Examination:
@@ -49,49 +21,33 @@ def examine(bench: Workbench, lineup: Lineup) -> Examination:
     ]
     targets = sorted({target for each in runnable for target in each.targets})
     rig = bench.rig(targets, {path: text for each in runnable for path, text in each.files.items()})
-    tests = [check.node_id for each in runnable for check in each.checks]
-    authors = [check.node_id for each in runnable for check in each.checks if check.origin != "generated"]
+    tests = [test.node_id for each in runnable for test in each.tests]
+    authors = [test.node_id for each in runnable for test in each.tests if test.is_authors_word]
     good = {
         path: supplied_variant(bench.code, lineup.spec, targets, path)
         for path in lineup.settings.known_good
         if tests
     }
-
     stub, first, *on_good = rig.run(
         [
             rig.trial(_stub(bench, lineup, targets), authors if targets else []),
             *(rig.trial(variant, tests) for variant in (PROJECT, *good.values())),
         ]
     )
-    runs = _repeated(rig, first)
-
-    mutants = _supplied_mutants(bench, rig, lineup, runnable, targets, [runs[0], *on_good])
-    examined = {
-        each.requirement.id: Examined(checks=[_unrun(each, check) for check in each.checks])
-        for each in lineup.dossiers
-    }
-    tripped = tripped_by(rig, runnable, runs[0])
-    for dossier in runnable:
-        measured = [
-            check.model_copy(
-                update={"relies_on": sorted({*check.relies_on, *tripped.get(check.node_id, [])})}
-            )
-            for check in dossier.checks
-        ]
-        examined[dossier.requirement.id] = Examined(
-            checks=[
-                _rate(dossier, check, _of(check, runs), _of(check, on_good), stub.get(check.node_id))
-                for check in measured
-            ],
-            cases={check.node_id: runs[0][check.node_id] for check in dossier.checks},
-            supplied_mutants=mutants.get(dossier.requirement.id, []),
-        )
+    on_project = _repeated(rig, first)
+    tripped = _tripped_by(rig, runnable, on_project[0])
     return Examination(
-        requirements=examined,
+        runs={
+            test: TestRuns(
+                on_project=_of(test, on_project),
+                on_stub=stub.get(test),
+                on_known_good=_of(test, on_good),
+                tripped_by=tripped.get(test, []),
+            )
+            for test in tests
+        },
+        supplied_mutants=_supplied_mutants(bench, rig, lineup, runnable, targets, [on_project[0], *on_good]),
         known_good=good,
-        provisional=any(
-            case.outcome == "timeout" for cases in (stub, *runs, *on_good) for case in cases.values()
-        ),
     )
 
 
@@ -109,8 +65,8 @@ def _repeated(rig: Rig, first: Cases) -> list[Cases]:
     return [first | {test: case for test, case in detailed.items() if case.rejects}, detailed, *repeats]
 
 
-def _of(check: Check, results: list[Cases]) -> list[Case]:
-    return [cases[check.node_id] for cases in results if check.node_id in cases]
+def _of(test: str, results: list[Cases]) -> list[Case]:
+    return [cases[test] for cases in results if test in cases]
 
 
 def _stub(bench: Workbench, lineup: Lineup, targets: list[str]) -> Variant:
@@ -119,30 +75,28 @@ def _stub(bench: Workbench, lineup: Lineup, targets: list[str]) -> Variant:
     return stub_of(bench.code, targets if lineup.settings.targets else everything + targets, PROJECT)
 
 
-def _unrun(dossier: Dossier, check: Check) -> Check:
-    is_authors_word = check.origin != "generated" and check.trust == "unvalidated"
-    return check.rated("sound") if is_authors_word and not dossier.trouble else check
-
-
-def _rate(
-    dossier: Dossier, check: Check, runs: list[Case], on_good: list[Case], on_stub: Case | None
-) -> Check:
-    if check.origin == "generated":
-        failed = gate(check, runs, None)
-        return failed if check.trust == "sound" and failed and failed.trust == "flaky" else check
-    if check.trust != "unvalidated":
-        return check
-    if (
-        runs[0].broken
-        and runs[0].failure
-        and any(name in runs[0].failure.message for name in dossier.unwritten)
-    ):
-        return check.rated("sound")
-    if failed := gate(check, runs, on_stub if dossier.targets else None):
-        return failed
-    if check.origin == "cited" and any(case.rejects for case in on_good):
-        return check.rated("overstrict", "it rejects the known-good code in the settings")
-    return check.rated("sound")
+def _tripped_by(rig: Rig, dossiers: list[Dossier], on_project: Cases) -> dict[str, list[str]]:
+    """For each failing generated test, the other failing requirements whose mutants make it fail too."""
+    failures = [(each, test) for each in dossiers for test in each.tests if on_project[test.node_id].rejects]
+    unjudged = {
+        test.node_id: owner
+        for owner, test in failures
+        if not test.is_authors_word and not owner.judges_quote(on_project[test.node_id])
+    }
+    culprits, trials = [], []
+    for culprit in {each.requirement.id: each for each, _ in failures}.values():
+        tests = [
+            test
+            for test, owner in unjudged.items()
+            if owner is not culprit and owner.targets == culprit.targets
+        ]
+        culprits += [culprit.requirement.fingerprint] * len(culprit.mutants)
+        trials += [rig.trial(mutant, tests) for mutant in culprit.mutants]
+    found: dict[str, list[str]] = {}
+    for fingerprint, cases in zip(culprits, rig.run(trials), strict=True):
+        for test in (test for test, case in cases.items() if case.kills):
+            found.setdefault(test, []).append(fingerprint)
+    return found
 
 
 def _supplied_mutants(
@@ -154,22 +108,19 @@ def _supplied_mutants(
     bases: list[Cases],
 ) -> dict[str, list[SuppliedMutant]]:
     """Only a test that passes somewhere can be said to kill."""
-    known_bad = lineup.settings.known_bad
+    passing = {test for cases in bases for test, case in cases.items() if case.passed}
     aims = [
         (dossier, path, supplied_variant(bench.code, lineup.spec, dossier.targets or targets, path))
         for dossier in dossiers
-        for path in known_bad.get(dossier.requirement.id, [])
+        for path in lineup.settings.known_bad.get(dossier.requirement.id, [])
     ]
     trials = [
-        rig.trial(
-            variant,
-            [check.node_id for check in dossier.checks if any(case.passed for case in _of(check, bases))],
-        )
+        rig.trial(variant, [test.node_id for test in dossier.tests if test.node_id in passing])
         for dossier, _, variant in aims
     ]
     found: dict[str, list[SuppliedMutant]] = {}
     for (dossier, path, variant), cases in zip(aims, rig.run(trials), strict=True):
-        killers = [test for test, case in cases.items() if case.rejects]
+        killers = [test for test, case in cases.items() if case.kills]
         found.setdefault(dossier.requirement.id, []).append(
             SuppliedMutant(path=path, variant=variant, killed_by=killers)
         )

@@ -5,9 +5,9 @@ from functools import cached_property
 
 from ..prompts import render
 from ..trials.records import Case
-from .gates import gate
 from .judge import Dispute, Kind, Ruling
 from .records import Check, Finding, Question
+from .trust import REJECTS_KNOWN_GOOD, failed_gate
 
 INDEPENDENT_PASSES = 2
 
@@ -135,10 +135,10 @@ class Hearing:
     def _settled(self) -> Check | None:
         """The trust that needs no judge. The author's own tests meet their gates later, on the project."""
         if self.check.origin == "generated":
-            if failed := gate(self.check, [self.everywhere[0], *self.repeats], self.stub):
-                return failed
+            if failed := failed_gate([self.everywhere[0], *self.repeats], self.stub):
+                return self.check.rated(*failed)
         if self._rejects_supplied and self.check.origin != "example":
-            return self.check.rated("overstrict", "it rejects the known-good code in the settings")
+            return self.check.rated("overstrict", REJECTS_KNOWN_GOOD)
         return None
 
     @property

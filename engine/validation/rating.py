@@ -14,10 +14,10 @@ from ..testgen.source import function_names
 from ..trials.records import PROJECT, Case, Trial, Variant
 from ..workbench import Workbench
 from .alternatives import KnownGood
-from .gates import SEEDS
 from .hearing import Hearing
 from .judge import Dispute, Ruling, rule_on
 from .records import Check, Finding, Question
+from .trust import SEEDS
 
 GENERATED_TEST_SECONDS = 20
 MAX_QUESTIONS = 3

@@ -1,14 +1,15 @@
-"""The verdict on a requirement: the first that fits."""
+"""Verdicts, as one pure function of recorded facts: `decide_verdicts`."""
 
 from typing import Literal, NamedTuple
 
 from ..records import Record
 from ..spec.records import Requirement
 from ..trials.records import Outcome
-from .blame import Blame, Unpinned, Violation, assign_blame
-from .dossier import Dossier
-from .examine import Examination, Examined, Lineup
-from .records import Check, Origin, Question, Trust, uncovered_clauses
+from ..wording import count
+from .blame import Blame, TestResult, Unpinned, Violation, assign_blame
+from .evidence import Dossier, Examination, Lineup, SuppliedMutant, TestRuns
+from .records import Origin, Question, Trust, uncovered_clauses
+from .trust import crashed_in_project, trust_of
 
 Name = Literal["violated", "ambiguous", "untestable", "unproven", "passing", "verified"]
 Reason = Literal[
@@ -49,6 +50,7 @@ class Verdict(Record):
 
 class Decisions(Record):
     by_requirement: dict[str, Verdict]
+    notes: list[str] = []
 
 
 class _Strength(NamedTuple):
@@ -57,126 +59,201 @@ class _Strength(NamedTuple):
     shortfall: str | None
 
 
-class _Ruling(NamedTuple):
+class _Decision(NamedTuple):
     verdict: Name
     why: str
     reason: Reason | None = None
 
 
-def decide_spec(lineup: Lineup, examination: Examination, ids: list[str]) -> Decisions:
-    """On those `ids`. The rest of the lineup is there to share the blame."""
-    blame = assign_blame(lineup.dossiers, examination)
-    dossiers = {each.requirement.id: each for each in lineup.dossiers}
-    verdicts = {each: decide(dossiers[each], examination.requirements[each], blame.get(each)) for each in ids}
-    return Decisions(by_requirement=verdicts)
+def decide_verdicts(lineup: Lineup, examination: Examination) -> Decisions:
+    """Rates each test, pins each failure, and gives each requirement the first verdict that fits.
+
+    The spec's own examples get a verdict only where they fail. Otherwise they get a note.
+    """
+    results = {each.requirement.id: _results(each, examination) for each in lineup.dossiers}
+    blame = assign_blame(lineup.dossiers, results)
+    examples = next((each.requirement.id for each in lineup.dossiers if each.is_spec_examples), None)
+    failed_example = blame.get(examples or "")
+    verdicts = {
+        label: _verdict(
+            dossier,
+            results[label],
+            blame.get(label),
+            examination.supplied_mutants.get(label, []),
+            failed_example if isinstance(failed_example, Violation) else None,
+        )
+        for dossier in lineup.dossiers
+        for label in [dossier.requirement.id]
+    }
+    if examples is None or failed_example:
+        return Decisions(by_requirement=verdicts)
+    shared = verdicts.pop(examples)
+    number = count(len(shared.tests), "example")
+    outcome = "all pass" if all(each.outcome == "passed" for each in shared.tests) else shared.why
+    return Decisions(by_requirement=verdicts, notes=[f"{lineup.spec} has {number} of its own: {outcome}."])
 
 
-def decide(dossier: Dossier, examined: Examined, blame: Blame | None) -> Verdict:
-    strength = _strength(dossier, examined)
-    ruling = (
-        _negative(dossier, examined, blame)
-        or _unproven(dossier, examined, blame, strength)
-        or _positive(examined, strength)
+def _results(dossier: Dossier, examination: Examination) -> list[TestResult]:
+    runs = [examination.runs.get(test.node_id, TestRuns()) for test in dossier.tests]
+    return [
+        TestResult(test, own, *trust_of(test, own, dossier))
+        for test, own in zip(dossier.tests, runs, strict=True)
+    ]
+
+
+def _verdict(
+    dossier: Dossier,
+    results: list[TestResult],
+    blame: Blame | None,
+    supplied: list[SuppliedMutant],
+    failed_example: Violation | None,
+) -> Verdict:
+    strength = _strength(dossier, results, supplied)
+    decision = (
+        _negative(dossier, results, blame)
+        or _blocked(dossier, results, blame)
+        or _lacking(dossier, results)
+        or _positive(results, strength, failed_example)
     )
-    outcomes: dict[str, Outcome] = {test: case.outcome for test, case in examined.cases.items()}
+    # The baseline accepts what it saw, and it saw no test run.
+    is_accepted = _BASELINE_NAMES.get(decision.reason or decision.verdict) in dossier.accepted and (
+        dossier.requirement.status == "planned" or not _not_passing(results)
+    )
     return Verdict(
         requirement=dossier.requirement,
-        verdict=ruling.verdict,
-        reason=ruling.reason,
-        why=ruling.why,
-        tests=[_report(check, outcomes.get(check.node_id, "error")) for check in examined.checks],
-        discarded=[_report(check, None) for check in dossier.discarded],
+        verdict=decision.verdict,
+        reason=decision.reason,
+        why=decision.why,
+        tests=[
+            TestReport(
+                id=each.test.node_id,
+                origin=each.test.origin,
+                trust=each.trust,
+                outcome=each.case.outcome if each.case else "error",
+                why=each.why,
+            )
+            for each in results
+        ],
+        discarded=[
+            TestReport(id=each.node_id, origin=each.origin, trust=each.trust, outcome=None, why=each.why)
+            for each in dossier.discarded
+        ],
         targets=dossier.targets,
-        violation=blame if isinstance(blame, Violation) and ruling.verdict == "violated" else None,
+        violation=blame if isinstance(blame, Violation) and decision.verdict == "violated" else None,
         questions=dossier.proof.questions if dossier.proof else [],
         repairs=dossier.proof.repairs if dossier.proof else [],
         mutants=strength.mutants,
         mutants_killed=strength.killed,
         located_by=dossier.located_by,
-        accepted=dossier.disowned or _BASELINE_NAMES.get(ruling.reason or ruling.verdict) in dossier.accepted,
+        accepted=dossier.disowned or is_accepted,
         evidence=dossier.source_of_evidence,
     )
 
 
-def _negative(dossier: Dossier, examined: Examined, blame: Blame | None) -> _Ruling | None:
+def _unproven(reason: Reason, why: str) -> _Decision:
+    return _Decision("unproven", why, reason)
+
+
+def _having(trust: Trust, results: list[TestResult]) -> list[TestResult]:
+    return [each for each in results if each.trust == trust]
+
+
+def _not_passing(results: list[TestResult]) -> list[TestResult]:
+    """Only a ruling that a test is too strict, or a spec that has moved on, explains its failure."""
+    return [
+        each
+        for each in results
+        if each.trust not in ("overstrict", "stale")
+        and not (each.case and all(case.passed for case in each.runs.on_project))
+    ]
+
+
+def _negative(dossier: Dossier, results: list[TestResult], blame: Blame | None) -> _Decision | None:
     proof, requirement = dossier.proof, dossier.requirement
     if dossier.disowned:
-        return _Ruling("unproven", "its author says that the spec is out of date here", "disputed")
+        return _unproven("disputed", "its author says that the spec is out of date here")
     if isinstance(blame, Violation) and requirement.status != "planned":
-        return _Ruling("violated", f"{blame.test.partition('::')[2].partition('[')[0]} fails")
+        return _Decision("violated", f"{blame.test.partition('::')[2].partition('[')[0]} fails")
+    if stale := _having("stale", results):
+        is_over_budget = dossier.setback and dossier.setback.reason == "budget"
+        return _unproven(
+            "stale", stale[0].why + "; the budget ran out before new tests" * bool(is_over_budget)
+        )
     if requirement.clarification:
-        return _Ruling("ambiguous", f"the author asks: {requirement.clarification}")
+        return _Decision("ambiguous", f"the author asks: {requirement.clarification}")
     if proof and proof.questions:
-        return _Ruling("ambiguous", "two fair readings give different results")
-    if proof and proof.untestable and not examined.checks:
-        return _Ruling("untestable", proof.untestable)
+        return _Decision("ambiguous", "two fair readings give different results")
+    if proof and proof.untestable and not results:
+        return _Decision("untestable", proof.untestable)
     return None
 
 
-def _unproven(
-    dossier: Dossier, examined: Examined, blame: Blame | None, strength: _Strength
-) -> _Ruling | None:
-    def because(reason: Reason, why: str) -> _Ruling:
-        return _Ruling("unproven", why, reason)
-
-    def first(trust: Trust) -> Check | None:
-        return next((check for check in examined.checks if check.trust == trust), None)
-
-    sound = [check for check in examined.checks if check.trust == "sound"]
-    in_play = [check for check in examined.checks if check.trust in ("sound", "unvalidated")]
-    results = [(check, examined.cases[check.node_id]) for check in in_play if check.node_id in examined.cases]
-    not_passing = next(((check, case) for check, case in results if check in sound and not case.passed), None)
+def _blocked(dossier: Dossier, results: list[TestResult], blame: Blame | None) -> _Decision | None:
+    """Where the code cannot be run, or some test does not pass and yet convicts nothing."""
+    not_passing = _not_passing(results)
     if dossier.trouble:
-        return because("environment" if dossier.targets else "no_target", dossier.trouble)
-    if dossier.unwritten and (not_passing or not results):
-        return because("no_target", f"the project has no {', '.join(dossier.unwritten)} yet")
-    if dossier.requirement.status == "planned" and not_passing:
-        return because("no_target", "it is planned, and its tests do not pass yet")
+        return _unproven("environment" if dossier.targets else "no_target", dossier.trouble)
+    if dossier.unwritten and (not_passing or not _having("sound", results)):
+        return _unproven("no_target", f"the project has no {', '.join(dossier.unwritten)} yet")
+    if dossier.requirement.status == "planned" and _having("sound", not_passing):
+        return _unproven("no_target", "it is planned, and its tests do not pass yet")
     if isinstance(blame, Unpinned):
-        return because(blame.reason, blame.why)
-    if (check := first("stale")) and strength.shortfall:
-        return because(
-            "budget" if dossier.setback and dossier.setback.reason == "budget" else "stale", check.why
-        )
-    if check := first("flaky"):
-        return because("unstable", f"{check.name}: {check.why}")
-    for check, case in results:
-        if case.environment or (check.origin != "generated" and check not in sound):
-            return because("environment", f"{check.name} could not run: {case.environment or check.why}")
-    if not_passing:
-        return because(
-            "no_sound_test", f"{not_passing[0].name} cannot run on the project: {not_passing[1].summary}"
-        )
+        return _unproven(blame.reason, blame.why)
+    if flaky := _having("flaky", results):
+        return _unproven("unstable", f"{flaky[0].test.name}: {flaky[0].why}")
+    for each in not_passing:
+        if cause := next(filter(None, (case.environment for case in each.runs.on_project)), None):
+            return _unproven("environment", f"{each.test.name} could not run: {cause}")
+    if not not_passing:
+        return None
+    first = not_passing[0]
+    name, case = first.test.name, first.case
+    if case and crashed_in_project(case):
+        return _unproven("disputed", f"the project's code crashes while {name} is set up: {case.summary}")
+    if first.trust == "sound":
+        cause = case.summary if case else "its code is missing"
+        return _unproven("no_sound_test", f"{name} cannot run on the project: {cause}")
+    return _unproven("no_sound_test", f"{name} does not pass, and is {first.trust}: {first.why}")
+
+
+def _lacking(dossier: Dossier, results: list[TestResult]) -> _Decision | None:
+    """Where nothing fails, but the evidence is too little."""
+    sound = _having("sound", results)
     if dossier.proof and dossier.proof.doubt:
-        return because("disputed", dossier.proof.doubt)
+        return _unproven("disputed", dossier.proof.doubt)
     if dossier.setback and (dossier.setback.reason == "budget" or not sound):
-        return because(dossier.setback.reason, dossier.setback.why)
+        return _unproven(dossier.setback.reason, dossier.setback.why)
     if sound:
         return None
-    if unsound := examined.checks + dossier.discarded:
-        return because("no_sound_test", f"{unsound[0].name} is {unsound[0].trust}: {unsound[0].why}")
+    unsound = [(each.test.name, each.trust, each.why) for each in results]
+    unsound += [(each.name, each.trust, each.why) for each in dossier.discarded]
+    if unsound:
+        return _unproven("no_sound_test", "{} is {}: {}".format(*unsound[0]))
     if not dossier.targets:
-        return because("no_target", f"no test function cites it, and {dossier.located_by}")
-    return because("no_test", "it has no example, and no test function cites it")
+        return _unproven("no_target", f"no test function cites it, and {dossier.located_by}")
+    return _unproven("no_test", "it has no example, and no test function cites it")
 
 
-def _positive(examined: Examined, strength: _Strength) -> _Ruling:
-    count = sum(check.trust == "sound" for check in examined.checks)
-    passes = "1 test passes" if count == 1 else f"{count} tests pass"
+def _positive(results: list[TestResult], strength: _Strength, failed_example: Violation | None) -> _Decision:
+    number = len(_having("sound", results))
+    passes = "1 test passes" if number == 1 else f"{number} tests pass"
+    if failed_example:
+        return _unproven("disputed", f"{passes}, but the spec's own example {failed_example.input} fails")
     if strength.shortfall:
-        return _Ruling("passing", f"{passes}, but {strength.shortfall}")
-    kills = "kills" if count == 1 else "kill"
-    return _Ruling("verified", f"{passes} and {kills} {strength.killed} of {strength.mutants} mutants")
+        return _Decision("passing", f"{passes}, but {strength.shortfall}")
+    kills = "kills" if number == 1 else "kill"
+    return _Decision("verified", f"{passes} and {kills} {strength.killed} of {strength.mutants} mutants")
 
 
-def _strength(dossier: Dossier, examined: Examined) -> _Strength:
-    sound = {check.node_id for check in examined.checks if check.trust == "sound"}
+def _strength(dossier: Dossier, results: list[TestResult], supplied: list[SuppliedMutant]) -> _Strength:
+    """A kill counts only while the test that made it is sound."""
+    sound = {each.test.node_id for each in _having("sound", results)}
     proof = dossier.proof
     aimed = [(each.description, each.killed_by) for each in (proof.kills if proof else [])]
-    aimed += [(each.path, each.killed_by) for each in examined.supplied_mutants]
+    aimed += [(each.path, each.killed_by) for each in supplied]
     survivors = [name for name, killers in aimed if not sound & set(killers)]
     # The user's mutants are aimed at the whole requirement, which is its only clause until a model splits it.
-    is_covered = examined.supplied_mutants and (not proof or len(proof.clauses) == 1)
+    is_covered = supplied and (not proof or len(proof.clauses) == 1)
     uncovered = [] if is_covered or not proof else uncovered_clauses(len(proof.clauses), proof.kills)
     if not aimed:
         shortfall = "no mutant shows that a violation would be caught"
@@ -187,9 +264,3 @@ def _strength(dossier: Dossier, examined: Examined) -> _Strength:
     else:
         shortfall = None
     return _Strength(len(aimed), len(aimed) - len(survivors), shortfall)
-
-
-def _report(check: Check, outcome: Outcome | None) -> TestReport:
-    return TestReport(
-        id=check.node_id, origin=check.origin, trust=check.trust, outcome=outcome, why=check.why
-    )

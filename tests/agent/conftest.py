@@ -21,7 +21,7 @@ from specloop.engine.sandbox.interface import SandboxError
 from specloop.engine.sandbox.tree import snapshot
 from specloop.engine.spec.project import load_project
 from specloop.engine.trials.runner import Runner
-from specloop.engine.validation.dossier import Dossier
+from specloop.engine.validation.evidence import Dossier
 from specloop.engine.validation.verdict import TestReport as Report
 from specloop.engine.validation.verdict import Verdict
 from specloop.engine.workbench import Workbench
@@ -80,7 +80,7 @@ def library(tmp_path_factory):
 def decided(requirement, test=None, origin="cited", files=None):
     tests = [Report(id=test, origin=origin, trust="sound", outcome="passed")] if test else []
     return (
-        Dossier(requirement=requirement, targets=["fees.py"], checks=[], files=files or {}),
+        Dossier(requirement=requirement, targets=["fees.py"], files=files or {}),
         Verdict(
             requirement=requirement,
             verdict="passing" if test else "untestable",

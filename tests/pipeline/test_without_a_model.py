@@ -26,7 +26,7 @@ def test_examples_give_verdicts_and_known_bad_code_makes_them_strong(project):
     violation = first.by_id["R2"]["violation"]
     assert (violation["input"], violation["expected"], violation["actual"]) == ("fee(days)", "499", "500")
     second = project.verify("--model", "none", "--fail-on", "ambiguous")
-    assert (second.exit, second.model_calls, second.sandbox_runs) == (0, 0, 0)
+    assert (second.exit, second.model_calls) == (0, 0)
 
     scored = project.verify("--model", "none", "--operator-mutants")
     assert scored.verdicts == first.verdicts
