@@ -163,18 +163,28 @@ def test_the_specs_own_examples(run, verdicts, note):
     assert note in found.notes[0] if note else not found.notes
 
 
+def some_tests(runs, **fields):
+    origins = st.sampled_from(["cited", "example", "generated"])
+    test = st.builds(lambda origin, runs, **rest: a(origin, *runs, **rest), origins, runs, **fields)
+    return st.lists(test, min_size=1, max_size=3)
+
+
 names = st.sampled_from(list(CASES))
-any_test = st.builds(
-    lambda origin, runs, **fields: a(origin, *runs, **fields),
-    origin=st.sampled_from(["cited", "example", "generated"]),
-    runs=st.one_of(names.map(lambda name: [name] * 3), st.lists(names, min_size=1, max_size=3)),
+any_tests = some_tests(
+    st.one_of(names.map(lambda name: [name] * 3), st.lists(names, min_size=1, max_size=3)),
     stub=st.sampled_from(["pass", "fail"]),
     good=st.sampled_from([None, "pass", "fail"]),
     validated=st.sampled_from([None, None, "never", "overstrict", "unvalidated"]),
     stale=st.sampled_from(["", "", "", "reworded"]),
     approved=st.booleans(),
 )
-any_tests = st.lists(any_test, min_size=1, max_size=3)
+# Tests that nothing else disqualifies, so that their runs decide.
+current_tests = some_tests(
+    st.lists(
+        st.sampled_from(["pass", "fail", "mocked pass", "mocked fail", "denied"]), min_size=1, max_size=2
+    ),
+    approved=st.booleans(),
+)
 seeded = settings(derandomize=True, database=None, deadline=None, max_examples=300)
 GREEN = ("passing", "verified")
 
@@ -197,7 +207,7 @@ def test_a_stale_test_makes_its_requirement_stale_unless_a_current_one_convicts(
 
 
 @seeded
-@given(any_tests)
+@given(current_tests | any_tests)
 def test_only_a_steady_failure_on_the_real_code_convicts(tests):
     found = beside_a_strong_test(*tests)
     if found.violation:
@@ -205,11 +215,11 @@ def test_only_a_steady_failure_on_the_real_code_convicts(tests):
         assert test["runs"][0].endswith("fail")
         assert not any(run.endswith("pass") for run in test["runs"])
         assert test["origin"] != "generated" or "mocked fail" not in test["runs"]
-        assert not test["fields"]["stale"]
+        assert not test["fields"].get("stale")
 
 
 @seeded
-@given(any_tests)
+@given(current_tests | any_tests)
 def test_verified_needs_a_killer_that_passed_on_the_real_target_in_this_run(tests):
     killer = tests[0]
     if decide(facts("R1", tests, [0])).by_requirement["R1"].verdict == "verified":
