@@ -66,6 +66,7 @@ class _LinuxSandbox(LocalSandbox):
         others = 0 if namespaces or user else _threads_of_this_user()
         return {
             "user": user,
+            "landlock_abi": self._landlock_abi,
             "readable": _existing({path: path for path in system} | access.readable),
             "writable": _existing({path: path for path in devices} | access.writable),
             "seccomp": seccomp_program(
@@ -94,12 +95,8 @@ class LandlockSandbox(_LinuxSandbox):
             raise SandboxError("libseccomp is not installed")
         self._prove_it_starts()
         gaps = ["see which files and processes exist", "use /dev/shm", "fill the disk"]
-        if not _spare_user(installer=False):
-            gaps.append("change the modes and times of your files")
-            if self._landlock_abi < 6:
-                gaps.append("signal your processes")
-            if os.geteuid() == 0:
-                gaps.append("start any number of processes")
+        if os.geteuid() == 0 and not _spare_user(installer=False):
+            gaps.append("start any number of processes")
         self.caveat = (
             "Namespaces are forbidden here, so only Landlock and seccomp confine the code under test. "
             f"It can {', '.join(gaps[:-1])} and {gaps[-1]}. Tests that open a socket, even on loopback, "

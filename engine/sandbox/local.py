@@ -82,7 +82,7 @@ class LocalSandbox:
         self._launches.close()
 
     def _confinement(self, job: Job, access: Access) -> dict[str, Any]:
-        """The launcher's `user`, `readable`, `writable`, `seccomp` and `rlimits`."""
+        """The launcher's `user`, `readable`, `writable`, `landlock_abi`, `seccomp` and `rlimits`."""
         raise NotImplementedError
 
     def _place(self, path: Path, wanted: str) -> str:

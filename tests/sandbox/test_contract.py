@@ -251,7 +251,6 @@ def test_host_files_are_out_of_reach(guarded, open_folder):
 
 
 def test_the_modes_of_host_files_are_out_of_reach(guarded, open_folder):
-    guarded.skip_if_it_admits("change the modes")
     assert guarded.run("chmod", "700", str(open_folder)).exit_code == 1
     assert open_folder.stat().st_mode & 0o777 == 0o777
 
@@ -298,7 +297,6 @@ def test_the_hosts_processes_are_out_of_reach(guarded):
     with subprocess.Popen(["sleep", "600"], env={**os.environ, "SOME_TOKEN": "made-up-secret"}) as other:
         try:
             assert "made-up-secret" not in guarded.run("cat", f"/proc/{other.pid}/environ").output
-            guarded.skip_if_it_admits("signal your processes")
             assert guarded.sh(f"kill {other.pid}").exit_code == 1
             assert other.poll() is None
         finally:

@@ -5,9 +5,10 @@ The plan comes on stdin, then one byte once the scratch folder is filled. When s
 then `exit CODE`, `timeout` or `error TEXT`. The job's own output goes to stdout.
 """
 # pathlib takes longer to import than all of this takes to run.
-# ruff: noqa: PTH123, PTH208
+# ruff: noqa: PTH123
 
 import _signal as signal  # pyright: ignore[reportMissingImports] - `signal` would bring in enum
+import _socket
 import marshal
 import os
 import resource
@@ -18,21 +19,23 @@ import warnings  # noqa: F401 - os.execvpe imports it late, when the library may
 
 if sys.platform == "linux":
     from . import kernel, namespaces
+    from .supervisor import Supervisor
 
 _CANNOT_RUN = 127
+_NEW_LISTENER, _UNINTERRUPTED = 8, 32
 
 
 def main() -> None:
     plan = marshal.load(sys.stdin.buffer)
     os.umask(0o022)
     try:
-        _supervise(plan)
+        _run(plan)
     except OSError as error:
         _report(f"error {error}")
     os._exit(0)
 
 
-def _supervise(plan: dict) -> None:
+def _run(plan: dict) -> None:
     scratch = plan["scratch"]
     if plan["mode"] == "namespaces":
         namespaces.enter(spare_user=plan["user"] is not None, network=plan["network"])
@@ -51,8 +54,11 @@ def _supervise(plan: dict) -> None:
     os.set_blocking(wake, False)
     signal.set_wakeup_fd(wake)
     signal.signal(signal.SIGCHLD, lambda *_: None)
-    child = _fork(plan, _be_init if plan["mode"] == "namespaces" else _be_command)
-    outcome = _wait(child, woken, time.monotonic() + plan["seconds"])
+    if plan["mode"] == "landlock":
+        child, supervisor = _fork_supervised(plan)
+    else:
+        child, supervisor = _fork(plan, _be_init if plan["mode"] == "namespaces" else _be_command), None
+    outcome = _wait(child, woken, supervisor, time.monotonic() + plan["seconds"])
     _end_descendants(child, reaped=outcome.startswith("exit"), has_init=plan["mode"] == "namespaces")
     _report(outcome)
 
@@ -78,16 +84,36 @@ def _fork(plan: dict, role) -> int:  # noqa: ANN001 - a function of the plan; ty
     return child
 
 
-def _wait(child: int, woken: int, deadline: float) -> str:
+def _fork_supervised(plan: dict) -> "tuple[int, Supervisor | None]":
+    """The child sends back its seccomp listener, unless it fails before it has one."""
+    ours, theirs = _socket.socketpair()
+    child = _fork(plan | {"channel": theirs}, _be_command)
+    theirs.close()
+    if not (sent := ours.recvmsg(1, _socket.CMSG_LEN(4))[1]):
+        return child, None
+    if plan["user"]:
+        kernel.open_files_as(plan["user"])
+    folders = [plan["scratch"], *(path for path in plan["writable"] if not path.startswith("/dev/"))]
+    return child, Supervisor(int.from_bytes(sent[0][2], sys.byteorder), plan["seccomp"]["asked"], folders)
+
+
+def _wait(child: int, woken: int, supervisor: "Supervisor | None", deadline: float) -> str:
+    watched = [0, woken, *([supervisor.listener] if supervisor else [])]
     while True:
         ended, status = os.waitpid(-1, os.WNOHANG)
         if ended == child:
             return f"exit {_exit_code(status)}"
-        if not ended:
-            ready, _, _ = select.select([0, woken], [], [], max(0, deadline - time.monotonic()))
-            if woken not in ready:
-                return "error the job was cancelled" if ready else "timeout"
+        if ended:
+            continue
+        if (seconds := deadline - time.monotonic()) <= 0:
+            return "timeout"
+        ready, _, _ = select.select(watched, [], [], seconds)
+        if woken in ready:
             os.read(woken, 4096)
+        elif 0 in ready:
+            return "error the job was cancelled"
+        elif supervisor:
+            supervisor.answer()
 
 
 def _be_init(plan: dict) -> None:
@@ -121,14 +147,14 @@ def _be_command(plan: dict) -> None:
 
 
 def _confine(plan: dict) -> None:
-    has_namespaces = plan["mode"] == "namespaces"
+    has_namespaces, abi = plan["mode"] == "namespaces", plan["landlock_abi"]
     with open("/proc/self/oom_score_adj", "wb") as file:
         file.write(b"1000")
     rules = None
     if not has_namespaces:
-        rules = kernel.landlock([*plan["readable"]], [plan["scratch"], *plan["writable"]])
-    elif kernel.landlock_abi() >= 2:  # the first version refuses to move a file between folders
-        rules = kernel.landlock(["/"], [plan["scratch"], "/tmp", "/dev", *plan["writable"]])
+        rules = kernel.landlock(abi, [*plan["readable"]], [plan["scratch"], *plan["writable"]])
+    elif abi >= 2:  # the first version refuses to move a file between folders
+        rules = kernel.landlock(abi, ["/"], [plan["scratch"], "/tmp", "/dev", *plan["writable"]])
     if plan["user"]:
         kernel.become(plan["user"], keep_file_access=not has_namespaces)
     else:
@@ -136,8 +162,13 @@ def _confine(plan: dict) -> None:
     kernel.prctl(kernel.PR_SET_NO_NEW_PRIVS, 1)
     if rules is not None:
         kernel.call("syscall", kernel.LANDLOCK_RESTRICT_SELF, rules, 0)
-    if plan["seccomp"]:
-        kernel.load_seccomp(plan["seccomp"])
+    if seccomp := plan["seccomp"]:
+        # _UNINTERRUPTED came with Linux 5.19, as did the second version of Landlock.
+        flags = 0 if has_namespaces else _NEW_LISTENER | (_UNINTERRUPTED if abi >= 2 else 0)
+        listener = kernel.load_seccomp(seccomp["number"], seccomp["program"], flags)
+        if flags:
+            rights = (_socket.SOL_SOCKET, _socket.SCM_RIGHTS, listener.to_bytes(4, sys.byteorder))
+            plan["channel"].sendmsg([b"!"], [rights])
 
 
 def _end_descendants(child: int, *, reaped: bool, has_init: bool) -> None:
@@ -156,15 +187,9 @@ def _end_descendants(child: int, *, reaped: bool, has_init: bool) -> None:
 
 
 def _children() -> list[int]:
-    found = []
-    for name in filter(str.isdigit, os.listdir("/proc") if sys.platform == "linux" else []):
-        try:
-            with open(f"/proc/{name}/stat", "rb") as file:
-                if int(file.read().rpartition(b")")[2].split()[1]) == os.getpid():
-                    found.append(int(name))
-        except (OSError, IndexError):
-            continue
-    return found
+    if sys.platform != "linux":
+        return []
+    return [pid for pid in kernel.processes() if kernel.parent_and_group(pid)[0] == os.getpid()]
 
 
 def _kill(target: int) -> None:
