@@ -1,12 +1,15 @@
 """Commits a patch on a new branch. The work tree, the index and HEAD stay as they are, and no hook runs."""
 
 import os
+import shutil
 import subprocess
 import tempfile
+from collections.abc import Collection
 from pathlib import Path
 
 from ..errors import InputError
 from ..history.git import NoRepository, Repository
+from .patch import require_untouched
 from .records import Changes
 
 _OPTIONS = ("-c", f"core.hooksPath={os.devnull}", "-c", "core.fsmonitor=false", "-c", "core.splitIndex=false")
@@ -35,6 +38,9 @@ def commit_on_branch(root: Path, tree: Path, changes: Changes, name: str, messag
     """One commit on top of HEAD, with the agent's changes and none of the user's."""
     repository = vet_branch(root, name)
     top, head = repository.top, repository.head
+    for path in changes:
+        if not (tree / path).exists():  # git would overwrite an ignored file when the branch is checked out
+            require_untouched(root, tree, path, "no branch is made")
     entries = "".join(
         _entry(top, head, f"{repository.prefix}/{path}".lstrip("/"), tree / path, text)
         for path, text in sorted(changes.items())
@@ -48,6 +54,28 @@ def commit_on_branch(root: Path, tree: Path, changes: Changes, name: str, messag
     parents = ["-p", head] if head else []
     commit = _read(top, *([] if is_known else _ANONYMOUS), "commit-tree", *parents, written, given=message)
     _read(top, "update-ref", f"refs/heads/{name}", commit, "")
+
+
+def require_recoverable(root: Path, tree: Path, changes: Changes, targets: Collection[str]) -> None:
+    """Raises if applying the changes would destroy a file of which git has no copy.
+
+    The user asked for the targets to be edited, and outside git for any file, but not for their removal.
+    """
+    is_in_git = not _git(root, "rev-parse", "--git-dir").returncode if shutil.which("git") else False
+    for path, text in sorted(changes.items()):
+        if not (tree / path).exists() or (text is not None and (path in targets or not is_in_git)):
+            continue
+        name = f":(literal){path}"
+        is_tracked = is_in_git and _git(root, "ls-files", "--", name).stdout
+        if not is_tracked or (text is None and not _is_staged(root, path, (tree / path).read_bytes())):
+            raise InputError(
+                f"The patch {'removes' if text is None else 'rewrites'} {path}, of which git has no copy, "
+                "so it is not applied. `git add` the file and run again, or use the patch."
+            )
+
+
+def _is_staged(root: Path, path: str, content: bytes) -> bool:
+    return _git(root, "cat-file", "blob", f":./{path}").stdout in (content, content.replace(b"\r\n", b"\n"))
 
 
 def _entry(top: Path, head: str | None, path: str, original: Path, text: str | None) -> str:

@@ -6,7 +6,8 @@ from pathlib import Path
 from ..errors import InputError
 from ..files import write_atomically
 from ..subject import Subject
-from .branch import commit_on_branch
+from ..targets.codebase import files_of
+from .branch import commit_on_branch, require_recoverable
 from .patch import apply_changes, unified_diff
 from .records import AgentResult, Changes
 
@@ -26,13 +27,18 @@ def deliver(
             return False
         return True
 
+    def write() -> None:
+        targets = files_of(target for spec in subject.project.specs for target in spec.settings.targets)
+        require_recoverable(root, tree, changes, targets)
+        apply_changes(root, tree, changes)
+
     root, branch = subject.project.root, subject.options.branch
     patch, patch_file = unified_diff(tree, changes), subject.home / "patches" / f"{run_id}.patch"
     write_atomically(patch_file, patch)
     committed = branch and done(
         lambda: commit_on_branch(root, tree, changes, branch, _message(result, run_id))
     )
-    applied = apply and done(lambda: apply_changes(root, tree, changes))
+    applied = apply and done(write)
     return result.model_copy(
         update={
             "patch": patch,

@@ -2,6 +2,7 @@
 
 import difflib
 import io
+import os
 from pathlib import Path
 
 from ..errors import InputError
@@ -26,13 +27,23 @@ def unified_diff(tree: Path, changes: Changes) -> str:
     return "".join(patch)
 
 
+def require_untouched(root: Path, tree: Path, path: str, outcome: str) -> None:
+    """Raises unless the project has at `path` just what the agent saw there. It saw no ignored file."""
+    file, seen = root / path, _content(tree / path)
+    is_blocked = file.resolve() != file or any(each.exists() and not each.is_dir() for each in file.parents)
+    if is_blocked or (seen is None and os.path.lexists(file)):
+        raise InputError(
+            f"{path} would replace a file that the agent did not see, such as one that git ignores, "
+            f"so {outcome}. Move that file away and run again, or use the patch."
+        )
+    if _content(file) != seen:
+        raise InputError(f"{path} is not as it was when the run began, so {outcome}.")
+
+
 def apply_changes(root: Path, tree: Path, changes: Changes) -> None:
     """All of them or, if one of the files is no longer as the agent found it, none."""
     for path in changes:
-        file = root / path
-        is_blocked = file.is_dir() or any(parent.is_file() for parent in file.parents)
-        if is_blocked or file.resolve() != file or _content(file) != _content(tree / path):
-            raise InputError(f"{path} is not as it was when the run began, so the patch is not applied.")
+        require_untouched(root, tree, path, "the patch is not applied")
     for path, text in changes.items():
         file = root / path
         if text is None:
