@@ -10,8 +10,9 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from ..errors import InputError
+from ..fleet.secrets import MASK, keys_in, scrub, secrets_of
 from ..sandbox.tree import is_tool_litter, walk
-from .copy import Copy, materialise
+from .copy import Copy, as_text, materialise
 from .desk import Desk
 from .guard import NOT_TEXT
 from .records import Attempt, Step
@@ -33,6 +34,9 @@ def run_command(desk: Desk, copy: Copy, number: int, command: str, task: str, fe
         materialise(desk.bench.code.folder, copy.overlay, folder)
         status, output = _execute(command, folder, f"{task}\n{_WAY_OUT}\n\n{feedback}", desk.seconds_left)
         dropped = _collect(folder, copy)
+    secrets = secrets_of(command, os.environ)
+    output = scrub(output, secrets | keys_in(output))
+    dropped = [scrub(line, secrets | keys_in(line)) for line in dropped + _clear(copy, secrets, task)]
     if status in (NOT_FOUND, _NOT_EXECUTABLE) and number == 1 and not copy.changes:
         raise InputError(
             f"The agent command did not start: {output[-300:]}. It runs in a copy of the project."
@@ -78,8 +82,31 @@ def _execute(command: str, folder: Path, instructions: str, seconds: float) -> t
             with suppress(ProcessLookupError, PermissionError):
                 os.killpg(process.pid, signal.SIGKILL)
             process.wait()
-        output.seek(max(output.seek(0, os.SEEK_END) - OUTPUT_BYTES, 0))
-        return status, output.read(OUTPUT_BYTES).decode(errors="replace").strip()
+        start = output.seek(max(output.seek(0, os.SEEK_END) - OUTPUT_BYTES, 0))
+        text = output.read(OUTPUT_BYTES).decode(errors="replace")
+        # The cut may fall inside a secret, whose rest could not be recognised.
+        return status, (re.sub(r"^\S{1,4096}", "", text) if start else text).strip()
+
+
+def _clear(copy: Copy, secrets: set[str], task: str) -> list[str]:
+    """Masks secrets before the judge sees the changes, so that the patch is the code that was judged.
+
+    A value that the task or the file already had is the project's own text, such as a password `postgres`.
+    """
+    dropped = []
+    for path, text in sorted(copy.changes.items()):
+        if text is None:
+            continue
+        before = copy.original(path)
+        public = f"{task}\n{'' if before is None else path}\n{as_text(before) or ''}"
+        found = {each for each in secrets | keys_in(f"{path}\n{text}") if each not in public}
+        if scrub(path, found) != path:
+            del copy.changes[path]
+            dropped.append(f"{path.encode(errors='replace').decode()}: its name holds a secret")
+        elif (cleared := scrub(text, found)) != text:
+            copy.write(path, cleared.encode())
+            dropped.append(f"{path.encode(errors='replace').decode()}: a secret in it now reads {MASK}")
+    return dropped
 
 
 def _collect(folder: Path, copy: Copy) -> list[str]:
