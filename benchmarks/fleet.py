@@ -23,6 +23,7 @@ from history import SPECLOOP, Cost, repository
 from specloop.engine.fleet.file import read_fleet
 from specloop.engine.fleet.records import Fleet
 from specloop.flows.serve import POOL, Serving, serving
+from specloop.flows.served import password_file
 
 ROUNDS = 5
 QUIET_CPU_SECONDS = 0.25
@@ -105,7 +106,9 @@ def orchestration(root: Path, served: Serving) -> None:
     def beyond(own: Cost, peer: Cost) -> str:
         return f"+{own.wall - peer.wall:.2f} s, +{own.cpu - peer.cpu:.2f} s"
 
-    peer, own = in_turns(served, python(TRIVIAL_FLOW, PREFECT_API_URL=f"{served.url}/api"), cached_run)
+    password = password_file(served.home).read_text("utf-8")
+    trivial = python(TRIVIAL_FLOW, PREFECT_API_URL=f"{served.url}/api", PREFECT_API_AUTH_STRING=password)
+    peer, own = in_turns(served, trivial, cached_run)
     show("a trivial flow, whole process", peer)
     show("verify, 50 requirements, every task cached", own, beyond(own, peer))
     peer, own = in_turns(served, idle_run(root, 0), idle_run(root, 50))

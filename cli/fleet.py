@@ -12,6 +12,7 @@ from ..engine.files import specloop_home
 from ..engine.fleet.file import read_fleet
 from ..engine.fleet.secrets import without_credentials
 from ..flows.serve import serving
+from ..flows.served import password_file, served_url
 from ..flows.server import lasting_server, quieten_prefect
 from ..storage.database import fold_if_free
 from .output import console, print_json, printable, table
@@ -46,12 +47,15 @@ def serve(
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     err.print("Starting Prefect", style="dim")
     with serving(specloop_home(), wanted, port, now=now) as served:
+        password = password_file(served.home)
         if json:
-            print_json({"url": served.url, "repositories": [each._asdict() for each in served.deployed]})
+            repositories = [each._asdict() for each in served.deployed]
+            print_json({"url": served.url, "password_file": str(password), "repositories": repositories})
             print(end="", flush=True)
         else:
             _show(served.deployed)
-            print(f"The UI is at {served.url}/v2/runs. Ctrl-C stops it.", flush=True)
+            print(f"The UI is at {served.url}/v2/runs. Ctrl-C stops it.")
+            print(printable(f"To sign in, paste the whole line that is in {password}"), flush=True)
         try:
             while True:
                 time.sleep(TEND_SECONDS)
@@ -102,6 +106,10 @@ def deploy(
     else:
         _show(deployed)
         start = f"PREFECT_API_URL={without_credentials(url)} prefect worker start --pool {shlex.quote(pool)}"
+        if url == served_url(specloop_home()):
+            start = (
+                f'PREFECT_API_AUTH_STRING="$(cat {shlex.quote(str(password_file(specloop_home())))})" {start}'
+            )
         print(printable(f"Start workers wherever specloop is installed:\n  {start}"))
     return ExitStatus.OK
 

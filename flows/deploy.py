@@ -27,7 +27,7 @@ from prefect.client.schemas.objects import ConcurrencyLimitStrategy, Concurrency
 from prefect.client.schemas.responses import DeploymentResponse
 from prefect.client.schemas.schedules import CronSchedule, IntervalSchedule
 from prefect.client.schemas.sorting import DeploymentSort
-from prefect.exceptions import ObjectLimitReached, ObjectNotFound
+from prefect.exceptions import ObjectLimitReached, ObjectNotFound, ObjectUnsupported
 from prefect.settings import PREFECT_CLIENT_MAX_RETRIES, temporary_settings
 from prefect.states import Crashed
 
@@ -37,6 +37,7 @@ from ..engine.fleet.secrets import LIFTED, block_name
 from ..engine.records import digest
 from . import automations, limits
 from .repository import run_repository
+from .server import SIGN_IN
 
 ENTRYPOINT = f"{run_repository.fn.__module__}.{run_repository.fn.__name__}"
 PAGE = 200
@@ -45,6 +46,12 @@ _VARIABLES = {
     "PREFECT_FLOWS_HEARTBEAT_FREQUENCY": str(automations.HEARTBEAT_SECONDS),
     "PREFECT_SERVER_ANALYTICS_ENABLED": "false",
     "DO_NOT_TRACK": "1",
+}
+_CURES: dict[int | None, str] = {
+    401: SIGN_IN,
+    403: "Your plan or role does not allow this. A fleet needs a work pool for workers of your own, which "
+    "Prefect Cloud's free plan lacks, and a deployment for each repository. Change the plan or role, or use "
+    "a server of your own: `specloop serve FLEET` runs one on this machine.",
 }
 
 P = ParamSpec("P")
@@ -252,6 +259,8 @@ def _connected() -> Iterator[SyncPrefectClient]:
     try:
         with get_client(sync_client=True) as client:
             yield client
-    except (HTTPError, ObjectLimitReached) as error:
+    except (HTTPError, ObjectLimitReached, ObjectUnsupported) as error:
         cause = getattr(error, "http_exc", error)
-        raise InfrastructureError(f"Prefect refused the fleet: {cause}\nDeploy again to finish.") from error
+        status = cause.response.status_code if isinstance(cause, HTTPStatusError) else None
+        cure = _CURES.get(status, "Deploy again to finish.")
+        raise InfrastructureError(f"Prefect refused the fleet: {cause}\n{cure}") from error

@@ -15,8 +15,16 @@ from ..engine.errors import InfrastructureError, InputError
 from ..engine.fleet.records import Fleet
 from ..storage.database import fold_if_free
 from ..storage.journal import Journal
-from .served import sole_server
-from .server import LOOPBACK, origin_of, quieten_prefect, server_process, talking_to, without_prefect_settings
+from .served import password_file, sole_server
+from .server import (
+    LOOPBACK,
+    choose_password,
+    origin_of,
+    quieten_prefect,
+    server_process,
+    talking_to,
+    without_prefect_settings,
+)
 
 if TYPE_CHECKING:
     from .deploy import Deployed
@@ -69,18 +77,26 @@ def serving(home: Path, fleet: Fleet | None, port: int | None, *, now: bool = Fa
     with sole_server(home) as announce, ExitStack() as stack:
         listener = _listen(port)
         origin = origin_of(listener)
-        url = f"{origin}/api"
-        processes = {
-            "server": stack.enter_context(server_process(folder, listener, _server_settings(folder), "ui"))
-        }
-        stack.enter_context(talking_to(url))
+        url, password = f"{origin}/api", _keep_password(password_file(home))
+        server = server_process(folder, listener, password, _server_settings(folder), "ui")
+        processes = {"server": stack.enter_context(server)}
+        stack.enter_context(talking_to(url, password))
         fold_if_free(home)
         deploy.start_afresh(POOL, fleet)
         deployed = deploy.deploy(fleet, POOL, now=now, job=JOB) if fleet else []
         if fleet:
-            processes["worker"] = stack.enter_context(_worker(home, url, fleet))
+            processes["worker"] = stack.enter_context(_worker(home, url, password, fleet))
         announce(url)
         yield Serving(home, origin, deployed, processes)
+
+
+def _keep_password(file: Path) -> str:
+    """The password outlasts a restart, so that browsers and workers stay signed in."""
+    file.touch(mode=0o600)
+    file.chmod(0o600)
+    password = choose_password(file.read_text("utf-8").strip())
+    file.write_text(password, "utf-8")
+    return password
 
 
 def _listen(port: int | None) -> socket.socket:
@@ -103,16 +119,16 @@ def _server_settings(folder: Path) -> dict[str, str]:
 
 
 @contextmanager
-def _worker(home: Path, url: str, fleet: Fleet) -> Iterator[subprocess.Popen[bytes]]:
-    folder, password = home / "server", "PREFECT_API_AUTH_STRING"
+def _worker(home: Path, url: str, password: str, fleet: Fleet) -> Iterator[subprocess.Popen[bytes]]:
+    folder = home / "server"
     environment = without_prefect_settings() | {
         "SPECLOOP_HOME": str(home),
         "PREFECT_HOME": str(folder),
         "PREFECT_API_URL": url,
+        "PREFECT_API_AUTH_STRING": password,
         "PREFECT_SERVER_ANALYTICS_ENABLED": "false",
         "PREFECT_WORKER_QUERY_SECONDS": "2",
         "PREFECT_WORKER_PREFETCH_SECONDS": "1",
-        **({password: os.environ[password]} if password in os.environ else {}),
         **{name: value.get_secret_value() for name, value in fleet.secrets.items()},
     }
     at_once = fleet.limits.runs_at_once or os.cpu_count() or 1

@@ -29,6 +29,11 @@ def served_url(home: Path) -> str | None:
     return None
 
 
+def password_file(home: Path) -> Path:
+    """Holds the `user:password` of the server, for the user's eyes alone."""
+    return home / "server" / "password"
+
+
 @contextmanager
 def sole_server(home: Path) -> Iterator[Callable[[str], None]]:
     """Yields the function that makes its address known."""

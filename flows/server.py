@@ -2,6 +2,7 @@
 
 import logging
 import os
+import secrets
 import socket
 import subprocess
 import sys
@@ -13,10 +14,12 @@ from pathlib import Path
 from filelock import FileLock
 
 from ..engine.errors import InfrastructureError
-from .served import served_url
+from .prefect_settings import ignore_settings_files, users_settings
+from .served import password_file, served_url
 
 START_SECONDS = 900  # one that dies is noticed at once, so only a busy machine takes this long
 LOOPBACK = "127.0.0.1"
+SIGN_IN = "Set PREFECT_API_AUTH_STRING to its user:password, or PREFECT_API_KEY for Prefect Cloud."
 _TELEMETRY_SWITCH = "PREFECT_SERVER_ANALYTICS_ENABLED"
 
 # It ends when its standard input closes, so that not even `kill -9` of specloop leaves it behind.
@@ -39,6 +42,7 @@ _is_temporary = ContextVar("is_temporary", default=False)
 
 def quieten_prefect() -> None:
     """Call before Prefect is imported. Its logs still reach the server; specloop prints its own progress."""
+    ignore_settings_files()
     if os.environ.get(_TELEMETRY_SWITCH, "").lower() not in ("1", "true", "yes", "on"):
         os.environ[_TELEMETRY_SWITCH] = "false"
         os.environ.setdefault("DO_NOT_TRACK", "1")
@@ -56,12 +60,13 @@ def prefect_server(home: Path) -> Iterator[None]:
     from prefect.exceptions import PrefectHTTPStatusError
 
     try:
-        with _some_server(home):
+        with users_settings(), _some_server(home):
             yield
     except PrefectHTTPStatusError as error:
+        status = error.response.status_code
+        cure = SIGN_IN if status == 401 else "Run again: what was finished is kept."
         raise InfrastructureError(
-            f"The Prefect server refused a request, with status {error.response.status_code}. "
-            "Run again: what was finished is kept."
+            f"The Prefect server refused a request, with status {status}. {cure}"
         ) from error
 
 
@@ -88,35 +93,49 @@ def lasting_server(home: Path) -> Iterator[str | None]:
     """The address of the server in Prefect's settings, else that of `specloop serve`, now in force."""
     from prefect.settings import get_current_settings
 
-    if url := get_current_settings().api.url:
+    url, served = get_current_settings().api.url, served_url(home)
+    if served and (url or served).rstrip("/").replace("//localhost:", f"//{LOOPBACK}:") == served:
+        with talking_to(served, password_file(home).read_text("utf-8")):
+            _require_answer(served)
+            yield served
+        return
+    if url:
         _require_answer(url)
-        yield url
-    elif url := served_url(home):
-        with talking_to(url):
-            _require_answer(url)
-            yield url
-    else:
-        yield None
+    yield url or None
 
 
 @contextmanager
-def talking_to(url: str) -> Iterator[None]:
-    from prefect.settings import PREFECT_API_KEY, PREFECT_API_URL, PREFECT_UI_URL, temporary_settings
+def talking_to(url: str, password: str) -> Iterator[None]:
+    from prefect.settings import temporary_settings
 
     ui = url.removesuffix("/api")
-    with temporary_settings({PREFECT_API_URL: url, PREFECT_UI_URL: ui, PREFECT_API_KEY: None}):
+    with temporary_settings({"api.url": url, "ui_url": ui, "api.key": None, "api.auth_string": password}):
         yield
+
+
+def choose_password(earlier: str = "") -> str:
+    """A server's `user:password`: the one in the user's settings, or `earlier`, or a new one."""
+    from prefect.settings import get_current_settings
+
+    own = get_current_settings().server.api.auth_string
+    return (own and own.get_secret_value()) or earlier or f"specloop:{secrets.token_urlsafe(24)}"
 
 
 @contextmanager
 def temporary_server(folder: Path) -> Iterator[str]:
+    """Its password is in Prefect's settings meanwhile, and in no file."""
+    from prefect.settings import temporary_settings
+
     # With no UI, nobody could read its events or set up an automation.
     settings = {
         f"PREFECT_SERVER_SERVICES_{name}_ENABLED": "false" for name in ("EVENT_PERSISTER", "TRIGGERS")
     }
     listener = socket.create_server((LOOPBACK, 0))
-    url = f"{origin_of(listener)}/api"
-    with server_process(folder, listener, settings | {"PREFECT_UI_ENABLED": "0"}, "temporary"):
+    url, password = f"{origin_of(listener)}/api", choose_password()
+    with (
+        server_process(folder, listener, password, settings | {"PREFECT_UI_ENABLED": "0"}, "temporary"),
+        temporary_settings({"api.auth_string": password}),
+    ):
         try:
             yield url
         finally:
@@ -125,7 +144,7 @@ def temporary_server(folder: Path) -> Iterator[str]:
 
 @contextmanager
 def server_process(
-    folder: Path, listener: socket.socket, settings: Mapping[str, str], kind: str
+    folder: Path, listener: socket.socket, password: str, settings: Mapping[str, str], kind: str
 ) -> Iterator[subprocess.Popen[bytes]]:
     """Takes over the listener, and returns once the server answers."""
     folder.mkdir(parents=True, exist_ok=True)
@@ -135,6 +154,7 @@ def server_process(
         "PREFECT_SERVER_CORS_ALLOWED_ORIGINS": f"{origin},{origin.replace(LOOPBACK, 'localhost')}",
         _TELEMETRY_SWITCH: "false",
         **settings,
+        "PREFECT_SERVER_API_AUTH_STRING": password,
     }
     # Two servers must not migrate the one database at once.
     lock = FileLock(folder / "start.lock")

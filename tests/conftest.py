@@ -1,5 +1,6 @@
 import os
 import tempfile
+import uuid
 from pathlib import Path
 
 import pytest
@@ -13,6 +14,8 @@ for name in [each for each in os.environ if each.startswith("PREFECT_")]:
     del os.environ[name]
 os.environ["PREFECT_HOME"] = _prefect_home.name
 os.environ["PREFECT_LOGGING_TO_API_ENABLED"] = "false"
+# The processes that tests start share the tests' servers, and so need their password.
+os.environ["PREFECT_SERVER_API_AUTH_STRING"] = os.environ["PREFECT_API_AUTH_STRING"] = f"tests:{uuid.uuid4()}"
 quieten_prefect()
 
 

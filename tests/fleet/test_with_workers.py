@@ -1,5 +1,6 @@
 """A real Prefect server and two real workers. Only the model's answers are scripted."""
 
+import base64
 import json
 import os
 import signal
@@ -93,6 +94,8 @@ class Site:
 
     def post(self, path, **body):
         request = Request(self.url + path, json.dumps(body).encode(), {"content-type": "application/json"})
+        password = base64.b64encode((self.home / "server/password").read_bytes()).decode()
+        request.add_header("authorization", f"Basic {password}")
         with build_opener(ProxyHandler({})).open(request) as reply:
             return json.load(reply)
 
