@@ -118,7 +118,7 @@ def choose_password(earlier: str = "") -> str:
     from prefect.settings import get_current_settings
 
     own = get_current_settings().server.api.auth_string
-    return (own and own.get_secret_value()) or earlier or f"specloop:{secrets.token_urlsafe(24)}"
+    return (own.get_secret_value() if own else "") or earlier or f"specloop:{secrets.token_urlsafe(24)}"
 
 
 @contextmanager
