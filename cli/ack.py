@@ -8,10 +8,13 @@ from cyclopts import Parameter
 from ..engine.errors import ExitStatus, InputError
 from ..engine.files import specloop_home
 from ..engine.history import answers
+from ..engine.history.gate import edited_files
 from ..engine.history.lag import acknowledge, can_be_acknowledged, select
 from ..engine.history.state import Thread
 from ..engine.history.timeline import Timeline, open_timeline
+from ..engine.lock import read_lock
 from . import lag_report as report
+from .check import advice_on_files
 from .history import Flag, path_among
 from .output import print_json
 
@@ -28,10 +31,11 @@ def ack(
     spec_outdated: Flag = False,
     note: str | None = None,
     test: Annotated[list[str] | None, Parameter(negative=())] = None,
+    reject: Annotated[list[str] | None, Parameter(negative=())] = None,
     undo: Flag = False,
     json: Flag = False,
 ) -> ExitStatus:
-    """Accept a rewording: its tests still hold. Or approve a test, or call a spec out of date.
+    """Accept a rewording: its tests still hold. Or take over or reject a test, or call a spec out of date.
 
     Each is noted in specloop.lock, and lapses when the requirement or the test changes.
 
@@ -50,37 +54,47 @@ def ack(
     note
         Why the spec is out of date.
     test
-        Approve a generated test, by its node id, or all those in a file. May be repeated.
+        Approve a generated test, by its node id, or all those in a file. This takes the file over, with
+        your edits: specloop no longer rewrites it. May be repeated.
+    reject
+        Remove a wrong generated test, by its node id, or a whole file, even one that you have deleted.
+        No test is written for its requirement until the wording changes. May be repeated.
     undo
-        Take back --spec-outdated or --test.
+        Take back --spec-outdated, --test or --reject.
     json
         Print one JSON object.
     """
     place, names = (path, list(ids)) if path else path_among(ids)
-    if test and (names or all or spec_outdated or spec):
-        raise InputError("--test goes alone, or with --undo.")
+    tests = test or reject
+    if tests and (names or all or spec_outdated or spec or (test and reject)):
+        raise InputError(f"{'--test' if test else '--reject'} goes alone, or with --undo.")
     if note is not None and (undo or not spec_outdated):
         raise InputError("--note goes with --spec-outdated.")
-    if (spec_outdated or undo) and not test and (all or not names):
+    if (spec_outdated or undo) and not tests and (all or not names):
         raise InputError("Name the requirements, as ID or SPEC#ID.")
-    if not test and bool(names) == all:
+    if not tests and bool(names) == all:
         raise InputError(
             "Name the requirements to acknowledge, or give --all. `specloop lag` lists the stale ones."
         )
     project = report.project_at(place)
-    if project.problems and not test:
+    if project.problems and not tests:
         raise InputError("\n".join(project.problems))
     with open_timeline(project, specloop_home()) as timeline:
         if test:
-            field, (rows, lines) = "approved", _approve(timeline, test, undo)
+            field, (rows, lines) = "approved", _take_over(timeline, test, undo)
+        elif reject:
+            field, (rows, lines) = "rejected", _reject(timeline, reject, undo)
         elif spec_outdated or undo:
             field, (rows, lines) = "out_of_date", _mark(timeline, names, spec, None if undo else note or "")
         else:
             field, (rows, lines) = "acknowledged", _acknowledge(timeline, names, spec)
+        edited = edited_files(timeline, read_lock(project.root))
     if json:
         print_json({"undone" if undo else field: rows})
     else:
-        report.show([*lines, *["Commit specloop.lock to keep this."] * bool(rows)] or ["No test is stale."])
+        changed = "specloop.lock and the tests" if tests else "specloop.lock"
+        lines += [f"Commit {changed} to keep this."] * bool(rows)
+        report.show([*(lines or ["No test is stale."]), *advice_on_files(edited)])
     return ExitStatus.OK
 
 
@@ -108,10 +122,25 @@ def _mark(timeline: Timeline, names: list[str], spec: str | None, note: str | No
     return [_row(each) for each in threads], [f"{each.spec}  {each.entry.id}  {what}" for each in threads]
 
 
-def _approve(timeline: Timeline, tests: list[str], undo: bool) -> Done:
-    node_ids = answers.approve(timeline, tests, undo=undo)
-    what = "is no longer approved" if undo else "is approved, until its file changes"
-    return list(node_ids), [f"{each}  {what}" for each in node_ids]
+def _take_over(timeline: Timeline, tests: list[str], undo: bool) -> Done:
+    from ..engine.adoption import generated  # slow to import
+
+    if undo:
+        node_ids = generated.undo_approval(timeline, tests)
+        return list(node_ids), [f"{each}  is no longer approved" for each in node_ids]
+    done = generated.take_over(timeline, specloop_home(), tests)
+    lines = [f"{each}  is approved, until its file changes" for each in done.named]
+    return list(done.named), [*lines, *done.notes]
+
+
+def _reject(timeline: Timeline, tests: list[str], undo: bool) -> Done:
+    from ..engine.adoption import generated
+
+    if undo:
+        names = generated.undo_rejection(timeline, tests)
+        return list(names), [f"{each}  may be written again" for each in names]
+    done = generated.reject(timeline, specloop_home(), tests)
+    return list(done.named), [*(f"{each}  is rejected" for each in done.named), *done.notes]
 
 
 def _row(thread: Thread) -> dict[str, str]:

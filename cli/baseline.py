@@ -3,13 +3,13 @@
 from collections import Counter
 from pathlib import Path
 
-from ..engine.adoption.baseline import with_findings, with_links
+from ..engine.adoption.baseline import write_baseline
 from ..engine.errors import ExitStatus
 from ..engine.files import specloop_home
 from ..engine.history import notes
 from ..engine.history.lag import lags
 from ..engine.history.timeline import open_timeline
-from ..engine.lock import LOCK_FILE, write_lock
+from ..engine.lock import LOCK_FILE
 from . import lag_report as report
 from .history import Flag
 from .output import print_json
@@ -31,10 +31,8 @@ def baseline(path: Path | None = None, /, *, links_only: Flag = False, json: Fla
     """
     project = report.project_at(path)
     with open_timeline(project, specloop_home()) as timeline:
-        lock = with_links(timeline)
-        lock = lock if links_only else with_findings(timeline, lock)
+        lock = write_baseline(timeline, links_only=links_only)
         found, messages = lags(timeline), [*project.problems, *notes.gaps(timeline)]
-    write_lock(project.root, lock)
     report.warn_of(messages)
     counts = Counter(finding for each in lock.accepted for finding in each.findings)
     if json:

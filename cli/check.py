@@ -1,6 +1,7 @@
 """specloop check"""
 
-from collections.abc import Iterator
+import shlex
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Annotated
 
@@ -8,7 +9,7 @@ from cyclopts import Parameter
 
 from ..engine.errors import ExitStatus
 from ..engine.files import specloop_home
-from ..engine.history.gate import USUALLY_FAILING, Gate, findings_named, run_gate
+from ..engine.history.gate import DELETED, USUALLY_FAILING, Gate, findings_named, run_gate
 from ..engine.history.notes import listing
 from ..engine.history.scope import Scope
 from ..engine.history.timeline import open_timeline
@@ -85,7 +86,7 @@ def check(
 
 def _rest(gate: Gate, with_untested: bool, since: str | None) -> Iterator[str]:
     for path, what in gate.edited.items():
-        yield f"{what:<9} {path}  a frozen test; restore it, or run specloop verify"
+        yield f"{what:<9} {path}  a frozen test"
     yield from (f"unknown   {path}  may hold a stale test" for path in gate.in_doubt)
     for state in ("unknown", "untested") if with_untested else ("unknown",):
         by_spec: dict[str | None, list[str]] = {}
@@ -100,5 +101,14 @@ def _rest(gate: Gate, with_untested: bool, since: str | None) -> Iterator[str]:
     if gate.why:
         yield f"{'Inconclusive' if gate.status == ExitStatus.INCONCLUSIVE else 'Failed'}: {gate.why}."
     yield from report.advice(gate.news)
+    yield from advice_on_files(gate.edited)
     if gate.status != ExitStatus.OK:
         yield from report.how_to_link(gate.lags)
+
+
+def advice_on_files(edited: Mapping[str, str]) -> Iterator[str]:
+    """`edited` has the value `deleted` for each frozen test file that is gone."""
+    if changed := [f"--test {shlex.quote(path)}" for path, what in edited.items() if what != DELETED]:
+        yield f"Restore the edited tests or, to take them over, run: specloop ack {' '.join(changed)}"
+    if gone := [f"--reject {shlex.quote(path)}" for path, what in edited.items() if what == DELETED]:
+        yield f"Restore the deleted tests or, to do without them, run: specloop ack {' '.join(gone)}"

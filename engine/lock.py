@@ -1,6 +1,10 @@
 """specloop.lock: the evidence that lets a fresh clone verify with no model."""
 
+import fcntl
 import json
+import os
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -24,6 +28,10 @@ class Lock(Record):
     outdated: list[Outdated] = []
     approved_tests: dict[str, str] = {}
     """By node id: the hash of its file when a person approved the test."""
+    taken_over: dict[str, str] = {}
+    """The hash of each generated file when a person took it over. No run overwrites or deletes it."""
+    rejected: dict[str, str] = {}
+    """By node id or file: the fingerprint of the wording that it was written for. Empty for examples."""
     accepted: list[Accepted] = []
     accepted_files: dict[str, str] = {}
     """The hash, or `deleted`, of each edited frozen test and unparsable test that `baseline` let pass."""
@@ -61,11 +69,36 @@ def read_lock(root: Path) -> Lock:
     return parse_lock(path.read_bytes()) if path.is_file() else Lock()
 
 
+@contextmanager
+def exclusively(root: Path) -> Iterator[None]:
+    """Makes other commands wait before they change the lock or the generated tests. It cannot be nested.
+
+    The folder itself is locked: that leaves no file in it, and holds between different specloop homes.
+    """
+    folder = os.open(root, os.O_RDONLY)
+    try:
+        fcntl.flock(folder, fcntl.LOCK_EX)
+        yield
+    finally:
+        os.close(folder)
+
+
+def change_lock(root: Path, change: Callable[[Lock], Lock]) -> Lock:
+    """The one way to write the lock. `change` gets it as it is now, and may write generated tests too."""
+    with exclusively(root):
+        lock = change(read_lock(root))
+        if lock != Lock() or (root / LOCK_FILE).exists():
+            write_lock(root, lock)
+    return lock
+
+
 def write_lock(root: Path, lock: Lock) -> None:
     ordered = Lock(
         acknowledgements=sorted(lock.acknowledgements, key=_name),
         outdated=sorted(lock.outdated, key=_name),
         approved_tests=dict(sorted(lock.approved_tests.items())),
+        taken_over=dict(sorted(lock.taken_over.items())),
+        rejected=dict(sorted(lock.rejected.items())),
         accepted=sorted(lock.accepted, key=_name),
         accepted_files=dict(sorted(lock.accepted_files.items())),
         wordings={spec: dict(sorted(each.items())) for spec, each in sorted(lock.wordings.items())},

@@ -8,17 +8,22 @@ from ..history.pins import pinned
 from ..history.records import Accepted
 from ..history.state import Thread
 from ..history.timeline import Timeline
-from ..lock import Lock
+from ..lock import Lock, change_lock
 
 _Found = tuple[tuple[str, str, str], str, list[str]]  # (spec, id, fingerprint), the finding, its tests
 
 
-def with_links(timeline: Timeline) -> Lock:
-    """The lock, with what a clone that lacks the history needs of it."""
-    return pinned(timeline.state, timeline.lock)
+def write_baseline(timeline: Timeline, *, links_only: bool) -> Lock:
+    """Notes what a clone that lacks the history needs of it, and accepts the findings."""
+
+    def change(lock: Lock) -> Lock:
+        lock = pinned(timeline.state, lock)
+        return lock if links_only else _with_findings(timeline, lock)
+
+    return change_lock(timeline.project.root, change)
 
 
-def with_findings(timeline: Timeline, lock: Lock) -> Lock:
+def _with_findings(timeline: Timeline, lock: Lock) -> Lock:
     """They replace those accepted before, for the specs asked for: what was fixed may not come back."""
     merged: dict[tuple[str, str, str], tuple[set[str], set[str]]] = {}
     for name, finding, tests in _findings(timeline):
@@ -42,7 +47,7 @@ def with_findings(timeline: Timeline, lock: Lock) -> Lock:
     ]
     theirs = {each.path for each in lock.proofs if each.spec in others}
     files = {path: value for path, value in lock.accepted_files.items() if path in theirs}
-    files |= unparsed_files(timeline) | edited_files(timeline)
+    files |= unparsed_files(timeline) | edited_files(timeline, lock)
     return lock.model_copy(update={"accepted": kept + accepted, "accepted_files": files})
 
 

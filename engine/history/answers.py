@@ -1,12 +1,9 @@
 """What people have said in the lock about a requirement's wording, and whether it still applies."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from typing import TypeVar
 
-from ..errors import InputError
-from ..lock import Lock, write_lock
-from ..spec.text import decode
-from ..testgen.header import GENERATED_FOLDER, is_generated
+from ..lock import Lock, change_lock
 from .records import Accepted, Outdated
 from .state import Thread
 from .timeline import Timeline
@@ -40,16 +37,20 @@ def applying(timeline: Timeline, answers: list[Answer]) -> Iterator[tuple[tuple[
 def mark_outdated(timeline: Timeline, threads: list[Thread], note: str | None) -> None:
     """With no note at all, the mark is taken away. Marks that have lapsed are dropped."""
     names = {(each.spec, each.entry.id) for each in threads}
-    applies = dict(applying(timeline, timeline.lock.outdated))
-    known = timeline.state.requirements.unreadable
-    kept = [each for name, each in applies.items() if name not in names]
-    kept += [each for each in timeline.lock.outdated if each.spec in known]
+    unreadable = timeline.state.requirements.unreadable
     new = [
         Outdated(spec=each.spec, requirement_id=each.entry.id, fingerprint=each.entry.fingerprint, note=note)
         for each in threads
         if note is not None
     ]
-    write_lock(timeline.project.root, timeline.lock.model_copy(update={"outdated": kept + new}))
+
+    def mark(lock: Lock) -> Lock:
+        applies = dict(applying(timeline, lock.outdated))
+        kept = [each for name, each in applies.items() if name not in names]
+        kept += [each for each in lock.outdated if each.spec in unreadable]
+        return lock.model_copy(update={"outdated": kept + new})
+
+    change_lock(timeline.project.root, mark)
 
 
 def approved_tests(timeline: Timeline) -> set[str]:
@@ -59,43 +60,3 @@ def approved_tests(timeline: Timeline) -> set[str]:
         for node_id, approved in timeline.lock.approved_tests.items()
         if timeline.content_digest(node_id.partition("::")[0]) == approved
     }
-
-
-def approve(timeline: Timeline, names: Iterable[str], *, undo: bool) -> list[str]:
-    """Each name is a node id, or a file for all its tests. Returns the node ids."""
-    lock = timeline.lock
-    approved, chosen = dict(lock.approved_tests), []
-    for name in (each.replace("\\", "/").removeprefix("./").partition("[")[0] for each in names):
-        node_ids = _approved_under(lock, name) if undo else _generated_tests(timeline, name)
-        chosen += node_ids
-        for node_id in node_ids:
-            approved[node_id] = timeline.content_digest(node_id.partition("::")[0]) or ""
-    kept = {node_id: value for node_id, value in approved.items() if not (undo and node_id in chosen)}
-    write_lock(timeline.project.root, lock.model_copy(update={"approved_tests": kept}))
-    return chosen
-
-
-def _approved_under(lock: Lock, name: str) -> list[str]:
-    if found := [each for each in lock.approved_tests if f"{each}::".startswith(f"{name}::")]:
-        return found
-    raise InputError(f"{name} has no approval to undo.")
-
-
-def _generated_tests(timeline: Timeline, name: str) -> list[str]:
-    from ..testgen.source import function_names
-
-    path, _, function = name.partition("::")
-    if timeline.content_digest(path) is None:
-        raise InputError(f"{path}: no such file in the project. Give a node id, as FILE::NAME.")
-    source = decode((timeline.project.root / path).read_bytes())
-    if not is_generated(source) and path not in timeline.lock.files:
-        raise InputError(
-            f"{path} was not written by specloop, so it needs no approval. See {GENERATED_FOLDER}/."
-        )
-    try:
-        present = function_names(source)
-    except SyntaxError as error:
-        raise InputError(f"{path} cannot be parsed: line {error.lineno}: {error.msg}") from error
-    if function and function not in present:
-        raise InputError(f"{path} has no test {function}. It has: {', '.join(present)}.")
-    return [f"{path}::{each}" for each in present if function in ("", each)]

@@ -5,6 +5,7 @@ from typing import Literal, NamedTuple, get_args
 
 from ..citations.labels import key
 from ..errors import ExitStatus, InputError
+from ..lock import Lock
 from .answers import accepted_findings
 from .lag import Lag, lags
 from .scope import Scope
@@ -48,7 +49,7 @@ def run_gate(timeline: Timeline, failing: Collection[Finding], scope: Scope) -> 
     accepted = {each.standing.lineage for each in found if baseline.lets_pass(each)}
     edited = {
         path: DELETED if now == DELETED else "edited"
-        for path, now in edited_files(timeline).items()
+        for path, now in edited_files(timeline, timeline.lock).items()
         if scope.has_frozen(path) and timeline.lock.accepted_files.get(path) != now
     }
     in_doubt = {
@@ -102,16 +103,17 @@ def unparsed_files(timeline: Timeline) -> dict[str, str]:
     return {path: timeline.content_digest(path) or DELETED for path in paths}
 
 
-def edited_files(timeline: Timeline) -> dict[str, str]:
-    """The hash, or `deleted`, of each frozen test that is not as specloop wrote it."""
+def edited_files(timeline: Timeline, lock: Lock) -> dict[str, str]:
+    """The hash, or `deleted`, of each frozen test that has changed since it was written or taken over."""
     root, asked_for = timeline.project.root, {spec.path for spec in timeline.project.specs}
-    elsewhere = {each.path for each in timeline.lock.proofs if each.spec not in asked_for}
+    elsewhere = {each.path for each in lock.proofs if each.spec not in asked_for}
+    expected = lock.files | lock.taken_over
     today = {
         path: timeline.content_digest(path) or DELETED
-        for path in timeline.lock.files
+        for path in expected
         if path not in elsewhere and (root / path).resolve().is_relative_to(root)
     }
-    return {path: now for path, now in today.items() if now != timeline.lock.files[path]}
+    return {path: now for path, now in today.items() if now != expected[path]}
 
 
 class _Baseline:

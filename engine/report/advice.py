@@ -1,31 +1,41 @@
 """The one next step that would help most."""
 
+import shlex
 from collections import Counter
 
+from ..validation.verdict import Verdict
 from .outcome import Report
 
+NAMED = 3  # requirements or files in one command; the next run names the rest
 _WITH_OR_WITHOUT_A_MODEL = {
     "environment": "give the tests what they lack, or name an interpreter that has it with --python.",
     "budget": "run again to go on, or raise --budget.",
     "unstable": "make the flaky tests, or the code under them, deterministic.",
     "disputed": "read the failing tests: the code is wrong somewhere, or they are.",
-    "stale": "bring the stale tests up to date, or accept a mere rewording with `specloop ack`.",
     "no_target": "name the code in the spec's `targets` setting.",
+    "no_test": "add an example to the requirement, or cite it in a test of your own.",
 }
 _WITHOUT_A_MODEL = "choose a model with --model, to have the code located, and tests written and proved."
 
 
 def next_step(report: Report) -> str | None:
-    verdicts = Counter(each.reason or each.verdict for each in report.verdicts)
     if report.agent and report.agent.patch and not (report.agent.applied or report.agent.branch):
         return "read the patch, and apply it with `git apply` in the project's folder."
-    if verdicts["violated"]:
-        return None if report.agent else "fix the code, or have `specloop implement` do it."
-    if verdicts["ambiguous"]:
+    # A dispute is accepted only where its author has said that the spec is out of date.
+    verdicts = [each for each in report.verdicts if not (each.accepted and each.reason == "disputed")]
+    causes = Counter(each.reason or each.verdict for each in verdicts)
+    if causes["violated"]:
+        agent = "`specloop implement`" + " with a --model" * (report.models["agent"] == "none")
+        violated = [each for each in verdicts if each.verdict == "violated"]
+        return None if report.agent else f"fix the code, or have {agent} do it.{_rejecting(violated)}"
+    if causes["ambiguous"]:
         return "settle the open questions in the spec."
-    if verdicts["stale"]:
-        return _WITH_OR_WITHOUT_A_MODEL["stale"]
-    for cause, _ in verdicts.most_common():
+    if files := _unapproved_files(verdicts):
+        return f"read the generated tests that are not validated, and approve them: {_ack('--test', files)}."
+    if stale := [each.requirement for each in verdicts if each.reason == "stale"]:
+        command = _ack("", [f"{each.spec}#{each.id}" for each in stale])
+        return f"bring the stale tests up to date or, if they still hold, run {command}."
+    for cause, _ in causes.most_common():
         if (
             cause in ("no_test", "no_target", "passing", "no_sound_test")
             and report.models["tester"] == "none"
@@ -34,5 +44,26 @@ def next_step(report: Report) -> str | None:
         if cause == "no_sound_test":
             return "try a stronger model."
         if cause in _WITH_OR_WITHOUT_A_MODEL:
-            return _WITH_OR_WITHOUT_A_MODEL[cause]
+            return _WITH_OR_WITHOUT_A_MODEL[cause] + _rejecting(
+                [each for each in verdicts if each.reason == cause]
+            )
     return None
+
+
+def _unapproved_files(verdicts: list[Verdict]) -> list[str]:
+    tests = (test for each in verdicts for test in each.tests if test.origin == "generated")
+    return list(dict.fromkeys(test.id.partition("::")[0] for test in tests if test.trust == "unvalidated"))
+
+
+def _rejecting(verdicts: list[Verdict]) -> str:
+    """A sentence on the first generated test that fails, if one does."""
+    tests = (test for each in verdicts for test in each.tests if test.origin == "generated")
+    failing = [test.id for test in tests if test.outcome == "failed" or test.trust == "flaky"]
+    return f" If a generated test is wrong, reject it: {_ack('--reject', failing[:1])}." if failing else ""
+
+
+def _ack(flag: str, names: list[str]) -> str:
+    """A name that could end the code span, in a Markdown summary, is left for the reader to fill in."""
+    shown = [each if each.isprintable() and "`" not in each else "NAME" for each in names[:NAMED]]
+    words = [word for name in shown for word in (flag, name) if word]
+    return f"`{shlex.join(['specloop', 'ack', *words])}`"

@@ -20,7 +20,24 @@ _INTROSPECTION = {"getsource", "getsourcelines", "getsourcefile", "__code__", "_
 
 
 def function_names(source: str) -> list[str]:
-    return list(dict.fromkeys(node.name for node in _test_functions(parse(source))))
+    """As in a node id. Only a person adds a test class, whose tests are named `TestCart::test_total`."""
+    return list(dict.fromkeys(name for name, _ in _tests(parse(source))))
+
+
+def unchanged_tests(old: str, new: str) -> set[str]:
+    """The tests whose code is the same in both. A change to a helper or an import changes them all."""
+
+    def parts(source: str) -> tuple[list[object], dict[str, object]]:
+        module = parse(source)
+        # A test that the file names twice is called by another, or defined again, so it counts as a helper.
+        alone = [
+            node for node in _test_functions(module) if len(re.findall(rf"\b{node.name}\b", source)) == 1
+        ]
+        helpers = [_shape(node) for node in module.body if node not in alone]
+        return helpers, {name: _shape(node) for name, node in _tests(module)}
+
+    (old_helpers, before), (new_helpers, after) = parts(old), parts(new)
+    return {name for name in after if old_helpers == new_helpers and before.get(name) == after[name]}
 
 
 @lru_cache(1 << 12)
@@ -47,14 +64,19 @@ def _shape(node: object) -> object:
 
 
 def keep_only(source: str, names: set[str]) -> str:
-    if not names:
-        return ""
-    kept = lines(source)
-    for node in reversed(_test_functions(parse(source))):
-        if node.name not in names:
-            span = line_span(node)
-            blank_after = next((n for n, line in enumerate(kept[span.stop :]) if line.strip()), 0)
-            del kept[span.start : span.stop + blank_after]
+    return without_tests(source, set(function_names(source)) - names) if names else ""
+
+
+def without_tests(source: str, names: set[str]) -> str:
+    module, kept = parse(source), lines(source)
+    unwanted: list[ast.stmt] = [node for name, node in _tests(module) if name in names]
+    for owner in module.body:
+        if isinstance(owner, ast.ClassDef) and all(node in unwanted for node in owner.body):
+            unwanted = [*(node for node in unwanted if node not in owner.body), owner]
+    for node in sorted(unwanted, key=lambda node: -node.lineno):
+        span = line_span(node)
+        blank_after = next((n for n, line in enumerate(kept[span.stop :]) if line.strip()), 0)
+        del kept[span.start : span.stop + blank_after]
     return "".join(kept).rstrip("\n") + "\n"
 
 
@@ -96,5 +118,13 @@ def _overreach(node: ast.AST, modules: list[str]) -> str | None:
     return None
 
 
-def _test_functions(module: ast.Module) -> list[Function]:
-    return [node for node in module.body if isinstance(node, Function) and node.name.startswith("test")]
+def _tests(module: ast.Module) -> list[tuple[str, Function]]:
+    classes = [
+        node for node in module.body if isinstance(node, ast.ClassDef) and node.name.startswith("Test")
+    ]
+    methods = [(f"{owner.name}::{node.name}", node) for owner in classes for node in _test_functions(owner)]
+    return [(node.name, node) for node in _test_functions(module)] + methods
+
+
+def _test_functions(owner: ast.Module | ast.ClassDef) -> list[Function]:
+    return [node for node in owner.body if isinstance(node, Function) and node.name.startswith("test")]

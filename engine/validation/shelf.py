@@ -1,13 +1,14 @@
 """Frozen tests and their evidence, as kept in the project's tree and in the specloop home."""
 
 from collections.abc import Collection, Mapping
+from contextlib import nullcontext
 from pathlib import Path, PurePosixPath
 from typing import Literal, NamedTuple
 
 from ..cache import Cache
 from ..errors import InputError
 from ..files import write_atomically
-from ..lock import LOCK_FILE, read_lock, write_lock
+from ..lock import LOCK_FILE, Lock, change_lock, exclusively, read_lock
 from ..records import digest
 from ..spec.records import Requirement, Spec
 from ..testgen.examples import identifier
@@ -19,25 +20,31 @@ from .records import Frozen, Proof
 _TELLS_NOTHING = {"specs", "spec", ".kiro", "openspec", "features", "requirements", "changes"}
 
 
+def file_of(node_id: str) -> str:
+    return node_id.partition("::")[0]
+
+
 class Shelved(NamedTuple):
     frozen: Frozen
     place: Literal["lock", "home"]
 
 
 class Shelf:
-    def __init__(self, root: Path, specs: list[Spec], home: Cache) -> None:
-        self.lock = read_lock(root)
-        self._root = root
-        self._home = home
+    def __init__(self, root: Path, specs: list[Spec], home: Cache, lock: Lock | None = None) -> None:
+        """`lock` is given only from inside `change_lock`, which already keeps other commands out."""
+        self._root, self._specs, self._home = root, specs, home
+        with nullcontext() if lock else exclusively(root):
+            self.lock = lock or read_lock(root)
+            self._on_disk = self._read_folder()
         self._today = {(each.spec, each.id): each.fingerprint for spec in specs for each in spec.requirements}
         self._loaded = {spec.path for spec in specs}
-        self._on_disk = self._read_folder()
         self._files = {
             path: text
             for path, text in self._on_disk.items()
-            if is_generated(text) or path in self.lock.files
+            if is_generated(text) or path in self.lock.files or path in self.lock.taken_over
         }
         self._owners = {proof.path: (proof.spec, proof.requirement_id) for proof in self.lock.proofs}
+        self._rejected = self._files_with_rejections()
 
     @property
     def own_paths(self) -> list[str]:
@@ -52,18 +59,24 @@ class Shelf:
             Shelved(Frozen(proof=each, source=without_header(self._files.get(each.path, ""))), "lock")
             for each in proofs
         ]
-        kept = self._home.get(digest(requirement.spec, requirement.id), Frozen)
-        return [*found, *([Shelved(kept, "home")] if kept else [])]
+        kept = self.remembered(requirement.spec, requirement.id)
+        if kept is None:
+            return found
+        # The home never replaces what a person has made of the file, nor restores what they have deleted.
+        theirs = self.edited((proofs[0] if proofs else kept.proof).path)
+        fits = not kept.edited if theirs is None else content_digest(theirs) == content_digest(kept.source)
+        return [*found, Shelved(kept, "home")] if fits else found
 
     def edited(self, path: str) -> str | None:
-        """The file's tests, if someone has changed them since specloop wrote them."""
+        """The file's tests, if a person has changed them, taken them over or rejected any. Else None."""
         if path not in self._files:
-            return None
+            return "" if path in self._rejected else None
         text = self._files[path]
         subject = subject_of(text)
-        kept = self._home.get(digest(subject.spec, subject.requirement_id), Frozen) if subject else None
+        kept = self.remembered(subject.spec, subject.requirement_id) if subject else None
         written = self.lock.files.get(path) or (kept and not kept.edited and content_digest(kept.source))
-        return None if content_digest(text) == written else without_header(text)
+        is_theirs = path in self.lock.taken_over or path in self._rejected or content_digest(text) != written
+        return without_header(text) if is_theirs else None
 
     def path_for(self, requirement: Requirement, suffix: str = "") -> str:
         """A name that no other requirement's file has, nor a file of the project's own."""
@@ -86,6 +99,9 @@ class Shelf:
     def remember(self, frozen: Frozen) -> None:
         self._home.put(digest(frozen.proof.spec, frozen.proof.requirement_id), frozen)
 
+    def remembered(self, spec: str, requirement_id: str) -> Frozen | None:
+        return self._home.get(digest(spec, requirement_id), Frozen)
+
     def save(
         self,
         done: Collection[str],
@@ -93,29 +109,84 @@ class Shelf:
         files: Mapping[str, str | None],
         proposals: Mapping[str, Proposal],
     ) -> list[str]:
-        """Replaces what was kept for the specs in `done`. Returns the edited files that were left alone."""
+        """Replaces what was kept for the specs in `done`. Returns the edited files that were left alone.
+
+        Where a person or another run has changed a file or its entries meanwhile, their version stays.
+        The home still has this run's, for the next run to use.
+        """
+        left_alone: list[str] = []
 
         def is_replaced(spec: str | None) -> bool:
             return spec is not None and (spec in done or not (self._root / spec).is_file())
 
-        proofs = [*(each for each in self.lock.proofs if not is_replaced(each.spec)), *proofs]
-        in_use = {proof.path for proof in proofs}
-        obsolete = [
-            path for path, text in self._files.items() if is_replaced(spec_of(text)) and path not in in_use
-        ]
-        hashes = {path: value for path, value in self.lock.files.items() if path in self._files}
-        interfaces = {spec: each for spec, each in self.lock.interfaces.items() if not is_replaced(spec)}
+        def merge(lock: Lock) -> Lock:
+            now = Shelf(self._root, self._specs, self._home, lock)
+            before, after = self._by_path(), now._by_path()
+            changed = {path for path in before | after if before.get(path) != after.get(path)}
+            kept = [each for each in lock.proofs if each.path in changed or not is_replaced(each.spec)]
+            kept += [each for each in proofs if each.path not in changed]
+            in_use = {proof.path for proof in kept}
+            obsolete = [
+                path
+                for path, text in self._files.items()
+                if is_replaced(spec_of(text)) and path not in in_use
+            ]
+            known = changed | now._files.keys()
+            hashes = {path: value for path, value in lock.files.items() if path in known}
+            written = set()
+            for path, text in (dict.fromkeys(obsolete) | dict(files)).items():
+                if path not in changed and now._write(path, text, hashes):
+                    written.add(path)
+                elif path in now._on_disk and (path not in now._files or now.edited(path) is not None):
+                    left_alone.append(path)
+            theirs = {
+                spec: each for spec, each in lock.interfaces.items() if each != self.lock.interfaces.get(spec)
+            }
+            interfaces = {spec: each for spec, each in lock.interfaces.items() if not is_replaced(spec)}
+            lapsed = written - now._rejected
+            return lock.model_copy(
+                update={
+                    "proofs": kept,
+                    "files": hashes,
+                    "interfaces": interfaces | dict(proposals) | theirs,
+                    "taken_over": {path: value for path, value in lock.taken_over.items() if path in known},
+                    "rejected": {
+                        name: value for name, value in lock.rejected.items() if file_of(name) not in lapsed
+                    },
+                }
+            )
+
         try:
-            wanted = dict.fromkeys(obsolete) | dict(files)
-            left_alone = [path for path, text in wanted.items() if not self._write(path, text, hashes)]
-            changes = {"proofs": proofs, "files": hashes, "interfaces": interfaces | dict(proposals)}
-            if any(changes.values()) or (self._root / LOCK_FILE).exists():
-                write_lock(self._root, read_lock(self._root).model_copy(update=changes))
+            change_lock(self._root, merge)
         except OSError as error:
             raise InputError(
                 f"The tests cannot be written: {error}. --no-write leaves the tree alone."
             ) from error
         return left_alone
+
+    def _by_path(self) -> dict[str, list[object]]:
+        """All that the tree and the lock hold for each file."""
+        lock, found = self.lock, {}
+        for part, entries in enumerate((self._on_disk, lock.files, lock.taken_over, lock.rejected)):
+            for name, value in sorted(entries.items()):
+                found.setdefault(file_of(name), []).append((part, name, value))
+        for proof in lock.proofs:
+            found.setdefault(proof.path, []).append(proof)
+        return found
+
+    def _files_with_rejections(self) -> set[str]:
+        """A rejection lapses when the wording changes, unless a person says that it means the same."""
+        in_force = {"", *self._today.values()}
+        reworded = {
+            (each.spec, each.requirement_id)
+            for each in self.lock.acknowledgements
+            if self._today.get((each.spec, each.requirement_id)) == each.fingerprint
+        }
+        return {
+            file_of(name)
+            for name, words in self.lock.rejected.items()
+            if words in in_force or self._owners.get(file_of(name)) in reworded
+        }
 
     def _write(self, path: str, text: str | None, hashes: dict[str, str]) -> bool:
         if text is None or not self._says_the_same(path, text):
