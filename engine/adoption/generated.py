@@ -1,5 +1,6 @@
 """A person takes over a generated test, or rejects one. Neither needs a model, and neither runs a test."""
 
+import re
 import shlex
 from collections.abc import Callable, Collection, Iterator
 from contextlib import suppress
@@ -121,6 +122,7 @@ class _File:
         now = content_digest(self._text)
         is_edited = now != self.lock.files.get(self._path)
         self._keep_evidence_for_unchanged_tests()
+        self._settle_doubt_about(chosen)
         self._update(
             approved_tests=self.lock.approved_tests | dict.fromkeys(self._node_ids(chosen), now),
             taken_over=self.lock.taken_over | {self._path: now},
@@ -155,6 +157,7 @@ class _File:
             if node_id not in named and (self._text or file_of(node_id) != path)
         }
         self._keep_evidence_for_unchanged_tests()
+        self._settle_doubt_about(asked)
         self._update(approved_tests=approved, rejected=self.lock.rejected | dict.fromkeys(named, words))
         if self._text is None:
             self._update(
@@ -164,7 +167,8 @@ class _File:
             self._update(files=self.lock.files | {path: now})
         else:
             self._update(taken_over=self.lock.taken_over | {path: now})
-        note = f"specloop writes no test to {path} until its requirement changes, or you add --undo."
+        until = "its requirement changes, or " * bool(words)
+        note = f"specloop writes no test to {path} until {until}you take this back with --undo."
         return Answered(named, [note, *self._notes()])
 
     def write(self) -> None:
@@ -226,9 +230,14 @@ class _File:
                 kill.model_copy(update={"killed_by": [each for each in kill.killed_by if each in counted]})
                 for kill in proof.kills
             ],
-            doubt=proof.doubt if text else None,
             provisional=True,
         )
+
+    def _settle_doubt_about(self, tests: Collection[str]) -> None:
+        """The person has ruled on the test that the doubt names. No judge has ruled on the other tests."""
+        doubt = self._proof and self._proof.doubt
+        if doubt and (self._text is None or set(tests).intersection(re.findall(r"\w+", doubt))):
+            self._set_proof(doubt=None, doubted_code=None, judged=False, provisional=True)
 
     def _move_to_todays_wording(self) -> None:
         """The person has brought a stale file up to date. What was shown for the old wording is dropped."""
@@ -236,7 +245,7 @@ class _File:
             return
         subject = Subject(today.spec, today.id, today.fingerprint)
         self._text = header_for(subject, today.text) + without_header(self._text or "")
-        if proof := self._proof:
+        if (proof := self._proof) and proof.basis.requirement != today.fingerprint:
             basis = proof.basis.model_copy(update={"requirement": today.fingerprint, "neighbours": []})
             kept = proof.model_dump(include={"company", "targets", "models", "path"})
             empty = Proof(spec=today.spec, requirement_id=today.id, basis=basis, clauses=[], **kept)

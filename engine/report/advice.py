@@ -7,15 +7,23 @@ from ..validation.verdict import Verdict
 from .outcome import Report
 
 NAMED = 3  # requirements or files in one command; the next run names the rest
-_WITH_OR_WITHOUT_A_MODEL = {
+_STEPS = {
     "environment": "give the tests what they lack, or name an interpreter that has it with --python.",
     "budget": "run again to go on, or raise --budget.",
     "unstable": "make the flaky tests, or the code under them, deterministic.",
     "disputed": "read the failing tests: the code is wrong somewhere, or they are.",
+    "broken": "mend the tests that cannot run.",
+    "unwritten": "write the code that is missing, or have `specloop implement` do it with a --model.",
     "no_target": "name the code in the spec's `targets` setting.",
     "no_test": "add an example to the requirement, or cite it in a test of your own.",
+    "no_sound_test": "try a stronger model.",
 }
-_WITHOUT_A_MODEL = "choose a model with --model, to have the code located, and tests written and proved."
+_STEPS_WITHOUT_A_MODEL = {
+    "no_target": "name the code in the spec's `targets` setting, or choose a model with --model to find it.",
+    "no_test": "cite the requirement in a test of your own, or choose a model with --model to write tests.",
+    "no_sound_test": "choose a model with --model, to have tests written and proved.",
+    "passing": "choose a model with --model, to have tests written and proved.",
+}
 
 
 def next_step(report: Report) -> str | None:
@@ -23,9 +31,9 @@ def next_step(report: Report) -> str | None:
         return "read the patch, and apply it with `git apply` in the project's folder."
     # A dispute is accepted only where its author has said that the spec is out of date.
     verdicts = [each for each in report.verdicts if not (each.accepted and each.reason == "disputed")]
-    causes = Counter(each.reason or each.verdict for each in verdicts)
+    causes = Counter(map(_cause, verdicts))
     if causes["violated"]:
-        agent = "`specloop implement`" + " with a --model" * (report.models["agent"] == "none")
+        agent = "`specloop implement`" + " with a --model" * (report.models.get("agent") == "none")
         violated = [each for each in verdicts if each.verdict == "violated"]
         return None if report.agent else f"fix the code, or have {agent} do it.{_rejecting(violated)}"
     if causes["ambiguous"]:
@@ -35,19 +43,19 @@ def next_step(report: Report) -> str | None:
     if stale := [each.requirement for each in verdicts if each.reason == "stale"]:
         command = _ack("", [f"{each.spec}#{each.id}" for each in stale])
         return f"bring the stale tests up to date or, if they still hold, run {command}."
+    steps = _STEPS | (_STEPS_WITHOUT_A_MODEL if report.models["tester"] == "none" else {})
     for cause, _ in causes.most_common():
-        if (
-            cause in ("no_test", "no_target", "passing", "no_sound_test")
-            and report.models["tester"] == "none"
-        ):
-            return _WITHOUT_A_MODEL
-        if cause == "no_sound_test":
-            return "try a stronger model."
-        if cause in _WITH_OR_WITHOUT_A_MODEL:
-            return _WITH_OR_WITHOUT_A_MODEL[cause] + _rejecting(
-                [each for each in verdicts if each.reason == cause]
-            )
+        if cause in steps:
+            return steps[cause] + _rejecting([each for each in verdicts if _cause(each) == cause])
     return None
+
+
+def _cause(verdict: Verdict) -> str:
+    if verdict.reason == "no_sound_test" and any(test.outcome == "error" for test in verdict.tests):
+        return "broken"
+    if verdict.reason == "no_target" and verdict.targets:
+        return "unwritten"
+    return verdict.reason or verdict.verdict
 
 
 def _unapproved_files(verdicts: list[Verdict]) -> list[str]:
@@ -56,9 +64,10 @@ def _unapproved_files(verdicts: list[Verdict]) -> list[str]:
 
 
 def _rejecting(verdicts: list[Verdict]) -> str:
-    """A sentence on the first generated test that fails, if one does."""
-    tests = (test for each in verdicts for test in each.tests if test.origin == "generated")
-    failing = [test.id for test in tests if test.outcome == "failed" or test.trust == "flaky"]
+    """A sentence on the first generated test that fails, unless the code or the environment is missing."""
+    suspect = (each for each in verdicts if each.reason not in ("environment", "no_target"))
+    tests = (test for each in suspect for test in each.tests if test.origin == "generated")
+    failing = [test.id for test in tests if test.outcome in ("failed", "error") or test.trust == "flaky"]
     return f" If a generated test is wrong, reject it: {_ack('--reject', failing[:1])}." if failing else ""
 
 

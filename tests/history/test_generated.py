@@ -192,6 +192,23 @@ def test_a_rejection_outlasts_a_mere_rewording_and_can_be_undone(shop):
     assert shelf_of(shop).edited(PATH) is None
 
 
+@pytest.mark.parametrize(
+    ("arguments", "is_settled"),
+    [
+        (["--reject", NEW], True),
+        (["--reject", PATH], True),
+        (["--test", NEW], True),
+        (["--reject", OLD], False),
+    ],
+)
+def test_an_answer_on_a_disputed_test_settles_the_doubt(shop, arguments, is_settled):
+    specs, proofs, files, _ = proved(shop)
+    shelf_of(shop).save(specs, [proofs[0].model_copy(update={"doubt": "test_new fails"})], files, {})
+    shop.run("ack", *arguments)
+    proof = read_lock(shop.root).proofs[0]
+    assert (proof.doubt, proof.judged) == ((None, False) if is_settled else ("test_new fails", True))
+
+
 def test_rejecting_one_test_of_an_edited_file_keeps_the_edits_and_approves_none(shop):
     shop.write({PATH: text_of(shop) + ADDED})
     assert shop.run("ack", "--reject", NEW) == shop.run("check") == 0
