@@ -1,4 +1,4 @@
-"""What Prefect adds to a run: python benchmarks/fleet.py [unchanged] [orchestration] [sweep] [worker-sweep]
+"""What Prefect adds to a run: python benchmarks/fleet.py [orchestration] [sweep] [worker-sweep]
 
 It starts a `specloop serve` of its own, on a free port. Linux only: it reads CPU times from /proc.
 """
@@ -8,7 +8,6 @@ It starts a `specloop serve` of its own, on a free port. Linux only: it reads CP
 import json
 import os
 import resource
-import shutil
 import statistics
 import subprocess
 import sys
@@ -90,27 +89,15 @@ def python(code: str, **variables: str) -> Callable[[], object]:
     return lambda: subprocess.run(command, env=os.environ | variables, check=True, capture_output=True)
 
 
-def unchanged(root: Path, served: Serving) -> None:
-    assert "Nothing has changed" in verify(root)["notes"][-1]
-    peer, own = in_turns(served, python("from prefect import flow"), lambda: verify(root))
-    show("from prefect import flow", peer)
-    show("unchanged verify, 50 requirements", own, f"{own.wall / peer.wall:.2f}x, {own.cpu / peer.cpu:.2f}x")
-
-
 def orchestration(root: Path, served: Serving) -> None:
-    def cached_run() -> None:
-        for each in served.home.glob("cache/projects/*/precedents"):
-            shutil.rmtree(each)
-        assert verify(root)["sandbox_runs"] == 0
-
     def beyond(own: Cost, peer: Cost) -> str:
         return f"+{own.wall - peer.wall:.2f} s, +{own.cpu - peer.cpu:.2f} s"
 
     password = password_file(served.home).read_text("utf-8")
     trivial = python(TRIVIAL_FLOW, PREFECT_API_URL=f"{served.url}/api", PREFECT_API_AUTH_STRING=password)
-    peer, own = in_turns(served, trivial, cached_run)
+    peer, own = in_turns(served, trivial, lambda: verify(root))
     show("a trivial flow, whole process", peer)
-    show("verify, 50 requirements, every task cached", own, beyond(own, peer))
+    show("verify, 50 requirements, a second time", own, beyond(own, peer))
     peer, own = in_turns(served, idle_run(root, 0), idle_run(root, 50))
     show("a flow that opens a run and no more, in process", peer)
     show(f"with the {50 * (len(STAGES_BY_TASK) + 1)} tasks of a first run, all idle", own, beyond(own, peer))
@@ -184,7 +171,7 @@ def sweep(scratch: Path, served: Serving, *, by_worker: bool) -> None:
         while count({"state": {"type": {"any_": ["SCHEDULED", "PENDING", "RUNNING"]}}}):
             time.sleep(1)
 
-    parts, made, reused = processes_of(served), 0, {"tags": {"all_": ["unchanged"]}}
+    parts, made, ended = processes_of(served), 0, {"state": {"name": {"any_": ["Inconclusive"]}}}
     for size in SIZES:
         paths = [scratch / f"repository-{n}" for n in range(size)]
         for path in paths:
@@ -193,9 +180,9 @@ def sweep(scratch: Path, served: Serving, *, by_worker: bool) -> None:
         fleet = fleet_of(scratch, paths)
         deploy(fleet, POOL, job=JOB)
         in_process(fleet, made)
-        made, before = size, count(reused)
+        made, before = size, count(ended)
         total = cost_of(lambda fleet=fleet: (through_worker if by_worker else in_process)(fleet), parts)
-        assert count(reused) == before + size
+        assert count(ended) == before + size
         how = "through the worker" if by_worker else "in one process"
         show(f"each of {size} unchanged repositories, {how}", Cost(total.wall / size, total.cpu / size))
 
@@ -213,15 +200,12 @@ def main(parts: list[str]) -> None:
         for name in ("PREFECT_API_URL", "PYTHONDONTWRITEBYTECODE"):  # as installed, with bytecode
             os.environ.pop(name, None)
         served = stack.enter_context(serving(scratch / "home", fleet_of(scratch, []), port=0))
-        if {"unchanged", "orchestration"} & set(parts):
+        if "orchestration" in parts:
             verify(root := project(scratch / "fifty", 50))
-            if "unchanged" in parts:
-                unchanged(root, served)
-            if "orchestration" in parts:
-                orchestration(root, served)
+            orchestration(root, served)
         for part in (each for each in parts if each.endswith("sweep")):
             sweep(scratch, served, by_worker=part == "worker-sweep")
 
 
 if __name__ == "__main__":
-    main(sys.argv[1:] or ["unchanged", "orchestration", "worker-sweep"])
+    main(sys.argv[1:] or ["orchestration", "worker-sweep"])

@@ -9,8 +9,5 @@ from .records import digest
 @cache
 def engine_digest() -> str:
     """Prompts and helpers included. After an upgrade tasks run again, but model calls stay cached."""
-    return source_digest(Path(__file__).parent)
-
-
-def source_digest(folder: Path) -> str:
+    folder = Path(__file__).parent
     return digest([path.read_bytes() for path in sorted(folder.rglob("*")) if path.suffix in (".py", ".j2")])

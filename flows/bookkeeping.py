@@ -20,7 +20,7 @@ from ..engine.subject import Subject
 from ..storage.history import record_history
 from ..storage.recorder import Recorder
 from ..tasks.scope import Run, progress
-from . import precedent, publish
+from . import publish
 from .closing import record_end, record_failure, tidy_up
 from .settle import Settlement
 
@@ -35,7 +35,6 @@ def open_run(command: str, path: Path, flags: Options, selection: Selection | No
         progress.info("Preparing the project's environment")
         with open_session(subject, recorder.model_call, recorder.trial) as session:
             recorder.specs(subject.project.specs, session.survey.lineages)
-            precedent.note_opening(session, recorder)
             yield Run(session, recorder)
     except BaseException as error:
         record_failure(recorder, error)
@@ -51,13 +50,6 @@ def keep(run: Run, settlement: Settlement, *, write: bool) -> None:
     session = run.session
     project = session.subject.project
     run.recorder.verdicts(project.specs, session.survey.lineages, settlement.decided)
-    decided = {(verdict.requirement.spec, verdict.requirement.id) for _, verdict in settlement.decided}
-    if any(
-        each.setback or (each.frozen and each.frozen.proof.provisional) or each.needs_proof(session.bench)
-        for each in settlement.dockets
-        if each.name in decided
-    ):
-        run.recorder.is_provisional = True
     publish.news(session.subject, [verdict for _, verdict in settlement.decided])
     if write:
         tests = [test for _, verdict in settlement.decided for test in verdict.tests]

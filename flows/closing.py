@@ -1,4 +1,4 @@
-"""The last rows of a run. Free of Prefect, since a run in which nothing has changed ends here too."""
+"""The last rows of a run."""
 
 from contextlib import suppress
 from pathlib import Path

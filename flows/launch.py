@@ -6,12 +6,9 @@ from pathlib import Path
 
 from ..engine.choice import Selection
 from ..engine.files import specloop_home
-from ..engine.history.identity import head_commit
 from ..engine.options import Options
 from ..engine.report.outcome import Report
 from ..engine.subject import Subject
-from .precedent import Precedents
-from .served import served_url, show_unchanged
 from .server import prefect_server, quieten_prefect
 
 
@@ -25,19 +22,12 @@ def orchestration() -> Iterator[None]:
 
 def verify(path: Path, options: Options, selection: Selection | None = None, *, write: bool = True) -> Report:
     subject = Subject.load(path, options, specloop_home(), selection)
-    precedents = Precedents("verify", subject, selection, write=write)
-    if report := precedents.reuse():
-        if url := served_url(subject.home):
-            show_unchanged(url, report, head_commit(subject.project.root))
-        return report
     subject.vet(implementing=False)
-    with orchestration(), precedents.watching():
+    with orchestration():
         from .verify import verify
         from .watched import run_watched
 
-        report = run_watched(verify, subject, path.resolve(), options, selection, write=write)
-        precedents.keep(report)
-    return report
+        return run_watched(verify, subject, path.resolve(), options, selection, write=write)
 
 
 def implement(

@@ -25,8 +25,9 @@ from ..tasks.repository import check_out, fetch
 from ..tasks.scope import progress
 from . import publish
 from .closing import record_failure, tidy_up
+from .implement import implement
 from .limits import PrefectLimits
-from .precedent import Precedents
+from .verify import verify
 from .watched import attempt, final_state
 
 
@@ -86,21 +87,15 @@ class _Visit:
             self._options(),
         )
         subject = Subject.load(root, options, self._home)
-        precedents = Precedents(command, subject, None, write=False)
-        if report := precedents.reuse(str(self._flow_run.id)):
-            progress.info("%s", report.notes[-1])
-            self._client.update_flow_run(self._flow_run.id, tags=[*self._flow_run.tags, "unchanged"])
-        else:
-            subject.vet(implementing=command == "implement")
-            with precedents.watching():
-                self._is_recorded = True
-                report = _body_of(command)(root, options)
-                self._keep_patch(checkout.changes())
-                # The record of lag must tell of the repository, and not of tests that were only offered.
-                checkout.reset(commit)
-                record_history(subject.project, self._home)
-                tidy_up(self._home)
-                precedents.keep(report)
+        subject.vet(implementing=command == "implement")
+        self._is_recorded = True
+        # The flow's function, so that its tasks join this flow run.
+        report = (implement if command == "implement" else verify).fn(root, options)
+        self._keep_patch(checkout.changes())
+        # The record of lag must tell of the repository, and not of tests that were only offered.
+        checkout.reset(commit)
+        record_history(subject.project, self._home)
+        tidy_up(self._home)
         with suppress(FileNotFoundError):
             patch = self._patch_file.read_bytes().decode(errors="replace")
             publish.tests_patch(report.project, patch, str(self._patch_file))
@@ -131,14 +126,6 @@ class _Visit:
         record_failure(recorder, error, fleet=self._member.fleet, **about)
         with member_of(self._member):
             tidy_up(self._home)
-
-
-def _body_of(command: str) -> Any:
-    """Its tasks join this flow run. Imported late, since an unchanged repository needs none of them."""
-    from .implement import implement
-    from .verify import verify
-
-    return (implement if command == "implement" else verify).fn
 
 
 def _look_up(variable: str) -> str | None:

@@ -44,7 +44,7 @@ JOIN tests ON (today.run_id, spec_then, id_then) = (tests.run_id, tests.spec, te
 LEFT JOIN artifacts ON hash = source_hash
 ORDER BY trust <> 'sound', outcome = 'passed', test_id"""
 
-# The runs that decided on today's wording. One that found nothing changed has no stages of its own.
+# The runs that decided on today's wording. One that took its evidence from the lock has no proof's stages.
 _ALIKE = f"""{_TODAY}, alike AS (
     SELECT today.project, key, earlier.run_id, earlier.spec, earlier.requirement_id, earlier.decided_at
     FROM today

@@ -30,7 +30,6 @@ PLACES = (
     Place("model answers", "cache/projects/*/calls/*/*"),
     Place("test results", "cache/projects/*/trials/*/*"),
     Place("test results", "cache/projects/*/audit/*/*"),
-    Place("reusable runs", "cache/projects/*/precedents/*/*"),
     Place("git histories", "cache/history/*"),
     Place("copies of projects", "cache/trees/*", DAY),
     Place("environments", "cache/environments/*/", DAY),

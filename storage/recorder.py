@@ -1,14 +1,13 @@
 """Turns what happens in a run into rows, and journals them as it happens."""
 
 import hashlib
-import json
 import threading
 import uuid
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import UTC, datetime
 from pathlib import Path
 
-from ..engine.agent.records import Attempt, Iteration
+from ..engine.agent.records import Iteration
 from ..engine.models.records import ModelCall
 from ..engine.mutation.aimed import Mutants
 from ..engine.records import Record, digest
@@ -16,7 +15,7 @@ from ..engine.spec.records import Requirement, Spec
 from ..engine.trials.records import Trial, TrialResult, Variant
 from ..engine.validation.evidence import Dossier, Examination
 from ..engine.validation.verdict import Verdict
-from .journal import Journal, Row, Rows, as_json
+from .journal import Journal, Row, Rows
 
 
 class _Artifacts(dict[str, Row]):
@@ -38,28 +37,8 @@ class Recorder:
             "commit_sha": commit,
             "started_at": _now(),
         }
-        self.is_provisional = False
-        """A stage failed, timed out or fell short, so another run might find otherwise."""
-        self._findings: dict[str, list[Row]] = {}
         self._unwritten: list[Rows] = []
         self._writing = threading.Lock()
-
-    @property
-    def findings(self) -> dict[str, list[dict[str, object]]]:
-        """The rows that a later run repeats if nothing has changed."""
-        return {table: [json.loads(as_json(row)) for row in rows] for table, rows in self._findings.items()}
-
-    def repeat(self, findings: Rows) -> None:
-        now, own = _now(), {"run_id": self.run_id}
-        changes: dict[str, Row] = {"verdicts": own | {"decided_at": now}, "tests": own}
-        rows = {
-            table: [{**row, **changes.get(table, {})} for row in each] for table, each in findings.items()
-        }
-        rows["stages"] = [
-            row | own | {"stage_id": str(uuid.uuid4()), "cached": True, "started_at": now, "seconds": 0}
-            for row in rows.get("stages", [])
-        ]
-        self._write(rows)
 
     def run(self, *, patch: str | None = None, **fields: object) -> None:
         artifacts = _Artifacts()
@@ -87,11 +66,6 @@ class Recorder:
         for result, fields in finished:
             result_hash = artifacts.add("stage result", result.model_dump_json())
             rows.append({"run_id": self.run_id, "result_hash": result_hash, **fields})
-            # An agent may always do better another time, but that says nothing against the verdicts.
-            if getattr(result, "provisional", False) and not isinstance(result, Attempt):
-                self.is_provisional = True
-            if not fields.get("requirement_id"):
-                self._findings.setdefault("stages", []).append(rows[-1])
         self._append(artifacts, stages=rows)
 
     def model_call(self, call: ModelCall) -> None:
@@ -115,8 +89,6 @@ class Recorder:
 
     def trial(self, trial: Trial, result: TrialResult) -> None:
         key = digest(self.run_id, trial)
-        if result.timed_out:
-            self.is_provisional = True
         rows = [
             {
                 "result_id": uuid.UUID(digest(key, case.node_id)[:32]),
@@ -205,7 +177,6 @@ class Recorder:
                 }
                 for test in verdict.tests + verdict.discarded
             ]
-        self._findings |= {"artifacts": list(artifacts.values()), "verdicts": verdicts, "tests": tests}
         self._append(artifacts, verdicts=verdicts, tests=tests)
 
     def iteration(self, iteration: Iteration) -> None:

@@ -107,9 +107,6 @@ def step(name: str, work: Callable[[], R]) -> R:
     progress.debug("%s%s", scope.prefix, name, extra={"under_way": True})
     try:
         result = work()
-    except BaseException:
-        scope.run.recorder.is_provisional = True
-        raise
     finally:
         progress.debug("", extra={"under_way": False})
     if not isinstance(result, Steps):

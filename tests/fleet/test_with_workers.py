@@ -150,7 +150,7 @@ def test_a_commit_leads_by_its_schedule_to_a_verdict(site, origin, forge, script
     assert site.rows("SELECT good_commit_sha, bad_commit_sha FROM regressions") == [(good, bad)]
     call = json.loads(until(lambda: forge.calls, 120)[0])
     assert call["text"] == f"fees @ {bad[:7]}: 1 new violation (R2)"
-    until(lambda: any("unchanged" in each["tags"] for each in site.runs("Violated")))
+    until(lambda: len(site.runs("Violated")) > 1)
     assert (len(script.requests), len(forge.calls)) == (asked, 1)
     assert fees.git("status", "--porcelain") == "" and fees.git("rev-parse", "HEAD") == bad
     assert [each["name"] for each in site.runs("InfrastructureFailed")] == ["gone"]
@@ -219,7 +219,5 @@ def test_serve_leaves_nothing_behind_when_it_is_killed_and_the_next_one_goes_on(
     assert len(site.runs("Crashed")) == 1
     assert until(lambda: site.runs("Inconclusive"))[0]["name"] == f"slow @ {mended[:7]}"
 
-    for _ in range(2):  # local runs appear there too, the second without loading Prefect
-        assert site.start("specloop", "verify", slow.root, "--model", "none").wait() == 3
-    local = [each["tags"] for each in site.runs("Inconclusive") if "local" in each["tags"]]
-    assert sorted("unchanged" in tags for tags in local) == [False, True]
+    assert site.start("specloop", "verify", slow.root, "--model", "none").wait() == 3
+    assert sum("local" in each["tags"] for each in site.runs("Inconclusive")) == 1

@@ -94,7 +94,7 @@ def test_a_repository_goes_from_commit_to_verdict_and_is_left_untouched(
     assert TOKEN not in first.model_dump_json() + json.dumps(shown)
 
     asked, second = len(script.requests), visit(entry)
-    assert (second.state_name, second.tags, len(script.requests)) == ("Verified", ["unchanged"], asked)
+    assert (second.state_name, len(script.requests)) == ("Verified", asked)
 
     project.edit("fees.py", ", 500)", ", 501)")
     project.edit("spec.md", "**R2**", "**R7**")
