@@ -1,23 +1,20 @@
 """The `specloop` command. Each command's module is imported only when it is asked for."""
 
-import atexit
-import gc
 import io
 import os
 import sys
+import traceback
+from contextlib import suppress
 from difflib import get_close_matches
-
-from cyclopts import App, CycloptsError, UnknownCommandError
+from typing import TYPE_CHECKING
 
 from ..engine.errors import ExitStatus, SpecloopError
-from .output import warn
-from .variables import misspelt_variables
+
+if TYPE_CHECKING:
+    from cyclopts import App
 
 INTERRUPTED = 130
 PIPE_CLOSED = 141
-ALLOCATIONS_PER_COLLECTION = (
-    50_000  # at Python's 700, a fifth of start-up goes on searching what imports made
-)
 
 # name: (module, summary). The function bears the command's name and returns the exit status.
 COMMANDS = {
@@ -53,7 +50,9 @@ def _version() -> str:
     return version("specloop")
 
 
-def application() -> App:
+def application() -> "App":
+    from cyclopts import App
+
     app = App(
         name="specloop",
         help="Keep code true to its written spec.",
@@ -72,17 +71,42 @@ def _unknown_command(word: str) -> str:
 
 
 def main(arguments: list[str] | None = None) -> int:
-    gc.set_threshold(ALLOCATIONS_PER_COLLECTION)
-    atexit.register(gc.freeze)  # nor is it searched once more on the way out
+    """Python ends a crash with status 1, which here means a violation. So nothing may escape."""
+    try:
+        status = _run(arguments)
+        sys.stdout.flush()
+        return status
+    except KeyboardInterrupt:
+        with suppress(OSError):
+            print("specloop: interrupted", file=sys.stderr)
+        return INTERRUPTED
+    except BaseException as error:
+        # The reader has gone, as `head` does. rich turns that into SystemExit(1).
+        if isinstance(error.__context__ if isinstance(error, SystemExit) else error, BrokenPipeError):
+            _discard_output()
+            return PIPE_CLOSED
+        if isinstance(error, SystemExit) and isinstance(error.code, int) and error.code != ExitStatus.FAILED:
+            return error.code
+        with suppress(OSError):
+            traceback.print_exc()
+            print("specloop: crashed, so this is no verdict on your code.", file=sys.stderr)
+        return ExitStatus.INFRASTRUCTURE
+
+
+def _run(arguments: list[str] | None) -> int:
+    # Imported here, so that a broken installation is a crash like any other.
+    from cyclopts import CycloptsError, UnknownCommandError
+
+    from .output import warn
+    from .variables import misspelt_variables
+
     if isinstance(sys.stdout, io.TextIOWrapper):
         # A spec may be in a script that the terminal's encoding lacks.
         sys.stdout.reconfigure(errors="backslashreplace")
     for complaint in misspelt_variables(os.environ):
         warn(complaint)
     try:
-        status = application()(arguments, exit_on_error=False, print_error=False)
-        sys.stdout.flush()
-        return int(status or ExitStatus.OK)
+        return int(application()(arguments, exit_on_error=False, print_error=False) or ExitStatus.OK)
     except UnknownCommandError as error:
         warn(_unknown_command((error.unused_tokens or [""])[0]))
         return ExitStatus.BAD_INPUT
@@ -92,10 +116,12 @@ def main(arguments: list[str] | None = None) -> int:
     except SpecloopError as error:
         warn(error)
         return error.exit_status
-    except BrokenPipeError:
-        # The reader has gone, as `head` does. Python would complain again as it flushes at exit.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return PIPE_CLOSED
-    except KeyboardInterrupt:
-        warn("interrupted")
-        return INTERRUPTED
+
+
+def _discard_output() -> None:
+    """Or Python would complain again as it flushes at exit."""
+    for stream in (sys.stdout, sys.stderr):
+        try:
+            stream.flush()
+        except OSError:
+            os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
