@@ -13,7 +13,7 @@ from filelock import FileLock, Timeout
 
 from ..engine.errors import InfrastructureError, InputError
 from . import folding, schema
-from .journal import Journal
+from .journal import Journal, storable
 
 DATABASE_FILE = "history.duckdb"
 PATIENCE_SECONDS = 120  # with another specloop that is folding
@@ -80,6 +80,10 @@ def reading(home: Path) -> Iterator[duckdb.DuckDBPyConnection]:
 
 
 def query(home: Path, sql: str, parameters: Sequence[object] = ()) -> Result:
+    sql, parameters = (
+        storable(sql),
+        [storable(each) if isinstance(each, str) else each for each in parameters],
+    )
     with reading(home) as connection:
         try:
             for statement in connection.extract_statements(sql):

@@ -6,6 +6,7 @@ DuckDB admits one process at a time, so a run only ever appends Parquet segments
 import io
 import json
 import os
+import re
 import socket
 import threading
 import time
@@ -28,6 +29,7 @@ Rows = Mapping[str, Sequence[Row]]
 MIGRATIONS = Path(__file__).parent / "migrations"
 _SCHEMA = b"specloop.schema"
 _ENCODER = json.JSONEncoder(ensure_ascii=False, default=str)
+_SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 class FromNewerSpecloop(InfrastructureError):
@@ -57,7 +59,7 @@ class Journal:
 
     def append(self, rows: Rows) -> None:
         """All of the rows or none. Of two rows with one primary key, the later wins."""
-        entries = [(table, as_json(row)) for table, each in rows.items() for row in each]
+        entries = [(table, _as_json(row)) for table, each in rows.items() for row in each]
         if not entries:
             return
         try:
@@ -123,9 +125,13 @@ class Journal:
             return []
 
 
-def as_json(row: Row) -> str:
-    # Lone surrogates, from odd file names or test output, are not valid in DuckDB's text.
-    return _ENCODER.encode(row).encode(errors="replace").decode()
+def storable(text: str) -> str:
+    """DuckDB's text cannot hold lone surrogates. They are spelt out, so that two odd names stay two."""
+    return text.encode(errors="backslashreplace").decode()
+
+
+def _as_json(row: Row) -> str:
+    return _SURROGATE.sub(lambda found: "\\" + storable(found[0]), _ENCODER.encode(row))
 
 
 def _segment(entries: list[tuple[str, str]]) -> bytes:

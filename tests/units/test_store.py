@@ -42,9 +42,9 @@ def test_the_later_row_wins_and_folding_twice_changes_nothing(tmp_path):
     add_run(tmp_path, "a", "running")
     add_run(tmp_path, "a", "it's \ud800 done")
     shutil.copytree(tmp_path / "journal", tmp_path / "again")
-    assert statuses(tmp_path) == [("a", "it's ? done")]
+    assert statuses(tmp_path) == [("a", "it's \\ud800 done")]
     shutil.copytree(tmp_path / "again", tmp_path / "journal", dirs_exist_ok=True)
-    assert statuses(tmp_path) == [("a", "it's ? done")]
+    assert statuses(tmp_path) == [("a", "it's \\ud800 done")]
     assert Journal(tmp_path).segments() == []
 
 
