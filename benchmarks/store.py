@@ -73,7 +73,8 @@ INSERT INTO history_revisions SELECT project, revision_key, commit_sha, t, n FRO
 INSERT INTO history_loads BY NAME
     SELECT project, day({RUNS}) AS loaded_at, arg_max(commit_sha, n) AS commit_sha, true AS is_complete,
         list(commit_sha ORDER BY n) FILTER (n % {RUNS // REVISIONS} = 0) AS revision_keys,
-        list(commit_sha ORDER BY n) AS commits FROM r GROUP BY project;
+        list(commit_sha ORDER BY n) AS commits, list(commit_sha ORDER BY n DESC) AS first_parents
+    FROM r GROUP BY project;
 INSERT INTO history_changes BY NAME
     SELECT project, revision_key, lineage, spec, requirement_id, if(n = 0, 'added', 'changed') AS change,
         'before' AS old_text, 'after' AS new_text FROM changed;

@@ -12,7 +12,7 @@ from ..engine.choice import Selection
 from ..engine.errors import InfrastructureError
 from ..engine.files import specloop_home
 from ..engine.fleet.membership import membership
-from ..engine.history.identity import head_commit
+from ..engine.history.work_tree import read_work_tree
 from ..engine.options import Options
 from ..engine.report.outcome import Report
 from ..engine.session import open_session
@@ -28,12 +28,15 @@ from .settle import Settlement
 @contextmanager
 def open_run(command: str, path: Path, flags: Options, selection: Selection | None) -> Iterator[Run]:
     subject = Subject.load(path, flags, specloop_home(), selection)
-    recorder = Recorder(subject.home, subject.name, head_commit(subject.project.root))
+    recorder = Recorder(subject.home, subject.name, None)
+    recorder.testing(tree := read_work_tree(subject.project.root))
     member = membership()
     recorder.run(command=command, flow_run_id=flow_run.id, fleet=member and member.fleet, status="running")
     try:
         progress.info("Preparing the project's environment")
         with open_session(subject, recorder.model_call, recorder.trial) as session:
+            if read_work_tree(subject.project.root) != tree:  # edited while the session copied it
+                recorder.testing(tree._replace(files_digest=None))
             recorder.specs(subject.project.specs, session.survey.lineages)
             yield Run(session, recorder)
     except BaseException as error:
@@ -50,7 +53,7 @@ def keep(run: Run, settlement: Settlement, *, write: bool) -> None:
     session = run.session
     project = session.subject.project
     run.recorder.verdicts(project.specs, session.survey.lineages, settlement.decided)
-    publish.news(session.subject, [verdict for _, verdict in settlement.decided])
+    publish.news(session.subject, run.recorder.work_tree, [verdict for _, verdict in settlement.decided])
     if write:
         tests = [test for _, verdict in settlement.decided for test in verdict.tests]
         unsound_last = sorted(tests, key=lambda test: test.trust != "sound")
@@ -79,6 +82,7 @@ def conclude(run: Run, settlement: Settlement, agent: AgentResult | None = None)
         notes=list(dict.fromkeys(notes)),
         problems=[*subject.problems, *settlement.problems],
         agent=agent,
+        commit=None if agent and agent.patch else run.recorder.work_tree.commit,
     )
     record_end(run.recorder, report, session.bench.runner.tree.digest)
     return report

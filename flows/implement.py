@@ -14,6 +14,7 @@ from ..engine.agent.patch import unified_diff
 from ..engine.agent.records import AgentResult, Attempt, Changes, Goal, Iteration, Round
 from ..engine.agent.stops import DEFAULT_MAX_ITERATIONS, best_of, feature_list, reason_to_stop, result_of
 from ..engine.choice import Selection
+from ..engine.history.work_tree import read_work_tree
 from ..engine.options import Options
 from ..engine.report.outcome import Report
 from ..tasks.agent import AgentScope, attempt_fix, judge_attempt, review_untestable
@@ -47,9 +48,15 @@ def implement(
         if not changes:
             return conclude(run, before, result)
 
+        tested = run.recorder.work_tree
+        is_untouched = read_work_tree(subject.project.root) == tested
         result = deliver(
             subject, session.bench.code.folder, run.recorder.run_id, result, changes, apply=apply
         )
+        if result.applied:
+            # After an edit by the user meanwhile, the folder does not hold what is tested next.
+            patched = read_work_tree(subject.project.root).files_digest if is_untouched else None
+            run.recorder.testing(tested._replace(files_digest=patched))
         session.move_to(changes)
         after = settle(run, implementing=True)
         if result.applied:

@@ -17,8 +17,10 @@ from ..engine.fleet.ending import run_name, short_name
 from ..engine.fleet.membership import membership
 from ..engine.fleet.news import Heard, News, find_news
 from ..engine.history.timeline import open_timeline
+from ..engine.history.work_tree import WorkTree
 from ..engine.records import digest
 from ..engine.report.outcome import Report
+from ..engine.report.text import printable
 from ..engine.subject import Subject
 from ..engine.validation.verdict import Verdict
 from ..engine.wording import count
@@ -47,21 +49,23 @@ def tests_patch(project: str, patch: str, kept_as: str) -> None:
     _artifact(project, "tests-patch", pages.patch_page(about, patch, kept_as))
 
 
-def news(subject: Subject, decided: Sequence[Verdict]) -> None:
+def news(subject: Subject, tested: WorkTree, decided: Sequence[Verdict]) -> None:
     if not has_ui():
         return
     member = membership()
     # Beside the journal, which is what the workers of several hosts share.
     memory = Cache(Journal(subject.home).folder / "announced")
-    key = digest(subject.name, member.fleet if member else str(subject.project.root))
+    # Each entry of a fleet, each branch, and the edits on a branch, have news of their own.
+    place = (member.fleet, member.name) if member else (str(subject.project.root), tested.branch)
+    key = digest(subject.name, place, tested.commit is None)
     with _optional("its events"):
         with open_timeline(subject.project, subject.home) as timeline:
-            found, head = find_news(timeline, decided, before := memory.get(key, Heard)), timeline.head
+            found = find_news(timeline, decided, before := memory.get(key, Heard))
         if found.drift and (member or any(each.is_new for each in found.drift)):
             _artifact(subject.name, "drift", pages.drift_page(found.drift))
         for kind, (summary, items) in _stories(found).items():
             if items:
-                _emit(kind, subject.name, head, summary, items)
+                _emit(kind, printable(subject.name), tested.commit, summary, items)
         if found.heard != before:
             memory.put(key, found.heard)
 
@@ -92,7 +96,7 @@ class _Progress(logging.Handler):
         self._percent = 0
 
     def emit(self, record: logging.LogRecord) -> None:
-        message = record.getMessage()
+        message = printable(record.getMessage())
         self._log.log(record.levelno, "%s", message)
         if counted := re.match(r"\[(\d+)/(\d+)\]", message):
             percent = 100 * int(counted[1]) // int(counted[2])
@@ -110,7 +114,7 @@ class _Progress(logging.Handler):
 
 def _stories(found: News) -> dict[str, tuple[str, list[dict[str, str]]]]:
     def item(spec: str | None, label: str, what: str) -> dict[str, str]:
-        return {"spec": spec or "", "id": label, "what": pages.one_line(what)}
+        return {"spec": printable(spec or ""), "id": printable(label), "what": pages.one_line(what)}
 
     violations = [
         item(each.requirement.spec, each.requirement.id, pages.finding(each)) for each in found.violations

@@ -11,8 +11,9 @@ from prefect.states import Completed, Failed
 
 from ..engine.errors import SpecloopError
 from ..engine.fleet.ending import ending_of, run_name, short_name
-from ..engine.history.identity import head_commit
+from ..engine.history.work_tree import read_work_tree
 from ..engine.report.outcome import Report
+from ..engine.report.text import printable
 from ..engine.subject import Subject
 from . import publish
 from .served import local_tags
@@ -26,7 +27,9 @@ logging.getLogger("prefect.flow_runs").addFilter(
 def run_watched(flow: Flow[..., Report], subject: Subject, *arguments: Any, **switches: Any) -> Report:
     """Prefect is told the project, commit and models alone: a command among the options may hold a key."""
     outcomes: list[Report | SpecloopError] = []
-    head = head_commit(subject.project.root)
+    name = printable(subject.name)
+    # A run that applies a patch ends in a state that is not about the commit.
+    commit = None if switches.get("apply") else read_work_tree(subject.project.root).commit
 
     def watched(project: str, commit: str | None, models: dict[str, str]) -> State[Any]:
         # A task that has tags asks the server for a concurrency slot for each of them.
@@ -38,13 +41,13 @@ def run_watched(flow: Flow[..., Report], subject: Subject, *arguments: Any, **sw
         watched,
         name=flow.name,
         description=flow.description,
-        flow_run_name=lambda: run_name(short_name(subject.name), head),
+        flow_run_name=lambda: run_name(short_name(name), commit),
         task_runner=flow.task_runner,
         result_storage=subject.home / "cache" / "tasks",
         persist_result=False,
     )
-    with tags(*local_tags(flow.name, subject.name)):
-        state = wrapper(subject.name, head, subject.options.model_labels, return_state=True)
+    with tags(*local_tags(flow.name, name)):
+        state = wrapper(name, commit, subject.options.model_labels, return_state=True)
     if not outcomes:
         state.result()  # raises what went wrong
     if isinstance(outcomes[0], SpecloopError):
@@ -64,4 +67,4 @@ def attempt(work: Callable[[], Report], *, is_log_printed: bool = False) -> Repo
 
 def final_state(outcome: Report | SpecloopError) -> State[Any]:
     ending = ending_of(outcome)
-    return (Failed if ending.failed else Completed)(name=ending.name, message=ending.message)
+    return (Failed if ending.failed else Completed)(name=ending.name, message=printable(ending.message))

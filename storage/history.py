@@ -15,11 +15,12 @@ from ..engine.history.identity import project_name
 from ..engine.history.ledger import Revision
 from ..engine.history.timeline import Timeline, open_timeline
 from ..engine.history.today import lineages_of
+from ..engine.history.work_tree import first_parents, read_work_tree
 from ..engine.meanwhile import meanwhile
 from ..engine.records import Record, digest
 from ..engine.spec.project import Project
 from .journal import Journal, Row, Rows
-from .recorder import Recorder
+from .recorder import Recorder, content_hash
 
 
 class HistorySummary(Record):
@@ -61,7 +62,7 @@ def _read(project: Project, home: Path) -> _Reading:
     name = project_name(project.root, project.settings.name)
     with open_timeline(project, home) as timeline:
         revisions = timeline.revisions()
-        rows = _rows(name, timeline, revisions)
+        rows = _rows(name, project, timeline, revisions)
         summary = HistorySummary(
             project=name,
             commits=timeline.checkpoint.commits,
@@ -81,7 +82,7 @@ def _record(reading: _Reading, project: Project, home: Path) -> HistorySummary:
     return reading.summary
 
 
-def _rows(project: str, timeline: Timeline, revisions: list[Revision]) -> Rows:
+def _rows(project: str, today: Project, timeline: Timeline, revisions: list[Revision]) -> Rows:
     rows: dict[str, list[Row]] = defaultdict(list)
     keys = [digest(timeline.rules, timeline.lock) if timeline.leans_on_lock else timeline.rules]
     for revision in _up_to_head(revisions, timeline):
@@ -111,6 +112,11 @@ def _rows(project: str, timeline: Timeline, revisions: list[Revision]) -> Rows:
         for each in code.changes
     ]
     is_complete = not any(notes.gaps(timeline))
+    tree = read_work_tree(today.root)
+    if tree.head:
+        rows["history_heads"] = [
+            {"project": project, "commit_sha": tree.head, "files_digest": tree.head_digest}
+        ]
     rows["history_loads"] = [
         load
         | {
@@ -118,6 +124,10 @@ def _rows(project: str, timeline: Timeline, revisions: list[Revision]) -> Rows:
             "is_complete": is_complete,
             "revision_keys": keys[1:],
             "commits": code.commits,
+            "branch": tree.branch,
+            "edits_digest": None if tree.commit else tree.files_digest,
+            "first_parents": first_parents(today.root, tree.head),
+            "spec_revisions": [content_hash(spec.text) for spec in today.specs],
         }
     ]
     return rows

@@ -6,7 +6,7 @@ MOST_WORDINGS = 10
 
 PROJECTS = "SELECT project FROM current_specs UNION SELECT project FROM runs WHERE project IS NOT NULL"
 
-HISTORY = "SELECT project, commit_sha AS commit, is_complete FROM history_loads WHERE project IN $1"
+HISTORY = "SELECT project, commit_sha AS commit, branch, is_complete FROM history_loads WHERE project IN $1"
 
 SPECS = """
 SELECT project, spec, title, content FROM current_specs LEFT JOIN artifacts ON hash = revision
@@ -50,7 +50,8 @@ _ALIKE = f"""{_TODAY}, alike AS (
     FROM today
     JOIN verdicts AS earlier ON (today.project, today.fingerprint) = (earlier.project, earlier.fingerprint)
         AND key = coalesce(earlier.lineage, earlier.spec || '#' || earlier.requirement_id)
-    WHERE today.verdict IS NOT NULL
+    WHERE today.verdict IS NOT NULL AND earlier.decided_at <= today.decided_at
+        AND earlier.run_id IN (SELECT run_id FROM branch_runs)
 )"""
 
 # implement decides twice, and the verdicts on record may be those from before its patch.
@@ -89,18 +90,22 @@ WHERE project IN $1
 QUALIFY row_number() OVER (PARTITION BY project, lineage ORDER BY position DESC) <= {MOST_WORDINGS}
 ORDER BY position DESC"""
 
-# A revision is a series of runs on the same commit and the same files.
+# A revision is a series of runs of this branch on the same commit and the same files.
 _REVISIONS = f"""
 WITH decisive AS (
     SELECT
-        project, run_id, started_at, commit_sha,
+        project, run_id, started_at, commit_sha, distance,
         (commit_sha, tree_digest) IS DISTINCT FROM lag((commit_sha, tree_digest)) OVER in_order
             OR tree_digest IS NULL AS is_new
-    FROM runs SEMI JOIN verdicts USING (run_id)
+    FROM (SELECT run_id, started_at, tree_digest FROM runs)
+    JOIN branch_runs USING (run_id)
+    JOIN (SELECT run_id, arg_max_null(commit_sha, decided_at) AS commit_sha FROM verdicts GROUP BY ALL)
+        USING (run_id)
     WHERE project IN $1
-    WINDOW in_order AS (PARTITION BY project ORDER BY started_at)
+    WINDOW in_order AS (PARTITION BY project ORDER BY distance DESC, started_at)
 ), numbered AS (
-    SELECT *, sum(is_new::INTEGER) OVER (PARTITION BY project ORDER BY started_at)::INTEGER AS number
+    SELECT *,
+        sum(is_new::INTEGER) OVER (PARTITION BY project ORDER BY distance DESC, started_at)::INTEGER AS number
     FROM decisive
 ), recent AS (
     SELECT * FROM numbered QUALIFY number > max(number) OVER (PARTITION BY project) - {MOST_REVISIONS}
@@ -147,9 +152,10 @@ FROM model_calls JOIN runs USING (run_id) WHERE project IN $1 GROUP BY ALL ORDER
 
 RUNS = f"""
 SELECT
-    project, command, commit_sha AS commit, epoch_ms(started_at) AS at,
+    project, command, commit_sha AS commit, branch, epoch_ms(started_at) AS at,
     epoch(finished_at) - epoch(started_at) AS seconds, status, exit_status, error, model_calls, tokens,
-    cost_usd AS dollars, agent_status, attempts, content AS patch
+    cost_usd AS dollars, agent_status, attempts, content AS patch,
+    run_id IN (SELECT run_id FROM branch_runs) AS is_on_branch
 FROM runs
 LEFT JOIN (SELECT run_id, attempts FROM agent_attempts) USING (run_id)
 LEFT JOIN artifacts ON hash = patch_hash

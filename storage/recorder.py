@@ -8,9 +8,10 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from ..engine.agent.records import Iteration
+from ..engine.history.work_tree import WorkTree
 from ..engine.models.records import ModelCall
 from ..engine.mutation.aimed import Mutants
-from ..engine.records import Record, digest
+from ..engine.records import Record, as_json, digest
 from ..engine.spec.records import Requirement, Spec
 from ..engine.trials.records import Trial, TrialResult, Variant
 from ..engine.validation.evidence import Dossier, Examination
@@ -20,7 +21,7 @@ from .journal import Journal, Row, Rows
 
 class _Artifacts(dict[str, Row]):
     def add(self, kind: str, content: str) -> str:
-        key = _hash(content)
+        key = content_hash(content)
         self[key] = {"hash": key, "kind": kind, "content": content}
         return key
 
@@ -30,19 +31,26 @@ class Recorder:
         self.run_id = str(uuid.uuid4())
         self._journal = Journal(home)
         self._project = project
-        self.commit = commit
-        self._run: Row = {
-            "run_id": self.run_id,
-            "project": project,
-            "commit_sha": commit,
-            "started_at": _now(),
-        }
+        self._run: Row = {"run_id": self.run_id, "project": project, "started_at": _now()}
+        self.testing(WorkTree(commit, None, None, None))
         self._unwritten: list[Rows] = []
         self._writing = threading.Lock()
+
+    def testing(self, work_tree: WorkTree) -> None:
+        """Says which code the verdicts from here on are about."""
+        self.work_tree = work_tree
+        self._tested = {
+            "commit_sha": work_tree.commit,
+            "head_sha": work_tree.head,
+            "branch": work_tree.branch,
+        }
+        self._run = {**self._run, **self._tested}
 
     def run(self, *, patch: str | None = None, **fields: object) -> None:
         artifacts = _Artifacts()
         self._run = {**self._run, **fields, "patch_hash": artifacts.add("patch", patch) if patch else None}
+        if patch:  # the exit status is then about the patched code
+            self._run = {**self._run, "commit_sha": None}
         ending = {} if self._run["status"] == "running" else {"finished_at": _now()}
         self._append(artifacts, runs=[{**self._run, **ending}])
 
@@ -64,7 +72,7 @@ class Recorder:
         """All of them or none."""
         artifacts, rows = _Artifacts(), []
         for result, fields in finished:
-            result_hash = artifacts.add("stage result", result.model_dump_json())
+            result_hash = artifacts.add("stage result", as_json(result))
             rows.append({"run_id": self.run_id, "result_hash": result_hash, **fields})
         self._append(artifacts, stages=rows)
 
@@ -150,14 +158,15 @@ class Recorder:
         decided: Sequence[tuple[Dossier, Verdict]],
     ) -> None:
         artifacts = _Artifacts()
-        revisions = {spec.path: _hash(spec.text) for spec in specs}
+        revisions = {spec.path: content_hash(spec.text) for spec in specs}
         verdicts, tests = [], []
         for dossier, verdict in decided:
             requirement = verdict.requirement
             key = {"run_id": self.run_id, "spec": requirement.spec, "requirement_id": requirement.id}
             verdicts.append(
                 key
-                | {"project": self._project, "commit_sha": self.commit, "decided_at": _now()}
+                | {"project": self._project, "decided_at": _now(), **self._tested}
+                | {"files_digest": self.work_tree.files_digest}
                 | {"revision": revisions[requirement.spec], "fingerprint": requirement.fingerprint}
                 | {"lineage": lineages.get((requirement.spec, requirement.id))}
                 | verdict.model_dump(include={"verdict", "reason", "why", "mutants", "mutants_killed"})
@@ -207,8 +216,8 @@ class Recorder:
             del self._unwritten[: len(batches)]
 
 
-def _hash(content: str) -> str:
-    return hashlib.sha256(content.encode(errors="replace")).hexdigest()
+def content_hash(content: str) -> str:
+    return hashlib.sha256(content.encode(errors="backslashreplace")).hexdigest()
 
 
 def _now() -> datetime:

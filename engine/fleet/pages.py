@@ -30,11 +30,10 @@ def verdicts_page(report: Report) -> str:
     ]
     cost = "cost unknown" if report.cost_usd is None else f"${report.cost_usd:.2f}"
     spent = f"{count(report.usage.calls, 'model call')} ({cost}), {count(report.sandbox_runs, 'sandbox run')}"
-    patched = ["The verdicts are on the patched code."] if report.agent and report.agent.patch else []
     return "\n\n".join(
         [
             f"### {tally(report)}",
-            *patched,
+            f"The verdicts are on {report.tested}.",
             _table(["Verdict", "Requirement", "Text", "Why"], rows),
             f"{spent}. In DuckDB: `run_id = '{report.run_id}'`",
             *map(text, [*report.problems, *report.notes]),

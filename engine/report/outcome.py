@@ -24,6 +24,8 @@ class Report(Record):
     problems: list[str] = []
     """Bad input that kept some specs from being verified."""
     agent: AgentResult | None = None
+    commit: str | None = None
+    """The commit that the verdicts are about. None for uncommitted edits, and for an agent's patch."""
 
     def exit_status(self, fail_on: Collection[str] = ()) -> ExitStatus:
         counted = [
@@ -46,6 +48,7 @@ class Report(Record):
         return {
             "run_id": self.run_id,
             "project": self.project,
+            "commit": self.commit,
             "models": self.models,
             "model_calls": self.usage.calls,
             "tokens": self.usage.tokens,
@@ -61,6 +64,13 @@ class Report(Record):
                 for each in self.verdicts
             ],
         }
+
+    @property
+    def tested(self) -> str:
+        """What the verdicts are about, in words."""
+        if self.agent and self.agent.patch:
+            return "the agent's patch"
+        return f"commit {self.commit[:7]}" if self.commit else "uncommitted files"
 
     @property
     def cost_usd(self) -> float | None:

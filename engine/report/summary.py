@@ -99,7 +99,8 @@ def _footer(report: Report) -> str:
     cost = "cost unknown" if report.cost_usd is None else f"${report.cost_usd:.2f}"
     models = _listed(report.models.values())
     spent = f"{count(report.usage.calls, 'call')}, {count(report.usage.tokens, 'token')}, {cost}"
-    return f"<sub>{markdown_text(f'Model {models}: {spent}. Sandbox {report.sandbox}.')}</sub>"
+    words = f"Tested {report.tested}. Model {models}: {spent}. Sandbox {report.sandbox}."
+    return f"<sub>{markdown_text(words)}</sub>"
 
 
 def _listed(names: Iterable[str]) -> str:

@@ -10,11 +10,12 @@ WITH attempts AS (
     GROUP BY run_id
 )
 SELECT
-    project, run_id, started_at, commit_sha, agent_status AS status, attempts,
+    project, run_id, started_at, coalesce(head_sha, commit_sha) AS commit_sha, agent_status AS status, attempts,
     if(agent_status = 'success', attempts, NULL) AS attempts_to_success,
     still_failing, seconds, model, spent.tokens, spent.cost_usd
 FROM runs JOIN attempts USING (run_id) LEFT JOIN spent USING (run_id);
 COMMENT ON VIEW agent_attempts IS 'Each run of implement in which the agent had work to do.';
+COMMENT ON COLUMN agent_attempts.commit_sha IS 'HEAD when the agent began. The status is about its patch.';
 COMMENT ON COLUMN agent_attempts.status IS 'How the loop ended; NULL if the run did not finish.';
 COMMENT ON COLUMN agent_attempts.attempts_to_success IS 'NULL unless it succeeded.';
 COMMENT ON COLUMN agent_attempts.still_failing IS 'Requirements that failed after the last attempt.';

@@ -6,8 +6,9 @@ WITH today AS (
 ), latest AS (
     SELECT verdicts.*, identity
     FROM verdicts JOIN (
-        SELECT coalesce(lineage, spec || '#' || requirement_id) AS identity, arg_max(rowid, decided_at) AS found
-        FROM verdicts
+        SELECT coalesce(lineage, spec || '#' || requirement_id) AS identity,
+            arg_max(verdicts.rowid, (-distance, decided_at)) AS found
+        FROM verdicts JOIN branch_runs USING (project, run_id)
         GROUP BY project, identity
     ) ON verdicts.rowid = found
 )
@@ -22,7 +23,8 @@ SELECT
 FROM today
 LEFT JOIN latest USING (project, identity)
 LEFT JOIN current_lag AS lag ON lag.project = today.project AND lag.lineage = today.lineage;
-COMMENT ON VIEW current_status IS 'Each requirement of the current specs that is not retired, with its latest verdict and the lag of its tests.';
+COMMENT ON VIEW current_status IS 'Each requirement of the current specs that is not retired, with its latest verdict among branch_runs and the lag of its tests.';
 COMMENT ON COLUMN current_status.verdict IS 'NULL if it has none, or was reworded since. It is about the code of that run.';
 COMMENT ON COLUMN current_status.last_verdict IS 'The latest verdict on any wording. The next three columns are of that run.';
+COMMENT ON COLUMN current_status.commit_sha IS 'The commit that was tested; NULL for uncommitted edits.';
 COMMENT ON COLUMN current_status.test_state IS 'As state in test_lag.';

@@ -18,12 +18,18 @@ WITH spans AS (
     WHERE change <> 'removed'
 ), wordings AS (
     SELECT DISTINCT project, lineage, fingerprint, lower(text) AS words FROM requirements
+), own_commits AS (
+    SELECT (project, unnest(first_parents)) FROM history_loads
 ), successes AS (
     SELECT project, lineage, position, min(decided_at) AS verified_at
     FROM changes
     JOIN wordings USING (project, lineage, words)
     JOIN verdicts USING (project, lineage, fingerprint)
     WHERE verdict = 'verified' AND decided_at >= counts_from AND decided_at < coalesce(superseded_at, 'infinity')
+        AND (
+            run_id IN (SELECT run_id FROM branch_runs)
+            OR verdicts.commit_sha IS NULL AND decided_at <= changed_at AND (project, head_sha) IN (FROM own_commits)
+        )
     GROUP BY ALL
 )
 SELECT
@@ -31,7 +37,7 @@ SELECT
     if(verified_at < changed_at, 0, (epoch(verified_at) - epoch(changed_at)) / 3600) AS hours_to_verified,
     superseded_at
 FROM changes LEFT JOIN successes USING (project, lineage, position);
-COMMENT ON VIEW time_to_verified IS 'Each new wording of a requirement, and when it was first verified.';
+COMMENT ON VIEW time_to_verified IS 'Each new wording of a requirement, and when it was first verified on this branch.';
 COMMENT ON COLUMN time_to_verified.change IS 'added or changed.';
 COMMENT ON COLUMN time_to_verified.verified_at IS 'NULL if this wording has not been verified.';
 COMMENT ON COLUMN time_to_verified.hours_to_verified IS '0 if it was verified before it was committed.';

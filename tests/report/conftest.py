@@ -12,8 +12,8 @@ from types import SimpleNamespace
 
 import pytest
 from specloop.cli.main import main
-from specloop.engine.history.identity import head_commit
 from specloop.engine.history.today import survey
+from specloop.engine.history.work_tree import read_work_tree
 from specloop.engine.spec.project import load_project
 from specloop.storage import database
 from specloop.storage.history import record_history
@@ -37,7 +37,7 @@ class Project:
         self.root, self.home, self.name, self.rules = root, home, name, {}
         root.mkdir(parents=True)
         (root / "specloop.toml").write_text(f"name = {json.dumps(name)}\n")
-        self._git(0, "init", "-q")
+        self._git(0, "init", "-q", "-b", "main")
 
     def _git(self, day, *arguments):
         date = (START + timedelta(days=day)).isoformat()
@@ -58,15 +58,21 @@ class Project:
         self._git(day, "add", "--all")
         self._git(day, "commit", "-q", "--allow-empty", "-m", "edit")
 
+    def checkout(self, *arguments):
+        self._git(0, "checkout", "-q", *arguments)
+        self.load_history()
+
     def load_history(self):
         record_history(load_project(self.root), self.home)
 
     def run(self, day, verdicts, *, tables=None, **fields):
         """`verdicts` are by id: a name, or the row's own fields. Rows of `tables` get the run's id."""
         project, at = load_project(self.root), START + timedelta(days=day)
-        lineages, commit = survey(project, self.home).lineages, head_commit(self.root)
-        own = {"run_id": str(uuid.uuid4()), "project": self.name, "commit_sha": commit, "started_at": at}
-        run = {"command": "verify", "status": "finished", "tree_digest": commit}
+        lineages, tree = survey(project, self.home).lineages, read_work_tree(self.root)
+        own = {"run_id": str(uuid.uuid4()), "project": self.name, "started_at": at}
+        own |= {"commit_sha": tree.commit, "head_sha": tree.head, "branch": tree.branch}
+        own |= {"files_digest": tree.files_digest}
+        run = {"command": "verify", "status": "finished", "tree_digest": tree.files_digest}
         rows = {"runs": [own | run | {"exit_status": 0} | fields], "verdicts": []}
         for spec in project.specs:
             for each in (each for each in spec.requirements if each.id in verdicts):

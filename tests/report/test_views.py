@@ -13,7 +13,7 @@ def answers(good, bad):
     """What the cookbook must say of the project that conftest.py calls cart, less the project's name."""
     return {
         "Where does each project stand?": [(3, 0, 1, 1, 1)],
-        "What broke, and between which commits?": [("R2", good, bad, False, "test_breaks fails")],
+        "What broke, and between which commits?": [("R2", good, bad, "test_breaks fails")],
         "Which requirements change most?": [("R1", 2, 2, "A discount is at most 40%.")],
         "How long from a change of the spec to verified?": [(2, 48, 1)],
         "Which tests lag furthest behind?": [("spec.md", "R1", 2, pytest.approx(17.5, abs=0.5))],

@@ -32,7 +32,7 @@ function ruling(requirement) {
   const { verdict, last_verdict: last, regressed_from: before } = requirement;
   const lacking = last ? `It was reworded after its last verdict, ${last}.` : "No run has decided on it.";
   const why = verdict ? [requirement.reason, requirement.why].filter(Boolean).join(": ") : lacking;
-  const decided = verdict && [when(requirement.decided_at), requirement.commit?.slice(0, 7)];
+  const decided = verdict && `${when(requirement.decided_at)} at ${shortCommit(requirement.commit)}`;
   return h(
     "section",
     h("p", h("strong", why)),
@@ -45,7 +45,7 @@ function ruling(requirement) {
       ["Baseline", requirement.accepted && "The lock accepts this finding"],
       ["Test lag", requirement.test_state === "stale" && lagInWords(requirement)],
       ["Code", some(requirement.targets) && h("code", requirement.targets.join(", "))],
-      ["Decided", decided && decided.filter(Boolean).join(" at ")],
+      ["Decided", decided],
     ]),
   );
 }

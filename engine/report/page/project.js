@@ -48,10 +48,11 @@ function tiles(projects, link = () => undefined) {
 
 function projectView(project, tab, route) {
   const link = (fields) => address({ project: project.name, ...fields });
-  const [run] = project.runs;
+  const run = project.runs.find((each) => each.is_on_branch);
   const about = [
     count(project.specs.length, "spec"),
-    run ? `last run ${when(run.at)}` : "never run",
+    project.history?.branch && `branch ${project.history.branch}`,
+    run ? `last run ${when(run.at)}` : some(project.runs) ? "no verdict on this branch" : "never run",
     run?.commit && `at ${shortCommit(run.commit)}`,
     project.history?.is_complete === false && "its git history is incomplete",
   ];
@@ -123,7 +124,7 @@ function runsTab({ runs }) {
       "tr",
       h("td.tight", when(run.at)),
       h("td", run.command),
-      h("td", h("code", run.commit?.slice(0, 7))),
+      h("td", h("code", shortCommit(run.commit)), run.branch && ` on ${run.branch}`),
       h("td", ending(run)),
       h("td.wide", run.error, run.patch ? h("details", h("summary", agent(run)), diff(run.patch)) : run.agent_status && agent(run)),
       h("td.right", run.seconds !== undefined && `${number(Math.round(run.seconds))} s`),
