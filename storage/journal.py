@@ -28,6 +28,7 @@ Rows = Mapping[str, Sequence[Row]]
 
 MIGRATIONS = Path(__file__).parent / "migrations"
 _SCHEMA = b"specloop.schema"
+_SCHEMA_AGAIN = b"specloop.schema.again"  # no checksum covers the metadata
 _ENCODER = json.JSONEncoder(ensure_ascii=False, default=str)
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
@@ -92,7 +93,10 @@ class Journal:
             table = file.read(use_threads=False)
         except (OSError, pyarrow.ArrowException) as error:
             raise ValueError(str(error)) from error
-        if (version := int((table.schema.metadata or {}).get(_SCHEMA, 0))) > _schema_version():
+        metadata = table.schema.metadata or {}
+        if (version := int(metadata.get(_SCHEMA, 0))) > _schema_version():
+            if metadata.get(_SCHEMA_AGAIN) != metadata[_SCHEMA]:
+                raise ValueError("the number of its schema is damaged")
             raise FromNewerSpecloop(
                 f"{segment} has schema {version}, from a newer specloop; this one knows {_schema_version()}. "
                 "Upgrade specloop here. The journal is untouched from that segment on."
@@ -140,7 +144,8 @@ def _segment(entries: list[tuple[str, str]]) -> bytes:
 
     tables, encoded = zip(*entries, strict=True)
     columns = {"table_name": pyarrow.array(tables), "fields": pyarrow.array(encoded, pyarrow.large_string())}
-    table, segment = pyarrow.table(columns, metadata={_SCHEMA: str(_schema_version())}), io.BytesIO()
+    metadata = dict.fromkeys([_SCHEMA, _SCHEMA_AGAIN], str(_schema_version()))
+    table, segment = pyarrow.table(columns, metadata=metadata), io.BytesIO()
     pyarrow.parquet.write_table(
         table, segment, compression="zstd", write_page_checksum=True, write_statistics=False
     )
