@@ -12,7 +12,7 @@ RATINGS = range(1, 6)
 
 class _Rating(Record):
     number: int
-    reasoning: str
+    explanation: str
     readability: int
     edge_cases: int
 
@@ -42,8 +42,8 @@ def compare_suites(models: Models, task: BenchTask, suites: dict[Arm, Suite]) ->
         return {}
     return {
         arm: [
-            Score(measure="readability", value=each.readability, note=each.reasoning),
-            Score(measure="edge_cases", value=each.edge_cases, note=each.reasoning),
+            Score(measure="readability", value=each.readability, note=each.explanation),
+            Score(measure="edge_cases", value=each.edge_cases, note=each.explanation),
         ]
         for arm, each in zip(arms, ratings, strict=True)
     }

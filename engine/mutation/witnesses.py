@@ -21,7 +21,7 @@ class Difference(Record):
 
 class _Opinion(Record):
     number: int
-    reasoning: str
+    explanation: str
     first: Standing
     second: Standing
     quote: str

@@ -27,7 +27,7 @@ class Questions(Record):
 
 class _Ruling(Record):
     number: int
-    reasoning: str
+    explanation: str
     ruling: Literal["left_open", "one_is_wrong", "spec_ambiguous"]
     quote: str
     proposed_sentence: str

@@ -60,7 +60,7 @@ class Hearing:
             "a rewrite": self.disputes_with_rewrites,
         }
         return [
-            f"{self.check.name} against {party}: {ruling.ruling.replace('_', ' ')}. {ruling.reasoning}"
+            f"{self.check.name} against {party}: {ruling.ruling.replace('_', ' ')}. {ruling.explanation}"
             for party, cases in parties.items()
             for case in cases
             if (ruling := self.rulings.get(case.fingerprint))
@@ -72,7 +72,7 @@ class Hearing:
         if self._settled:
             return self._settled
         if excused := self._ruled("test_too_strict", "spec_ambiguous"):
-            return check.rated("overstrict", self.rulings[excused[0].fingerprint].reasoning)
+            return check.rated("overstrict", self.rulings[excused[0].fingerprint].explanation)
         if check.origin != "generated":
             return check.rated("sound") if any(case.passed for case in self.everywhere) else check
         if any(case.fingerprint not in self.rulings for case in self.disputes_with_alternatives):

@@ -22,7 +22,7 @@ Kind = Literal["test_too_strict", "code_breaks_spec", "spec_ambiguous"]
 
 class Ruling(Record):
     number: int
-    reasoning: str
+    explanation: str
     ruling: Kind
     quote: str
     proposed_sentence: str
@@ -33,7 +33,7 @@ class _Rulings(Record):
 
 
 class _Testability(Record):
-    reasoning: str
+    explanation: str
     a_test_can_decide: bool
 
 

@@ -165,10 +165,10 @@ class Script:
 
     def ruling(self, number, breaks, quote):
         ruling = "code_breaks_spec" if breaks else "test_too_strict"
-        reasoning = "The spec forbids it." if breaks else "The spec allows it."
+        explanation = "The spec forbids it." if breaks else "The spec allows it."
         return {
             "number": number,
-            "reasoning": reasoning,
+            "explanation": explanation,
             "ruling": ruling,
             "quote": quote,
             "proposed_sentence": "",
@@ -176,7 +176,7 @@ class Script:
 
     def opinion(self, number, days, first, second, quote):
         first, second = ("allowed" if is_true(int(days), each) else "violation" for each in (first, second))
-        return {"number": number, "reasoning": "", "first": first, "second": second, "quote": quote}
+        return {"number": number, "explanation": "", "first": first, "second": second, "quote": quote}
 
 
 @pytest.fixture

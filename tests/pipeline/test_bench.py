@@ -24,7 +24,7 @@ def test_message():
 def answer_for_the_bench_too(script):
     tester, judge = script.tester, script.judge
     script.tester = lambda asked: {"source": GUESSING} if "<ticket>" in asked.system else tester(asked)
-    rating = {"reasoning": "", "readability": 3, "edge_cases": 4}
+    rating = {"explanation": "", "readability": 3, "edge_cases": 4}
     ratings = {"suites": [rating | {"number": number} for number in (1, 2)]}
     script.judge = lambda asked: ratings if "<suite " in asked.text else judge(asked)
 

@@ -129,7 +129,7 @@ def test_generated_tests_a_gate_and_an_opinion_together(one_rule, script):
         if "<to_review" in asked.text:
             return {"items": [{"check": "Is it kind?", "answer": "yes", "evidence": "Thank you"}]}
         return (
-            {"reasoning": "", "a_test_can_decide": False}
+            {"explanation": "", "a_test_can_decide": False}
             if "a_test_can_decide" in asked.system
             else judge(asked)
         )

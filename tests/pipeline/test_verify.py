@@ -121,7 +121,7 @@ def test_editing_one_requirement_costs_the_same_in_a_small_and_a_large_spec(
 
     def with_untestable_filler(role, messages):
         if role == "judge" and "lovely" in messages[1]["content"]:
-            return json.dumps({"reasoning": "", "a_test_can_decide": False})
+            return json.dumps({"explanation": "", "a_test_can_decide": False})
         reply = json.loads(answer(role, messages))
         for each in reply.get("requirements", []):
             each |= taste if each["id"] != "R2" else {}
