@@ -41,7 +41,7 @@ def doctor(
     role_model
         ROLE=MODEL, as for verify.
     base_url
-        Where the model is served.
+        Where the model is served. Its key is SPECLOOP_API_KEY.
     sandbox
         The sandbox to try.
     python

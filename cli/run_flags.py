@@ -22,7 +22,7 @@ class RunFlags:
     role_model: Repeated = None
     """ROLE=MODEL, for one of splitter, tester, critic, alternative, mutator, judge and agent."""
     base_url: str | None = None
-    """Where the model is served."""
+    """Where the model is served. Its key is SPECLOOP_API_KEY."""
     budget: float | None = None
     """The most to spend, in dollars."""
     budget_tokens: int | None = None

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from difflib import get_close_matches
 
 PREFIX = "SPECLOOP_"
-_BESIDE_THE_OPTIONS = ("HOME", "DOCKER_IMAGE", "DOCKER_NETWORK", "EXCHANGE")
+_BESIDE_THE_OPTIONS = ("HOME", "API_KEY", "DOCKER_IMAGE", "DOCKER_NETWORK", "EXCHANGE")
 
 
 def misspelt_variables(environ: Mapping[str, str]) -> Iterator[str]:

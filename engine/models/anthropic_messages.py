@@ -29,6 +29,7 @@ class AnthropicMessages(HttpModel):
     def __init__(self, choice: Choice) -> None:
         super().__init__(choice)
         self._client = anthropic.Anthropic(**self.client_options())
+        self.withhold_vendors_headers(self._client)
         self._messages = self._client.messages
 
     def optional_parameters(self, request: Request) -> dict[str, Any]:

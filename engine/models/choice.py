@@ -3,6 +3,7 @@
 import ipaddress
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from urllib.parse import SplitResult, urlsplit
 
@@ -11,6 +12,7 @@ from ..records import digest
 
 FORMS = "anthropic:NAME, openai:NAME, openai-chat:NAME, ollama:NAME, command:CMD, replay:DIR or none"
 OLLAMA_PORT = 11434
+BASE_URL_KEY = "SPECLOOP_API_KEY"
 
 
 @dataclass(frozen=True)
@@ -40,6 +42,8 @@ class Choice:
     name: str = field(default="", repr=False)
     url: str = field(default="", repr=False)
     key: str = field(default="", repr=False)
+    key_variable: str = BASE_URL_KEY
+    """Where the key for this address is read from."""
 
     @property
     def label(self) -> str:
@@ -95,13 +99,25 @@ def parse_choice(text: str, base_url: str | None, environ: Mapping[str, str]) ->
     service = SERVICES.get(form)
     if service is None:
         return Choice(form, name)
-    if base_url:
-        url = _api_root(form, base_url, "--base-url")
-    elif address := environ.get(service.url_variable, "").strip():
-        url = _api_root(form, address, service.url_variable)
-    else:
-        url = service.default_url
-    return Choice(form, name, url, _key(service, environ))
+    url = _api_root(form, base_url, "--base-url") if base_url else _url_from_environment(form, environ)
+    key = environ.get(BASE_URL_KEY, "").strip() if base_url else ""
+    if key or not _may_get_vendors_key(form, url, environ):
+        return Choice(form, name, url, key)
+    return Choice(form, name, url, _key(service, environ), service.key_variables[0])
+
+
+def _url_from_environment(form: str, environ: Mapping[str, str]) -> str:
+    service = SERVICES[form]
+    address = environ.get(service.url_variable, "").strip()
+    return _api_root(form, address, service.url_variable) if address else service.default_url
+
+
+def _may_get_vendors_key(form: str, url: str, environ: Mapping[str, str]) -> bool:
+    """Only the vendor may, and the address in the vendor's own variable."""
+    allowed = [SERVICES[form].default_url]
+    with suppress(InputError):
+        allowed.append(_url_from_environment(form, environ))
+    return bool(SERVICES[form].key_variables) and url in allowed
 
 
 def _split(text: str) -> tuple[str, str]:

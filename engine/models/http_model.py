@@ -13,7 +13,7 @@ from urllib.parse import unquote, urlsplit
 import httpx2
 
 from .backend import Request, Transient, Unreachable, encodable, quotable
-from .choice import SERVICES, Choice
+from .choice import BASE_URL_KEY, SERVICES, Choice
 from .records import Answer, Ending, Message, ModelError, Tokens, ToolCall
 
 E = TypeVar("E", covariant=True)
@@ -85,11 +85,11 @@ class HttpModel(ABC):
         choice = self.choice
         if choice.at_vendor and not choice.key:
             raise ModelError(
-                f"{choice.label} needs a key: set {self._key_variable}, or choose another --model"
+                f"{choice.label} needs a key: set {choice.key_variable}, or choose another --model"
                 " (--model none needs no key)"
             )
         if not (choice.key.isascii() and choice.key.isprintable()):
-            raise ModelError(f"{self._key_variable} holds characters that no key has: copy the key again")
+            raise ModelError(f"{choice.key_variable} holds characters that no key has: copy the key again")
         silence = VENDOR_SILENCE_SECONDS if choice.at_vendor else SERVER_SILENCE_SECONDS
         return {
             # Never empty, or the SDK would look for other credentials and send them to this server.
@@ -98,6 +98,12 @@ class HttpModel(ABC):
             "max_retries": 0,
             "timeout": httpx2.Timeout(silence, connect=CONNECT_SECONDS),
         }
+
+    def withhold_vendors_headers(self, client: Any) -> None:
+        """The SDKs fill these from ANTHROPIC_* and OPENAI_* variables, and have no option against it."""
+        if self.choice.key_variable == BASE_URL_KEY:
+            client._custom_headers = {}
+            client.organization = client.project = None
 
     def send(self, request: Request) -> Answer:
         optional = self.optional_parameters(request)
@@ -200,12 +206,15 @@ class HttpModel(ABC):
         if status == 401:
             # Servers echo part of a bad key, so their words are left out.
             problem = "rejected the key" if choice.key else "needs a key"
-            return ModelError(f"{choice.endpoint} {problem} for {choice.label}: set {self._key_variable}")
+            use = ", which is sent to --base-url" * (choice.key_variable == BASE_URL_KEY)
+            return ModelError(
+                f"{choice.endpoint} {problem} for {choice.label}: set {choice.key_variable}{use}"
+            )
         if status == 402 or _UNPAID.search(text):
             return ModelError(f"the account behind {choice.label} is out of credit ({said}): add some")
         if status == 403:
             return ModelError(
-                f"{choice.label} is forbidden ({said}): check what {self._key_variable} may use"
+                f"{choice.label} is forbidden ({said}): check what {choice.key_variable} may use"
             )
         if status in (404, 405) or _NO_SUCH_MODEL.search(text):
             cure = f"check the name in --model, and {self._address_setting}"
@@ -222,11 +231,6 @@ class HttpModel(ABC):
 
     def _quote(self, text: str) -> str:
         return quotable(text, self.choice.key, unquote(urlsplit(self.choice.url).password or ""))
-
-    @property
-    def _key_variable(self) -> str:
-        variables = SERVICES[self.choice.form].key_variables
-        return variables[0] if variables else "OPENAI_API_KEY (with the form openai-chat:NAME)"
 
     @property
     def _address_setting(self) -> str:

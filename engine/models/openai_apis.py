@@ -27,6 +27,7 @@ class _OpenAIModel(HttpModel):
     def __init__(self, choice: Choice) -> None:
         super().__init__(choice)
         self._client = openai.OpenAI(**self.client_options())
+        self.withhold_vendors_headers(self._client)
 
     def close(self) -> None:
         self._client.close()

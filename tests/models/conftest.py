@@ -214,7 +214,9 @@ def dead_url():
 def isolated(monkeypatch, server):
     """No key of the developer's is read, and every default address is the test's own server."""
     for name in list(os.environ):
-        if name.startswith(("ANTHROPIC_", "OPENAI_", "OLLAMA_")) or name.lower().endswith("_proxy"):
+        if name.startswith(("ANTHROPIC_", "OPENAI_", "OLLAMA_", "SPECLOOP_API_KEY")) or name.lower().endswith(
+            "_proxy"
+        ):
             monkeypatch.delenv(name)
     for form, service in choice.SERVICES.items():
         url = f"{server.url}/vendor{'' if form == 'anthropic' else '/v1'}"

@@ -14,6 +14,7 @@ KEY = "sk-test-0123456789abcdef"
 def keys(monkeypatch):
     monkeypatch.setenv("ANTHROPIC_API_KEY", KEY)
     monkeypatch.setenv("OPENAI_API_KEY", f"{KEY}\n")
+    monkeypatch.setenv("SPECLOOP_API_KEY", f"{KEY}-own")
 
 
 def test_anthropic_request(connect, server, keys):
@@ -226,7 +227,7 @@ def test_missing_key(connect, server, form):
 
 
 def test_a_key_pasted_with_curly_quotes(connect, monkeypatch):
-    monkeypatch.setenv("OPENAI_API_KEY", f"“{KEY}”")
+    monkeypatch.setenv("SPECLOOP_API_KEY", f"“{KEY}”")
     with pytest.raises(ModelError, match="copy the key again"):
         connect()()
 

@@ -75,7 +75,7 @@ def test_a_sound_setup_passes(doctor, model):
 @pytest.mark.parametrize(
     ("name", "cure"),
     [
-        ("locked", "set OPENAI_API_KEY"),
+        ("locked", "set SPECLOOP_API_KEY"),
         ("absent", "check the name in --model"),
         ("mute", "Choose a model that"),
     ],
