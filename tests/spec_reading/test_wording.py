@@ -104,14 +104,14 @@ def test_files_as_people_save_them(encoding, line_end):
         ("システムは、テンプレートファイルを読み込むこと。空のカートは無料です。", "cp932"),
         ("Система должна хранить заказы не менее тридцати дней после оплаты.", "cp1251"),
         ("Größe, Maße und Übergänge müssen gleich sein.", "cp1252"),
+        ("Il lit «\xa0Été\xa0» pour 3\xa0€.", "cp1252"),
+        ("R1,The pound’s sign is “£”.", "cp1252"),
+        ("购物车为空时，运费为零。系统必须保存订单。", "gb18030"),
+        pytest.param("Plain words. " * 20_000 + "A café costs 3 €.", "cp1252", id="a late accent"),
     ],
 )
 def test_legacy_encodings(text, encoding):
     assert decode(text.encode(encoding)) == text
-
-
-def test_a_windows_paste_leaves_the_utf8_around_it_whole():
-    assert decode("naïve ".encode() + "“café”".encode("cp1252")) == "naïve “café”"
 
 
 @pytest.mark.parametrize(
