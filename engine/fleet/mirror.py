@@ -82,8 +82,6 @@ class Mirror:
         # Whoever left these was killed, since we hold the mirror's lock.
         for stale in [*self.folder.glob("*.lock"), *self.folder.glob("refs/**/*.lock")]:
             stale.unlink(missing_ok=True)
-        if not (self.folder / "FETCH_HEAD").exists():
-            git(self.folder, "init", "--quiet", "--bare", "--template=")
         settings, variables = [], {}
         if self._credentials:
             origin = "/".join(self._url.split("/")[:3])
@@ -91,6 +89,13 @@ class Mirror:
             variables["SPECLOOP_GIT_USER"], variables["SPECLOOP_GIT_PASSWORD"] = self._credentials
         fetch = ["fetch", "--quiet", "--prune", "--update-shallow", "--update-head-ok", "--", self._url]
         try:
+            if not any(self.folder.glob("objects/*/*")):
+                # A mirror must hash as its origin does, and the length of an object's name shows how.
+                listed = git(self.folder, *settings, "ls-remote", "--", self._url, variables=variables)
+                hashing = "sha256" if listed.find(b"\t") == 64 else "sha1"
+                shutil.rmtree(self.folder)
+                self.folder.mkdir()
+                git(self.folder, "init", "--quiet", "--bare", "--template=", f"--object-format={hashing}")
             git(self.folder, *settings, *fetch, *wanted, variables=variables)
         except GitFailed as error:
             if "couldn't find remote ref" in str(error):

@@ -1,4 +1,5 @@
 import shutil
+import subprocess
 
 import pytest
 from specloop.engine.errors import InputError
@@ -20,6 +21,20 @@ def test_a_token_opens_the_repository_and_is_kept_nowhere(origin, forge, tmp_pat
     assert (
         project_of(Repository(name="shop", url="", folder="api"), forge.url("shop")) == "127.0.0.1/shop/api"
     )
+
+
+@pytest.mark.parametrize("was_tried_as_sha1", [False, True])
+def test_a_sha256_repository_is_fetched(tmp_path, was_tried_as_sha1):
+    def git(*arguments):
+        author = ["-c", "user.name=t", "-c", "user.email=t@example.com"]
+        return subprocess.check_output(["git", *author, *arguments], cwd=tmp_path, text=True).strip()
+
+    git("init", "-q", "--object-format=sha256", "shop")
+    git("-C", "shop", "commit", "-q", "--allow-empty", "-m", "First")
+    mirror = Mirror(tmp_path / "home", str(tmp_path / "shop"))
+    if was_tried_as_sha1:
+        git("init", "-q", "--bare", "--object-format=sha1", mirror.folder)
+    assert mirror.fetch(None) == mirror.fetch(None) == git("-C", "shop", "rev-parse", "HEAD")
 
 
 def test_a_ref_is_followed_through_a_force_push_and_its_removal(origin, tmp_path):
