@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Literal
 
 from ..errors import InputError
+from ..system import require_unix
 from .interface import Sandbox, SandboxError
 
 SandboxName = Literal["auto", "linux", "docker", "none"]
@@ -11,6 +12,7 @@ SandboxName = Literal["auto", "linux", "docker", "none"]
 
 def open_sandbox(name: SandboxName, cache: Path) -> Sandbox:
     """Environments are kept under `cache`, which projects may share."""
+    require_unix()
     cache = cache.resolve()
     match name:
         case "auto":

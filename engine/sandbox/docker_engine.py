@@ -10,6 +10,7 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
+from importlib.util import find_spec
 from pathlib import Path
 from typing import IO, Any
 
@@ -42,12 +43,13 @@ def engine_errors(doing: str) -> Iterator[None]:
 
 class Engine:
     def __init__(self) -> None:
+        place = os.environ.get("DOCKER_HOST") or "its usual socket"
+        if place.startswith("ssh://") and not find_spec("paramiko"):
+            raise SandboxError('a DOCKER_HOST with ssh:// needs paramiko: pip install "docker[ssh]"')
         try:
             self.api: Any = docker.from_env(timeout=10, max_pool_size=64).api
-        except DockerException as error:
-            place = os.environ.get("DOCKER_HOST") or "its usual socket"
-            denied = " (permission denied)" if "Permission denied" in str(error) else ""
-            raise SandboxError(f"no Docker engine answers at {place}{denied}") from error
+        except Exception as error:  # the SDK lets paramiko's own errors through
+            raise SandboxError(printable(f"no Docker engine answers at {place} ({error})")) from error
         self.api.timeout = _TRANSFER_SECONDS
         self._lock = threading.Lock()
         self._containers: set[str] = set()
