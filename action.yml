@@ -30,7 +30,7 @@ inputs:
     description: The Python that specloop itself runs on.
     default: "3.11"
   upload-sarif:
-    description: "Show findings on the spec's lines. The job needs `security-events: write`."
+    description: "Show findings on the spec's lines. The job needs `security-events: write` and `actions: read`."
     default: "false"
 
 outputs:
@@ -54,12 +54,19 @@ runs:
       shell: bash
       env:
         PYTHON: ${{ steps.python.outputs.python-path }}
+        VERSION: ${{ inputs.python-version }}
       run: |
         [[ -x $RUNNER_TEMP/specloop/bin/specloop ]] && exit
-        "$PYTHON" -m venv "$RUNNER_TEMP/specloop"
         cd "$GITHUB_ACTION_PATH"
-        "$RUNNER_TEMP/specloop/bin/python" -m pip install --quiet --constraint requirements.txt uv
-        "$RUNNER_TEMP/specloop/bin/uv" pip install --quiet --python "$RUNNER_TEMP/specloop/bin/python" \
+        LD_LIBRARY_PATH=${PYTHON%/bin/*}/lib "$PYTHON" -m pip install --quiet --constraint requirements.txt \
+          --target "$RUNNER_TEMP/specloop-uv" uv
+        uv=$RUNNER_TEMP/specloop-uv/bin/uv
+        # On a self-hosted runner this Python may start only with LD_LIBRARY_PATH, which the sandbox
+        # does not pass on. uv's own builds start without it.
+        python=(--python "$PYTHON")
+        env -u LD_LIBRARY_PATH "$PYTHON" -c '' 2>/dev/null || python=(--managed-python --python "$VERSION")
+        "$uv" venv --quiet "${python[@]}" "$RUNNER_TEMP/specloop"
+        "$uv" pip install --quiet --python "$RUNNER_TEMP/specloop/bin/python" \
           --constraint requirements.txt .
 
     # Inputs reach the script as variables, so none of them is ever read as shell.

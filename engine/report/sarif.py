@@ -53,9 +53,11 @@ def sarif(report: Report, fail_on: Collection[str], folder: str) -> str:
     ]
     notices = [{"level": "error", "message": _message(problem)} for problem in report.problems]
     notices += [{"level": "note", "message": _message(note)} for note in report.notes]
+    # Code scanning drops every result of a run that failed, so one bad spec must not fail the others.
+    succeeded = bool(report.verdicts) or not report.problems
     run = {
         "tool": {"driver": {"name": "specloop", "version": version("specloop"), "rules": rules}},
-        "invocations": [{"executionSuccessful": not report.problems, "toolExecutionNotifications": notices}],
+        "invocations": [{"executionSuccessful": succeeded, "toolExecutionNotifications": notices}],
         "results": [
             _result(each, fail_on, folder)
             for each in report.verdicts

@@ -102,6 +102,14 @@ def test_sarif_points_at_the_specs_line_from_the_root_of_the_repository(tmp_path
     ]
 
 
+@pytest.mark.parametrize("verdicts", [[], [verdict(1, "passing")]])
+def test_one_unreadable_spec_does_not_void_the_sarif_of_the_others(tmp_path, verdicts):
+    (run,) = json.loads(api.render(report(*verdicts, problems=["a.md: bad"]), "sarif", tmp_path))["runs"]
+    (invocation,) = run["invocations"]
+    assert invocation["executionSuccessful"] == bool(verdicts)
+    assert invocation["toolExecutionNotifications"] == [{"level": "error", "message": {"text": "a.md: bad"}}]
+
+
 def test_markdown_leads_with_the_findings(render):
     page = html(render(MIXED, "markdown"))
     assert re.findall("<h[23]>(.*)</h", page) == [
