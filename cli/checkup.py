@@ -19,12 +19,13 @@ from ..engine.sandbox.choose import open_sandbox
 from ..engine.sandbox.interface import SandboxError
 from ..engine.sandbox.setup import prepare_project
 from ..engine.subject import Subject
+from ..engine.validation.alternatives import ALTERNATIVE_MAX_TOKENS
+from ..engine.validation.exam import examine_judge
 from ..engine.wording import count
 from ..flows.server import prefect_server, quieten_prefect
 from ..storage import database
 
 LOW_DISK_BYTES = 2**30
-PROBE_TOKENS = 2000  # a reasoning model thinks before it answers
 _NO_MODEL = (
     "Examples and cited tests run without one. To have tests written, "
     "set ANTHROPIC_API_KEY or OPENAI_API_KEY, or pass --model."
@@ -176,12 +177,15 @@ class Checkup:
             if labels[own[0]] == "none":
                 yield _noted("model", name, _NO_MODEL)
             else:
-                yield from _guarded("model", lambda role=own[0], name=name: self._ask(role, name))
+                yield from _guarded("model", lambda own=own, name=name: self._ask(own, name))
 
-    def _ask(self, role: Role, name: str) -> Iterator[Finding]:
+    def _ask(self, roles: list[Role], name: str) -> Iterator[Finding]:
+        """Asks with a run's largest reply limit, and gives a judge its control questions."""
         question = Message(role="user", text="What is the sum of 2 and 3?")
-        prompt = Prompt(role=role, step="doctor", system="", messages=[question], max_tokens=PROBE_TOKENS)
-        choice: dict[Role, str] = {role: self._options.model_of_each_role[role]}
+        prompt = Prompt(
+            role=roles[0], step="doctor", system="", messages=[question], max_tokens=ALTERNATIVE_MAX_TOKENS
+        )
+        choice: dict[Role, str] = {role: self._options.model_of_each_role[role] for role in roles}
         with (
             tempfile.TemporaryDirectory() as scratch,
             closing(
@@ -196,6 +200,10 @@ class Checkup:
             except NoAnswer as error:
                 cure = "Choose a model that can answer in JSON."
                 yield Finding("model", "failed", str(error), cure, ExitStatus.INFRASTRUCTURE)
+                return
+            if "judge" in roles and (failed := examine_judge(models).failed):
+                cure = "No ruling would count. Choose another judge with --role-model judge=MODEL."
+                yield Finding("model", "failed", f"{name}: {failed}", cure, ExitStatus.INFRASTRUCTURE)
             else:
                 yield Finding("model", "ok", f"{name} answers ({count(models.usage.tokens, 'token')})")
 

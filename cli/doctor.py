@@ -29,8 +29,8 @@ def doctor(
 ) -> ExitStatus:
     """Check the project, the model, the sandbox and the server, and say how to cure what fails.
 
-    Each model is asked one short question. Exits 0 if nothing fails, 2 if only the project or its
-    settings do, and 4 otherwise.
+    Each model is asked one short question, and the judge its control questions. Exits 0 if nothing
+    fails, 2 if only the project or its settings do, and 4 otherwise.
 
     Parameters
     ----------

@@ -18,7 +18,8 @@ Repeated = Annotated[list[str] | None, Parameter(negative=())]
 @dataclass
 class RunFlags:
     model: str | None = None
-    """anthropic:NAME, openai:NAME, openai-chat:NAME, ollama:NAME, command:CMD, replay:DIR or none."""
+    """anthropic:NAME, openai:NAME, openai-chat:NAME, ollama:NAME, command:CMD, replay:DIR or none.
+    NAME,effort=low sets how much the model thinks."""
     role_model: Repeated = None
     """ROLE=MODEL, for one of splitter, tester, critic, alternative, mutator, judge and agent."""
     base_url: str | None = None

@@ -17,6 +17,7 @@ _ENDINGS: dict[str, Ending] = {
     "max_tokens": "cut_off",
     "refusal": "refused",
     "model_context_window_exceeded": "too_long",
+    "schema_enforcement_failed": "malformed",
 }
 _CACHED = {"cache_control": {"type": "ephemeral"}}
 _COUNTS = ("input_tokens", "output_tokens", "cache_read_input_tokens", "cache_creation_input_tokens")
@@ -53,7 +54,7 @@ class AnthropicMessages(HttpModel):
             tools=tools or anthropic.omit,
             max_tokens=prompt.max_tokens,
             stream=True,
-            **optional,
+            **self._with_effort(optional),
         )
         received, blocks = Received(), _Blocks()
         counts: dict[str, int] = dict.fromkeys(_COUNTS, 0)
@@ -68,6 +69,8 @@ class AnthropicMessages(HttpModel):
             elif event.type == "message_delta":
                 _update(counts, event.usage)
                 received.ending = _ENDINGS.get(event.delta.stop_reason or "", "ok")
+                if received.ending == "refused" and (details := event.delta.stop_details):
+                    received.text = ": ".join(filter(None, [details.category, details.explanation]))
         received.calls, received.verbatim = blocks.finish()
         fresh, output, read, written = counts.values()
         received.tokens = Tokens(
@@ -77,6 +80,13 @@ class AnthropicMessages(HttpModel):
 
     def close(self) -> None:
         self._client.close()
+
+    def _with_effort(self, parameters: dict[str, Any]) -> dict[str, Any]:
+        if not (effort := self.choice.effort):
+            return parameters
+        if effort == "none":
+            return parameters | {"thinking": {"type": "disabled"}}
+        return parameters | {"output_config": parameters.get("output_config", {}) | {"effort": effort}}
 
 
 class _Blocks:

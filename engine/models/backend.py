@@ -3,7 +3,7 @@
 import json
 import os
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Protocol
 
 from pydantic import BaseModel
@@ -23,6 +23,9 @@ class Request:
     """None where the model answers by calling the prompt's tools."""
     more_room: bool = False
     """An earlier reply was cut off, so `prompt.max_tokens` has been raised."""
+
+    def with_limit(self, max_tokens: int) -> "Request":
+        return replace(self, prompt=self.prompt.model_copy(update={"max_tokens": max_tokens}))
 
     def messages_with_format(self, *, with_schema: bool) -> list[Message]:
         """The messages, ending with the reply's form. It stays out of `system`, which many forms share."""

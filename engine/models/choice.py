@@ -4,7 +4,7 @@ import ipaddress
 import re
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from urllib.parse import SplitResult, urlsplit
 
 from ..errors import InputError
@@ -13,6 +13,17 @@ from ..records import digest
 FORMS = "anthropic:NAME, openai:NAME, openai-chat:NAME, ollama:NAME, command:CMD, replay:DIR or none"
 OLLAMA_PORT = 11434
 BASE_URL_KEY = "SPECLOOP_API_KEY"
+# The tokens that one call is assumed to spend on thinking, at each effort.
+THINKING_TOKENS = {
+    "none": 0,
+    "minimal": 100,
+    "low": 300,
+    "medium": 800,
+    "high": 1500,
+    "xhigh": 3000,
+    "max": 6000,
+}
+_THINKS_BY_DEFAULT = re.compile(r"claude-[a-z]+-[5-9]|gpt-[5-9]")
 
 
 @dataclass(frozen=True)
@@ -44,13 +55,21 @@ class Choice:
     key: str = field(default="", repr=False)
     key_variable: str = BASE_URL_KEY
     """Where the key for this address is read from."""
+    effort: str = ""
+    """How much the model thinks. Empty leaves it to the model."""
+
+    @property
+    def thinking_tokens(self) -> int:
+        by_default = self.form in SERVICES and _THINKS_BY_DEFAULT.search(self.name)
+        return THINKING_TOKENS[self.effort or ("high" if by_default else "none")]
 
     @property
     def label(self) -> str:
         """For messages and records. A command's arguments may hold a key, so only its program shows."""
         if self.form == "command":
             return f"command:{next((word for word in self.name.split() if '=' not in word), '')}"
-        return f"{self.form}:{self.name}" if self.name else self.form
+        effort = f",effort={self.effort}" if self.effort else ""
+        return f"{self.form}:{self.name}{effort}" if self.name else self.form
 
     @property
     def endpoint(self) -> str:
@@ -99,11 +118,15 @@ def parse_choice(text: str, base_url: str | None, environ: Mapping[str, str]) ->
     service = SERVICES.get(form)
     if service is None:
         return Choice(form, name)
+    name, comma, setting = (part.strip() for part in name.partition(","))
+    if not name or (comma and setting not in [f"effort={effort}" for effort in THINKING_TOKENS]):
+        raise InputError(f"{text!r} is not a model: use {form}:NAME,effort={'|'.join(THINKING_TOKENS)}")
     url = _api_root(form, base_url, "--base-url") if base_url else _url_from_environment(form, environ)
     key = environ.get(BASE_URL_KEY, "").strip() if base_url else ""
+    choice = Choice(form, name, url, key, effort=setting.removeprefix("effort="))
     if key or not _may_get_vendors_key(form, url, environ):
-        return Choice(form, name, url, key)
-    return Choice(form, name, url, _key(service, environ), service.key_variables[0])
+        return choice
+    return replace(choice, key=_key(service, environ), key_variable=service.key_variables[0])
 
 
 def _url_from_environment(form: str, environ: Mapping[str, str]) -> str:

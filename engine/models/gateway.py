@@ -15,7 +15,7 @@ from ..cache import Cache
 from ..records import digest
 from . import prices
 from .backend import Request, encodable, quotable
-from .choice import parse_choice
+from .choice import Choice, parse_choice
 from .connection import STOPPED, Connection
 from .ledger import Ledger
 from .recording import Recording, record
@@ -39,9 +39,11 @@ from .replies import Malformed, read_reply
 
 T = TypeVar("T", bound=BaseModel)
 R = TypeVar("R")
+_Store = Callable[[str, Answer], None]
 
 MAX_MALFORMED = 3
 MORE_ROOM = 2  # times `max_tokens`, after a reply was cut off
+THINKING_ROOM = 5  # times the usual thinking is added to `max_tokens`, since thinking counts toward it
 
 
 class Models:
@@ -71,6 +73,8 @@ class Models:
         self._turns: WeakValueDictionary[str, threading.Lock] = WeakValueDictionary()
         self._usage = Usage()
         self._closed = False
+        self.refusals: list[str] = []
+        """A note for the user on each request that a model refused. Work that met one is not final."""
 
     def has(self, role: Role) -> bool:
         return self._choices[role].form != "none"
@@ -81,7 +85,9 @@ class Models:
         return self._recordings[choice].identity(role) if choice.form == "replay" else choice.identity
 
     def estimate(self, role: Role, input_tokens: int, output_tokens: int) -> Spend:
-        return prices.spend(self._choices[role], Tokens(input=input_tokens, output=output_tokens))
+        """Of one call, with the thinking that comes before its reply."""
+        choice = self._choices[role]
+        return prices.spend(choice, Tokens(input=input_tokens, output=output_tokens + choice.thinking_tokens))
 
     def can_afford(self, spend: Spend) -> bool:
         """On top of the calls that have finished."""
@@ -96,23 +102,44 @@ class Models:
         for connection in self._connections.values():
             connection.close()
 
-    def ask(self, prompt: Prompt, reply: type[T], check: Callable[[T], str | None] | None = None) -> T:
-        """`check` returns a complaint about a well-formed reply, or None to accept it."""
-        return self._exchange(prompt, reply, lambda answer: _accept(answer.reply, reply, check))
+    def ask(
+        self,
+        prompt: Prompt,
+        reply: type[T],
+        check: Callable[[T], str | None] | None = None,
+        cache_if: Callable[[T], bool] | None = None,
+    ) -> T:
+        """`check` returns a complaint about a well-formed reply, or None to accept it.
+
+        With `cache_if`, no call is cached unless the request ends in a reply that passes it.
+        """
+        held: dict[str, Answer] = {}
+        store = held.__setitem__ if cache_if else self._cache.put
+        value = self._exchange(prompt, reply, lambda answer: _accept(answer.reply, reply, check), store)
+        if cache_if and cache_if(value):
+            for key, answer in held.items():
+                self._cache.put(key, answer)
+        return value
 
     def ask_with_tools(self, prompt: Prompt) -> Message:
         """The model's next message, with its calls of the prompt's tools."""
-        return self._exchange(prompt, None, lambda answer: answer.message)
+        return self._exchange(prompt, None, lambda answer: answer.message, self._cache.put)
 
-    def _exchange(self, prompt: Prompt, reply: type[BaseModel] | None, read: Callable[[Answer], R]) -> R:
+    def _exchange(
+        self, prompt: Prompt, reply: type[BaseModel] | None, read: Callable[[Answer], R], store: _Store
+    ) -> R:
         if not self.has(prompt.role):
             raise ModelError(f"the {prompt.role} has no model: choose one with --model")
         prompt, more_room, malformed = _sendable(prompt), False, 0
         while True:
-            call, answer = self._call(Request(prompt, reply, more_room))
+            call, answer = self._call(Request(prompt, reply, more_room), store)
             try:
                 if call.outcome == "ok":
                     return read(answer)
+                if call.outcome == "malformed":
+                    raise Malformed("It does not follow the schema.")
+                if call.outcome == "refused":
+                    self.refusals.append(f"The {prompt.role} gave no answer, as {_unanswered(call)}")
                 if call.outcome != "cut_off" or more_room:
                     raise _unanswered(call)
                 prompt = prompt.model_copy(update={"max_tokens": prompt.max_tokens * MORE_ROOM})
@@ -127,7 +154,7 @@ class Models:
             finally:
                 self._on_call(call)
 
-    def _call(self, request: Request) -> tuple[ModelCall, Answer]:
+    def _call(self, request: Request, store: _Store) -> tuple[ModelCall, Answer]:
         if self._closed:
             raise ModelError(STOPPED)
         prompt, choice = request.prompt, self._choices[request.prompt.role]
@@ -137,12 +164,11 @@ class Models:
         started_at, start = datetime.now(UTC), time.monotonic()
         with self._turn(key):
             answer = self._cache.get(key, Answer)
-            cached = answer is not None
-            if answer is None:
+            cached = answer is not None and _is_lasting(answer, choice)
+            if answer is None or not cached:
                 answer = self._fetch(request)
-                # On one's own server both are settings: once they are changed, the request should be sent.
-                if not (answer.ending in ("too_long", "no_tools") and choice.url and not choice.hosted):
-                    self._cache.put(key, answer)
+                if _is_lasting(answer, choice):
+                    store(key, answer)
         if self._record_to is not None:
             record(self._record_to, request, answer)
         tokens = Tokens() if cached else answer.tokens
@@ -173,6 +199,7 @@ class Models:
         choice = self._choices[request.prompt.role]
         if choice.form == "replay":
             return self._recordings[choice].answer(request)
+        request = request.with_limit(request.prompt.max_tokens + THINKING_ROOM * choice.thinking_tokens)
         connection = self._connections[choice]
         connection.open()  # a model that cannot be used says so before any wait for the budget
         with self._ledger.reserve(prices.spend(choice, request.worst_case())):
@@ -190,6 +217,15 @@ class Models:
                 dollars=usage.dollars + (call.cost_usd or 0.0),
                 price_unknown=usage.price_unknown or call.cost_usd is None,
             )
+
+
+def _is_lasting(answer: Answer, choice: Choice) -> bool:
+    """Whether to cache it. A model may not refuse again, and one's own server may get other settings."""
+    if answer.ending == "no_tools":
+        return choice.hosted or not choice.url
+    if answer.ending == "too_long":
+        return choice.hosted and answer.tokens != Tokens()  # to be rejected again costs nothing
+    return answer.ending != "refused"
 
 
 def _accept(text: str, reply: type[T], check: Callable[[T], str | None] | None) -> T:

@@ -21,12 +21,15 @@ E = TypeVar("E", covariant=True)
 CONNECT_SECONDS = 4
 VENDOR_SILENCE_SECONDS = 15 * 60  # a reasoning model may send nothing while it thinks
 SERVER_SILENCE_SECONDS = 2 * 60 * 60  # a local server sends nothing while a request waits in its queue
+SMALLEST_REPLY_TOKENS = 1024
 
 _TOO_LONG = re.compile(
     r"context[ _](length|window|size|limit)|(prompt|input) is too long|too many (input )?tokens"
     r"|max_\w*tokens.{0,40}(too large|exceed|greater than|less than| > )",
     re.IGNORECASE,
 )
+_NAMES_REPLY_LIMIT = re.compile(r"max(imum)?[ _]?(completion|output|new)?[ _]?tokens", re.IGNORECASE)
+_COUNTS_REPLY = re.compile(r"\b(completion|output)\b", re.IGNORECASE)
 _FILTERED = re.compile(r"content[ _](filter|policy|management)|invalid_prompt", re.IGNORECASE)
 _UNPAID = re.compile(r"insufficient_quota|credit balance|billing_error", re.IGNORECASE)
 _NO_SUCH_MODEL = re.compile(r"model_not_found|(invalid|unknown) model|not a valid model", re.IGNORECASE)
@@ -56,6 +59,18 @@ class Rejected(Exception):
 
     def __init__(self, status: int, body: object, retry_after: float | None = None) -> None:
         self.status, self.body, self.retry_after = status, body, retry_after
+
+    @property
+    def code(self) -> str:
+        error = self.body.get("error", self.body) if isinstance(self.body, dict) else None
+        return str(error.get("code") or "") if isinstance(error, dict) else ""
+
+    @property
+    def blames_reply_limit(self) -> bool:
+        """The limit is more than the server allows, or than the prompt leaves of the context."""
+        text = str(self.body)
+        blames = _NAMES_REPLY_LIMIT.search(text) or (_TOO_LONG.search(text) and _COUNTS_REPLY.search(text))
+        return self.status in (400, 413, 422, 500) and bool(blames)
 
     @property
     def message(self) -> str:
@@ -107,20 +122,28 @@ class HttpModel(ABC):
 
     def send(self, request: Request) -> Answer:
         optional = self.optional_parameters(request)
-        unsupported = self._unsupported
+        unsupported, limit = self._unsupported, request.prompt.max_tokens
         while True:
             offered = {name: value for name, value in optional.items() if name not in unsupported}
             try:
-                received = self._attempt(request, offered)
+                received = self._attempt(request.with_limit(limit), offered)
             except Rejected as rejection:
+                if rejection.blames_reply_limit and limit > SMALLEST_REPLY_TOKENS:
+                    # The next lower power of two, as servers' limits nearly always are.
+                    limit = 2 ** ((limit - 1).bit_length() - 1)
+                    continue
                 if ending := _ending_of(rejection, request, set(offered)):
-                    reason = self._quote(rejection.message)
+                    category = f"{rejection.code}: " if rejection.code and ending == "refused" else ""
+                    reason = self._quote(category + rejection.message)
                     return Answer(model=self.choice.label, ending=ending, tokens=Tokens(), reply=reason)
                 if not (blamed := self._blamed(rejection, set(offered))):
                     raise self._failure(rejection) from None
-                unsupported |= blamed
+                unsupported, limit = unsupported | blamed, request.prompt.max_tokens
             else:
                 self._unsupported |= unsupported
+                if received.ending == "cut_off" and limit < request.prompt.max_tokens:
+                    received.ending = "too_long"
+                    received.text = f"the server allows a reply of only {limit:,} tokens"
                 return self._answer(request, received)
 
     def events(self, stream: EventStream[E]) -> Iterator[E]:
@@ -174,6 +197,7 @@ class HttpModel(ABC):
                 id=encodable(call.id) or f"call_{len(request.prompt.messages)}_{number}",
                 name=encodable(call.name),
                 arguments=encodable(call.arguments).strip() or "{}",
+                extra_content=call.extra_content,
             )
             for number, call in enumerate(received.calls)
         ]
@@ -193,7 +217,8 @@ class HttpModel(ABC):
 
     def _blamed(self, rejection: Rejected, offered: set[str]) -> set[str]:
         """The optional parameters to try without: those that the error names, else all."""
-        text = str(rejection.body)
+        # The breakpoint is sent only with those options.
+        text = str(rejection.body).replace("prompt_cache_breakpoint", "prompt_cache_options")
         named = {name for name in offered if re.search(rf"\b{name}\b", text)}
         if rejection.status in (400, 422) and not (_UNPAID.search(text) or _NO_SUCH_MODEL.search(text)):
             about_format = offered & {self.format_parameter} if _ABOUT_FORMAT.search(text) else set()
@@ -241,6 +266,8 @@ def _ending_of(rejection: Rejected, request: Request, offered: set[str]) -> Endi
     """For errors that are about this one request, and say nothing of the next."""
     if rejection.status == 413:
         return "too_long"
+    if rejection.status in (400, 403, 500) and rejection.code.endswith(("_policy", "_policy_violation")):
+        return "refused"
     if rejection.status in (400, 422, 500):
         if _TOO_LONG.search(str(rejection.body)):
             return "too_long"

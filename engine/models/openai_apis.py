@@ -18,6 +18,7 @@ from .records import Ending, Message, Tokens, ToolCall
 
 SMALLEST_CONTEXT = 2048  # that Ollama uses by default
 
+_TAKES_BREAKPOINTS = re.compile(r"gpt-(5\.[6-9]|[6-9])")
 _CHAT_ENDINGS: dict[str, Ending] = {"length": "cut_off", "content_filter": "refused"}
 
 
@@ -32,6 +33,16 @@ class _OpenAIModel(HttpModel):
     def close(self) -> None:
         self._client.close()
 
+    def prompt_cache_parameters(self, request: Request) -> dict[str, Any]:
+        """Recent models cache only up to a breakpoint, and charge extra for what they write.
+
+        Their own breakpoint ends the last message, which only a conversation with tools sends again.
+        """
+        parameters: dict[str, Any] = {"prompt_cache_key": digest(request.prompt.system)[:32]}
+        if request.prompt.system and _TAKES_BREAKPOINTS.search(self.choice.name):
+            parameters["prompt_cache_options"] = {"mode": "implicit" if request.prompt.tools else "explicit"}
+        return parameters
+
 
 class OpenAIResponses(_OpenAIModel):
     format_parameter = "text"
@@ -41,7 +52,7 @@ class OpenAIResponses(_OpenAIModel):
         self._responses = self._client.responses
 
     def optional_parameters(self, request: Request) -> dict[str, Any]:
-        shared = {"prompt_cache_key": _prompt_cache_key(request)}
+        shared = self.prompt_cache_parameters(request)
         if request.reply is None:
             # Nothing is stored, so reasoning lasts from turn to turn only if we carry it.
             return {"include": ["reasoning.encrypted_content"]} | shared
@@ -51,10 +62,16 @@ class OpenAIResponses(_OpenAIModel):
         tools: Any = [
             {"type": "function", "strict": False, **tool.model_dump()} for tool in request.prompt.tools
         ]
+        system, items = request.prompt.system, [item for message in messages for item in _items(message)]
+        if "prompt_cache_options" in optional:  # `instructions` cannot hold a breakpoint
+            items.insert(0, {"role": "developer", "content": _with_breakpoint("input_text", system)})
+            system = ""
+        reasoning: Any = {"effort": self.choice.effort} if self.choice.effort else openai.omit
         stream = self._responses.create(
             model=self.choice.name,
-            instructions=request.prompt.system or openai.omit,
-            input=[item for message in messages for item in _items(message)],
+            instructions=system or openai.omit,
+            input=items,
+            reasoning=reasoning,
             tools=tools or openai.omit,
             max_output_tokens=request.prompt.max_tokens,
             store=False,
@@ -66,7 +83,9 @@ class OpenAIResponses(_OpenAIModel):
             if event.type == "response.completed" or event.type == "response.incomplete":
                 received = _read_response(event.response)
             elif event.type == "response.failed":
-                raise Rejected(500, event.response.error and event.response.error.to_dict(warnings=False))
+                error = event.response.error
+                is_forbidden = error and error.code == "data_residency_mismatch"
+                raise Rejected(403 if is_forbidden else 500, error and error.to_dict(warnings=False))
             elif event.type == "error":
                 raise Rejected(500, event.to_dict(warnings=False))
         return received
@@ -86,14 +105,19 @@ class OpenAIChat(_OpenAIModel):
         return {
             **({"response_format": schema} if schema else {}),
             "stream_options": {"include_usage": True},
-            "prompt_cache_key": _prompt_cache_key(request),
+            **self.prompt_cache_parameters(request),
             "store": False,
         }
 
     def stream(self, request: Request, messages: list[Message], optional: dict[str, Any]) -> Received:
         prompt, limit_parameter = request.prompt, self._limit_parameter
-        system: list[Any] = [{"role": "system", "content": prompt.system}] if prompt.system else []
+        shared = (
+            _with_breakpoint("text", prompt.system) if "prompt_cache_options" in optional else prompt.system
+        )
+        system: list[Any] = [{"role": "system", "content": shared}] if shared else []
         parameters: dict[str, Any] = {limit_parameter: prompt.max_tokens, **optional}
+        if self.choice.effort:
+            parameters["reasoning_effort"] = self.choice.effort
         if prompt.tools:
             parameters["tools"] = [
                 {"type": "function", "function": tool.model_dump()} for tool in prompt.tools
@@ -123,6 +147,8 @@ class OpenAIChat(_OpenAIModel):
                     pieces += delta.tool_calls or []
                 if choice.finish_reason:
                     received.ending = "refused" if refused else _CHAT_ENDINGS.get(choice.finish_reason, "ok")
+                if choice.finish_reason == "content_filter":
+                    received.text = choice.finish_reason
         received.calls = _joined(pieces)
         return received
 
@@ -157,6 +183,7 @@ def _chat_message(message: Message) -> Any:
             "id": call.id,
             "type": "function",
             "function": {"name": call.name, "arguments": json.dumps(call.as_object, ensure_ascii=False)},
+            **call.model_dump(include={"extra_content"}),
         }
         for call in message.calls
     ]
@@ -164,13 +191,15 @@ def _chat_message(message: Message) -> Any:
 
 
 def _joined(pieces: list[ChoiceDeltaToolCall]) -> list[ToolCall]:
-    calls: list[dict[str, str]] = []
-    latest: dict[int | None, dict[str, str]] = {}
+    calls: list[dict[str, Any]] = []
+    latest: dict[int | None, dict[str, Any]] = {}
     for piece in pieces:
         # Some compatible servers give every call the same index, or none.
         if piece.index not in latest or (piece.id and piece.id != latest[piece.index]["id"]):
             calls.append({"id": piece.id or "", "name": "", "arguments": ""})
             latest[piece.index] = calls[-1]
+        if isinstance(extra := getattr(piece, "extra_content", None), dict):
+            latest[piece.index]["extra_content"] = extra
         if function := piece.function:
             call, arguments = latest[piece.index], function.arguments or ""
             call["name"] = call["name"] or function.name or ""
@@ -184,15 +213,14 @@ def _strict_schema(reply: type[BaseModel]) -> dict[str, Any]:
     return {"name": "reply", "strict": True, "schema": schema}
 
 
-def _prompt_cache_key(request: Request) -> str:
-    return digest(request.prompt.system)[:32]
+def _with_breakpoint(kind: str, text: str) -> list[dict[str, Any]]:
+    return [{"type": kind, "text": text, "prompt_cache_breakpoint": {"mode": "explicit"}}]
 
 
 def _read_response(response: Response) -> Received:
     received = Received(ending="ok")
     if response.status == "incomplete":
-        reason = response.incomplete_details and response.incomplete_details.reason
-        received.ending = "refused" if reason == "content_filter" else "cut_off"
+        received.ending = "cut_off"
     messages = [item for item in response.output or [] if item.type == "message"]
     for part in (part for message in messages for part in message.content):
         if part.type == "refusal":
@@ -205,6 +233,8 @@ def _read_response(response: Response) -> Received:
         # Reasoning that came without its content cannot be looked up again.
         if item.type != "reasoning" or item.encrypted_content:
             received.verbatim.append(item.to_dict(warnings=False))
+    if response.incomplete_details and response.incomplete_details.reason == "content_filter":
+        received.text, received.ending = "content_filter", "refused"
     if usage := response.usage:
         received.tokens = _tokens(usage.input_tokens, usage.output_tokens, usage.input_tokens_details)
     return received

@@ -14,7 +14,7 @@ from ..records import Record
 Role = Literal["splitter", "tester", "critic", "alternative", "mutator", "judge", "agent"]
 ROLES: tuple[Role, ...] = get_args(Role)
 
-Ending = Literal["ok", "cut_off", "refused", "too_long", "no_tools"]
+Ending = Literal["ok", "cut_off", "refused", "too_long", "no_tools", "malformed"]
 """How a reply ended. `too_long`: it cannot fit, so more room would not help."""
 
 
@@ -54,6 +54,8 @@ class ToolCall(Record):
     name: str
     arguments: str
     """As the model wrote them, which may not be JSON."""
+    extra_content: dict[str, Any] = Field(default={}, exclude_if=not_)
+    """Gemini's signature of the call, which must go back with it."""
 
     @property
     def as_object(self) -> dict[str, Any]:
@@ -153,7 +155,7 @@ class ModelCall(Record):
     prompt: Prompt
     model: str
     reply: str
-    outcome: Ending | Literal["malformed"]
+    outcome: Ending
     cached: bool
     """Answered from specloop's own cache: nothing was sent or paid."""
     input_tokens: int

@@ -4,7 +4,7 @@ from ..models.gateway import Models
 from ..models.records import NoAnswer
 from ..records import Record
 from ..trials.records import Case, Failure
-from .judge import Dispute, vote
+from .judge import Dispute, Ruling, vote
 
 _SPEC = """<spec>
 - `fee(days)` is 30 cents for each day after the first 2, and never more than 500 cents.
@@ -55,19 +55,30 @@ class Exam(Record):
     failed: str | None = None
     """Why this judge's rulings do not count."""
 
+    @property
+    def provisional(self) -> bool:
+        """The next run asks a judge that failed again."""
+        return self.failed is not None
+
 
 def examine_judge(models: Models) -> Exam:
     disputes = [Dispute(_TESTS, _case(*question[:4])) for question in _QUESTIONS]
     try:
-        rulings = vote(models, "", _SPEC, disputes, defending=True)
-    except NoAnswer:
-        return Exam(failed="the judge gave no usable answer to the control questions")
-    wrong = sum(
-        (ruling.ruling == "code_breaks_spec") != breaks
-        for ruling, (*_, breaks) in zip(rulings, _QUESTIONS, strict=True)
-    )
+        rulings = vote(
+            models, "", _SPEC, disputes, defending=True, cache_if=lambda reply: not _mistakes(reply.rulings)
+        )
+    except NoAnswer as error:
+        return Exam(failed=f"the judge gave no usable answer to the control questions ({error})")
+    wrong = _mistakes(rulings)
     return Exam(
         failed=f"the judge got {wrong} of {len(_QUESTIONS)} control questions wrong" if wrong else None
+    )
+
+
+def _mistakes(rulings: list[Ruling]) -> int:
+    return sum(
+        (ruling.ruling == "code_breaks_spec") != breaks
+        for ruling, (*_, breaks) in zip(rulings, _QUESTIONS, strict=True)
     )
 
 

@@ -4,7 +4,7 @@ The first judge is told to defend the code. If even that one finds against it, a
 objection to the test, the ruling stands. Any other ruling needs a second vote that agrees.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import chain
 from typing import Literal, NamedTuple
 
@@ -28,7 +28,7 @@ class Ruling(Record):
     proposed_sentence: str
 
 
-class _Rulings(Record):
+class Rulings(Record):
     rulings: list[Ruling]
 
 
@@ -71,9 +71,15 @@ def rule_on(models: Models, brief: Brief, disputes: Sequence[Dispute]) -> dict[s
 
 
 def vote(
-    models: Models, subject: str, spec: str, disputes: Sequence[Dispute], *, defending: bool
+    models: Models,
+    subject: str,
+    spec: str,
+    disputes: Sequence[Dispute],
+    *,
+    defending: bool,
+    cache_if: Callable[[Rulings], bool] | None = None,
 ) -> list[Ruling]:
-    def complaint(reply: _Rulings) -> str | None:
+    def complaint(reply: Rulings) -> str | None:
         if [each.number for each in reply.rulings] != list(range(1, len(disputes) + 1)):
             return f"Give one ruling for each dispute, numbered from 1 to {len(disputes)}."
         for each in reply.rulings:
@@ -92,7 +98,7 @@ def vote(
         cases=[dispute.case for dispute in disputes],
         defending=defending,
     )
-    return models.ask(request, _Rulings, complaint).rulings
+    return models.ask(request, Rulings, complaint, cache_if).rulings
 
 
 def confirm_untestable(models: Models, brief: Brief, split: Split) -> Split:

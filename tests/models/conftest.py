@@ -33,6 +33,7 @@ class Reply:
     fault: str | None = None
     gate: threading.Event | None = None
     calls: tuple = ()  # of a name and its arguments
+    code: str | None = None  # of a refusal or an error
 
 
 def halves(text):
@@ -68,7 +69,12 @@ def anthropic_events(reply):
     if reply.fault == "error in stream":
         yield {"type": "error", "error": {"type": "overloaded_error", "message": "Overloaded"}}
     reason = {"ok": "end_turn", "cut_off": "max_tokens", "refused": "refusal"}.get(reply.ending, reply.ending)
-    yield {"type": "message_delta", "delta": {"stop_reason": reason}, "usage": {"output_tokens": output}}
+    details = reply.code and {"type": "refusal", "category": reply.code, "explanation": "Not allowed."}
+    yield {
+        "type": "message_delta",
+        "delta": {"stop_reason": reason, "stop_details": details},
+        "usage": {"output_tokens": output},
+    }
     yield {"type": "message_stop"}
 
 
@@ -77,7 +83,10 @@ def responses_events(reply):
     for piece in halves(reply.text):
         yield {"type": "response.output_text.delta", "delta": piece}
     if reply.fault == "error in stream":
-        yield {"type": "response.failed", "response": {"error": {"code": "server_error", "message": "Oops"}}}
+        yield {
+            "type": "response.failed",
+            "response": {"error": {"code": reply.code or "server_error", "message": "Oops"}},
+        }
     part = {"type": "output_text", "text": reply.text}
     if reply.ending == "refused":
         part = {"type": "refusal", "refusal": reply.text}
@@ -109,6 +118,8 @@ def chat_events(reply):
         first, second = halves(arguments)
         index = 0 if reply.fault == "one index" else number
         head = {"id": f"id{number}"} if reply.fault != "no ids" else {}
+        if reply.fault == "signed" and number == 0:
+            head["extra_content"] = {"google": {"thought_signature": "signed"}}
         for piece in (
             head | {"function": {"name": name, "arguments": first}},
             {"function": {"arguments": second}},
@@ -148,7 +159,9 @@ class Handler(BaseHTTPRequestHandler):
         if reply.fault == "web page":
             return self.respond(reply, "text/html", "<html>Welcome</html>")
         if reply.status != 200:
-            return self.respond(reply, "application/json", json.dumps({"error": {"message": reply.text}}))
+            return self.respond(
+                reply, "application/json", json.dumps({"error": {"message": reply.text, "code": reply.code}})
+            )
         events = list(PROTOCOLS[self.path.removeprefix("/vendor")](reply))[
             : 2 if reply.fault in ("ends early", "torn") else None
         ]

@@ -121,7 +121,7 @@ def test_close_ends_a_call_in_flight_and_all_later_ones(connect, server, pool):
 @pytest.mark.parametrize(
     ("model", "budget", "message"),
     [
-        ("anthropic:claude-sonnet-5-5", Budget(dollars=0.025), "raise --budget$"),
+        ("anthropic:claude-sonnet-5-5,effort=none", Budget(dollars=0.025), "raise --budget$"),
         ("anthropic:claude-unheard-of", Budget(dollars=0.125), "assumed price; raise --budget$"),
         ("openai-chat:small", Budget(dollars=0, tokens=3000), "raise --budget-tokens"),
     ],
@@ -161,8 +161,8 @@ def test_estimates(connect):
     choices = {"tester": "anthropic:claude-sonnet-5-5", "judge": "anthropic:claude-unheard-of"}
     models = connect({**choices, "critic": "ollama:small"}, budget=Budget(dollars=1)).models
     known, unknown, local = (models.estimate(role, 50_000, 10_000) for role in ("tester", "judge", "critic"))
-    assert (known.dollars, unknown.dollars, local) == (pytest.approx(0.2), 0, Spend(tokens=60_000))
-    assert (known + local).tokens == 120_000
+    assert (known.dollars, unknown.dollars, local) == (pytest.approx(0.215), 0, Spend(tokens=60_000))
+    assert (known + local).tokens == 121_500, "the default model thinks"
     assert models.can_afford(known + local) and not models.can_afford(known + unknown)
 
 

@@ -4,6 +4,7 @@ import json
 import threading
 
 import pytest
+from specloop.engine.errors import InputError
 from specloop.engine.models import connection, http_model
 from specloop.engine.models.records import ModelError, NoAnswer
 
@@ -31,10 +32,45 @@ def test_responses_request(connect, server, keys):
     ask = connect("openai:gpt-6.2-sol", base_url=None)
     ask("one"), ask("two"), ask("two", system="You count.")
     first, second, third = server.requests
-    assert (first["store"], first["instructions"], first["max_output_tokens"]) == (False, "You add.", 1000)
+    assert (first["store"], first["max_output_tokens"]) == (False, 8500), "with room to think"
     assert first["text"]["format"]["strict"] and first["text"]["format"]["schema"]["required"] == ["total"]
     assert first["prompt_cache_key"] == second["prompt_cache_key"] != third["prompt_cache_key"]
     assert server.headers[0]["authorization"] == f"Bearer {KEY}"
+
+
+@pytest.mark.parametrize("form", ["openai", "openai-chat"])
+def test_recent_openai_models_cache_the_shared_part_alone(connect, server, form):
+    connect(f"{form}:gpt-6.2-sol")(), connect(f"{form}:gpt-5.5")()
+    server.queue("Unknown parameter: 'input[0].content[0].prompt_cache_breakpoint'.", status=400)
+    connect(f"{form}:gpt-6.2-sol")("again")
+    recent, older, rejected, plain = server.requests
+    [shared] = (recent.get("input") or recent["messages"])[0]["content"]
+    assert (shared["text"], shared["prompt_cache_breakpoint"]) == ("You add.", {"mode": "explicit"})
+    assert recent["prompt_cache_options"] == {"mode": "explicit"} and "instructions" not in recent
+    assert set(rejected) - set(plain) == {"prompt_cache_options"}
+    for request in (older, plain):
+        assert "You add." in str(request) and "breakpoint" not in str(request)
+
+
+@pytest.mark.parametrize(
+    ("model", "parameter", "sent"),
+    [
+        ("anthropic:m,effort=low", "output_config", "'effort': 'low'"),
+        ("anthropic:m,effort=none", "thinking", "disabled"),
+        ("openai:m,effort=low", "reasoning", "'effort': 'low'"),
+        ("openai-chat:m,effort=low", "reasoning_effort", "low"),
+    ],
+)
+def test_effort_is_sent_and_has_its_own_cached_answers(connect, server, model, parameter, sent):
+    connect(model)(), connect(model.partition(",")[0])()
+    chosen, default = server.requests
+    assert chosen["model"] == "m" and "json_schema" in str(chosen)
+    assert sent in str(chosen[parameter]) and sent not in str(default.get(parameter))
+
+
+def test_an_unknown_effort_is_bad_input(connect):
+    with pytest.raises(InputError, match=r"effort=none\|minimal"):
+        connect("openai:m,effort=lots")
 
 
 def test_chat_request_names_its_limit_as_the_server_expects(connect, server, keys):
@@ -139,7 +175,68 @@ def test_refusal(connect, server, form):
     with pytest.raises(NoAnswer, match="refused") as error:
         ask()
     assert "\x1b" not in str(error.value)
-    assert ask("another").total == 4 and ask.outcomes == ["refused", "ok"]
+    assert ask().total == 4 and ask.outcomes == ["refused", "ok"], "a refusal is not cached"
+
+
+@pytest.mark.parametrize(
+    ("form", "reply"),
+    [
+        ("anthropic", {"ending": "refused", "code": "reasoning_extraction"}),
+        ("openai", {"fault": "error in stream", "code": "bio_policy"}),
+        ("openai", {"fault": "error in stream", "code": "misalignment_policy_violation"}),
+        ("openai", {"fault": "error in stream", "code": "invalid_prompt"}),
+        ("openai-chat", {"status": 400, "code": "bio_policy"}),
+    ],
+)
+def test_a_refusal_keeps_its_category_and_is_not_retried(connect, server, form, reply):
+    server.queue(**reply)
+    ask = connect(f"{form}:small")
+    with pytest.raises(NoAnswer, match=f"refused the request: {reply['code']}: "):
+        ask()
+    [note] = ask.models.refusals
+    assert "tester" in note and reply["code"] in note and len(server.requests) == 1
+
+
+def test_a_refusal_that_is_in_the_cache_is_asked_again(connect, server, tmp_path):
+    connect()()
+    [path] = (tmp_path / "cache").rglob("*.json")
+    path.write_text(path.read_text().replace('"ok"', '"refused"'))
+    assert connect()().total == 4 and len(server.requests) == 2
+
+
+def test_a_reply_that_the_vendor_found_to_break_the_schema_is_discarded(connect, server):
+    server.queue('{"total": "7"}', ending="schema_enforcement_failed")
+    ask = connect("anthropic:small")
+    assert ask().total == 4 and ask.outcomes == ["malformed", "ok"]
+
+
+def limit_of(request):
+    return request.get("max_tokens") or request["max_output_tokens"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Invalid max_tokens value, the valid range of max_tokens is [1, 8192]",
+        "max_tokens: 12000 > 8192, which is the maximum allowed",
+        "The maximum context length is 9000 tokens. You requested 12100 (12000 in the completion).",
+    ],
+)
+def test_a_reply_limit_is_lowered_to_what_the_server_allows(connect, server, form, text):
+    server.otherwise = lambda body: (
+        server.Reply(text, status=400) if limit_of(body) > 8192 else server.Reply()
+    )
+    assert connect(f"{form}:small")(max_tokens=12_000).total == 4
+    assert list(map(limit_of, server.requests)) == [12_000, 8192]
+    assert set(server.requests[0]) == set(server.requests[1])
+
+
+def test_a_reply_cut_off_at_the_servers_limit_is_not_asked_for_again(connect, server):
+    server.queue("max_tokens is too large", status=400)
+    server.queue('{"tot', ending="cut_off")
+    with pytest.raises(NoAnswer, match="allows a reply of only 4,096 tokens"):
+        connect()(max_tokens=8000)
+    assert len(server.requests) == 2
 
 
 @pytest.mark.parametrize(

@@ -35,6 +35,14 @@ def talk(asker):
     return first, dialogue.listen()
 
 
+def test_geminis_signature_goes_back_with_its_call(connect, server):
+    server.queue("Adding.", calls=CALLS, fault="signed")
+    talk(connect())
+    signed, unsigned = server.requests[1]["messages"][2]["tool_calls"]
+    assert signed["extra_content"] == {"google": {"thought_signature": "signed"}}
+    assert "extra_content" not in unsigned
+
+
 def test_calls_and_results_go_in_each_protocols_own_form(connect, server, form):
     server.queue("Adding.", calls=CALLS)
     server.queue("It is 4.")

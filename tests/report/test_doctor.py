@@ -30,11 +30,22 @@ def doctor(specloop, project, monkeypatch):
 def model():
     class Handler(BaseHTTPRequestHandler):
         def do_POST(self):
-            name = json.loads(self.rfile.read(int(self.headers["content-length"])))["model"]
+            body = json.loads(self.rfile.read(int(self.headers["content-length"])))
+            name, reply = body["model"], {"sum": 5}
+            if "<dispute" in str(body):
+                ruling = {"explanation": "", "quote": "never more than 500 cents", "proposed_sentence": ""}
+                breaking = (1, 4, 6) if name == "able" else ()
+                reply = {
+                    "rulings": [
+                        ruling
+                        | {"number": n, "ruling": "code_breaks_spec" if n in breaking else "test_too_strict"}
+                        for n in range(1, 7)
+                    ]
+                }
             choice = {
                 "index": 0,
                 "finish_reason": "stop",
-                "delta": {"content": '{"sum": 5}' * (name == "able")},
+                "delta": {"content": json.dumps(reply) * (name != "mute")},
             }
             self.send_response({"locked": 401, "absent": 404}.get(name, 200))
             self.send_header("content-type", "text/event-stream")
@@ -77,6 +88,7 @@ def test_a_sound_setup_passes(doctor, model):
     [
         ("locked", "set SPECLOOP_API_KEY"),
         ("absent", "check the name in --model"),
+        ("lenient", "Choose another judge"),
         ("mute", "Choose a model that"),
     ],
 )
