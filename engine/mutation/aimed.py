@@ -2,6 +2,7 @@
 
 import ast
 import difflib
+import re
 from contextlib import suppress
 
 from ..prompts import prompt
@@ -20,7 +21,8 @@ MUTANTS_PER_CLAUSE = 2
 MUTANTS_MAX_TOKENS = 12_000
 MUTANT_TEST_SECONDS = 10
 _OBSERVE = '\n\ndef test_witness(record_property):\n    record_property("observed", observe())\n'
-_SLIPS = ("NameError", "UnboundLocalError", "ImportError", "ModuleNotFoundError")
+# What a witness returns if it catches such an error by itself.
+_MISSING_NAME = re.compile(r"\b(Name|UnboundLocal|Import|ModuleNotFound|Attribute)Error\b")
 
 
 class Mutant(Record):
@@ -188,9 +190,5 @@ def _witnessed(bench: Workbench, batch: Batch, base: Variant, mutants: list[Muta
 def _seen(case: Case) -> str | None:
     """A crash on a misspelt name is no subtle bug, and any test would catch it."""
     if case.passed:
-        return case.observed
-    return (
-        case.failure.actual
-        if case.rejects and case.failure and case.failure.exception not in _SLIPS
-        else None
-    )
+        return None if _MISSING_NAME.search(case.observed or "") else case.observed
+    return case.failure.actual if case.kills and case.failure else None

@@ -30,7 +30,7 @@ class Strength(Record):
 def measure_strength(
     bench: Workbench, assignment: Assignment, rating: Rating, mutants: Mutants, fitted: list[str]
 ) -> Strength:
-    """A kill is a pass on the base and a failure on the mutant; an error or a time-out is none."""
+    """A kill passes on the base and fails on the mutant. An error, a time-out or a missing name is none."""
     rig = bench.rig(
         assignment.brief.setting.targets, assignment.own_files | {assignment.path: rating.draft.source}
     )
@@ -42,7 +42,7 @@ def measure_strength(
     def killers_of(mutant: Mutant) -> list[str]:
         on_base = results[mutant.base.id]
         return [
-            test for test, case in results[mutant.variant.id].items() if case.rejects and on_base[test].passed
+            test for test, case in results[mutant.variant.id].items() if case.kills and on_base[test].passed
         ]
 
     # Properties run only on what the quick tests leave alive.

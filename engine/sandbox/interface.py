@@ -15,6 +15,20 @@ class InstallError(InfrastructureError):
     """The project's dependencies could not be installed."""
 
 
+class Origin(Record):
+    """Where a copy came from, to tell what only the sandbox lacks. No job is given any of it."""
+
+    root: Path
+    tree: Path
+    """The copy as it was first made, before any agent's changes."""
+    withheld: list[str]
+    """specloop's own files, which each trial lays over the copy as it needs them."""
+    shell: list[str]
+    """The names of the user's variables."""
+    dotenv: list[str]
+    """The names of the variables in the project's `.env` files."""
+
+
 class Tree(Record):
     """An unchanging copy of a project's files, outside the project."""
 
@@ -22,6 +36,7 @@ class Tree(Record):
     digest: str
     release: str | None = None
     """The nearest git tag, for projects that take their version from git."""
+    origin: Origin | None = None
 
 
 class Wishes(Record):

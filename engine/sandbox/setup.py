@@ -1,14 +1,16 @@
 """A project's own settings for its environment, and the one call that makes a project ready to run."""
 
+import os
 import posixpath
 import re
 from collections.abc import Collection, Mapping
+from contextlib import suppress
 from pathlib import Path
 
 from ..errors import InputError
 from ..records import Record, digest
 from .data import snapshot_data
-from .interface import Environment, Neighbours, Sandbox, Tree, Wishes
+from .interface import Environment, Neighbours, Origin, Sandbox, Tree, Wishes
 from .project.read import parts_outside, read_project
 from .tree import is_tool_litter, repository_around, snapshot
 
@@ -17,6 +19,7 @@ _RESERVED = re.compile(
     r"PATH|HOME|TMPDIR|ENV|BASH_ENV|GCONV_PATH|VIRTUAL_ENV|HYPOTHESIS_STORAGE_DIRECTORY|(SPECLOOP|LD|DYLD)_.*"
     r"|_*PYVENV_.*|PYTHON(?!_|(WARNINGS|UTF8|IOENCODING|DEVMODE|ASYNCIODEBUG)$).*"
 )
+_ASSIGNED = re.compile(r"^[ \t]*(?:export[ \t]+)?([A-Za-z_]\w*)[ \t]*=", re.MULTILINE)
 _SOURCE = "the project's settings"
 
 
@@ -53,6 +56,10 @@ def prepare_project(
     wishes = Wishes(commands=setup.install, extras=setup.extras, groups=setup.groups)
     environment = _prepare_in_repository(sandbox, root, store, exclude, python, wishes)
     environment = environment or sandbox.prepare(tree, python, wishes)
+    origin = Origin(
+        root=root, tree=tree.folder, withheld=exclude, shell=sorted(os.environ), dotenv=_dotenv_names(root)
+    )
+    tree = tree.model_copy(update={"origin": origin})
     if setup == Setup():
         return tree, environment
     return tree, environment.model_copy(
@@ -63,6 +70,17 @@ def prepare_project(
             "notes": environment.notes + notes,
         }
     )
+
+
+def _dotenv_names(root: Path) -> list[str]:
+    """From the project's top two levels, and the top of its repository. A template sets nothing."""
+    names = set()
+    folders = {root, *root.glob("[!.]*/"), repository_around(root) or root}
+    for file in (file for folder in folders for name in (".env*", "*.env") for file in folder.glob(name)):
+        with suppress(OSError):
+            if file.is_file() and file.suffix not in (".example", ".sample", ".template", ".dist"):
+                names.update(_ASSIGNED.findall(file.read_text("utf-8-sig", errors="replace")))
+    return sorted(names)
 
 
 def _prepare_in_repository(

@@ -4,16 +4,22 @@ import json
 from collections import defaultdict
 from typing import Any
 
+from ..sandbox.interface import Origin
+from .gaps import explain
 from .records import Case, Failure, Trial, TrialResult
 
 Events = dict[str, list[dict[str, Any]]]
 
 
-def result_of(trial: Trial, report: bytes) -> TrialResult:
+def result_of(trial: Trial, report: bytes, origin: Origin | None = None) -> TrialResult:
     events: Events = defaultdict(list)
     try:
         for line in report.splitlines():
             fields = json.loads(line)
+            if failure := fields.get("failure"):
+                laid_over = trial.variant.files | trial.test_files
+                causes = (explain(kind, name, origin, laid_over) for kind, name in failure.pop("gaps"))
+                failure["environment"] = next(filter(None, causes), failure["environment"])
             events[fields.pop("event")].append(fields)
         return TrialResult(cases=_cases(trial, events))
     except (ValueError, KeyError, TypeError, AttributeError):
@@ -41,9 +47,9 @@ def _absent(test: str, events: Events) -> Case:
     if events["stalled"] or not events["finished"]:
         return Case(node_id=test, outcome="timeout")
     if events["uncollected"]:
-        return Case(
-            node_id=test, outcome="error", why=f"pytest did not run: {events['uncollected'][0]['why']}"
-        )
+        cure = "if it lacks a plugin, add that with the `extras`, `groups` or `install` setting"
+        why = f"pytest did not run: {events['uncollected'][0]['why']}; {cure}"
+        return Case(node_id=test, outcome="error", why=why)
     return Case(
         node_id=test,
         outcome="error",

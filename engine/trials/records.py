@@ -49,7 +49,10 @@ class Failure(Record):
     trace: list[str] = []
     in_project: bool = False
     """It was raised under a call into the project."""
+    missing_name: bool = False
+    """It, or an error that led to it, is about a name that a module or a class does not have."""
     environment: str | None = None
+    """What the sandbox lacked that may have caused it, and the cure."""
 
     @property
     def summary(self) -> str:
@@ -100,7 +103,9 @@ class Case(Record):
     @property
     def kills(self) -> bool:
         """On a mutant: it saw different behaviour. A name that the mutant lacks shows nothing."""
-        return self.rejects and not (self.failure and self.failure.exception in _MISSING_NAME)
+        return self.rejects and not (
+            self.failure and (self.failure.missing_name or self.failure.exception in _MISSING_NAME)
+        )
 
     @property
     def fingerprint(self) -> str:
@@ -113,6 +118,19 @@ class Case(Record):
         return self.environment or (self.failure.summary if self.failure else self.outcome)
 
 
+def _rank(case: Case) -> tuple[bool, bool, bool, int, bool, str]:
+    crashed = bool(case.failure and case.failure.in_project and not case.environment)
+    worst = _WORST_FIRST.index(case.outcome)
+    return (
+        not case.kills,
+        not case.rejects,
+        not (case.rejects or crashed),
+        worst,
+        bool(case.bypassed),
+        case.node_id,
+    )
+
+
 class TrialResult(Record):
     cases: list[Case]
 
@@ -122,7 +140,5 @@ class TrialResult(Record):
 
     def by_test(self) -> dict[str, Case]:
         """For each test function, its most telling case."""
-        ranked = sorted(
-            self.cases, key=lambda case: (not case.rejects, _WORST_FIRST.index(case.outcome), case.node_id)
-        )
+        ranked = sorted(self.cases, key=_rank)
         return {case.node_id.partition("[")[0]: case for case in reversed(ranked)}

@@ -17,17 +17,19 @@ from ..cache import Cache
 from ..records import digest
 from ..sandbox.interface import Completed, Environment, Job, Limits, Sandbox, SandboxError, Tree
 from .events import result_of
-from .records import Trial, TrialResult
+from .records import PROJECT, Trial, TrialResult
 
 SECONDS_PER_TRIAL = 1800  # a backstop: the driver times each test
 _CORES = threading.Semaphore(os.cpu_count() or 1)  # for all runs in the process, or tests would time out
-_ENTRY = b"from specloop_inside.driver import main\n\nmain()\n"
+# A process that a test starts by `spawn` or `forkserver` imports this file again.
+_ENTRY = b"if __name__ == '__main__':\n    from specloop_inside.driver import main\n\n    main()\n"
 
 
 @cache
 def _driver_files() -> dict[str, bytes]:
     sources = sorted((Path(__file__).parent / "inside").glob("*.py"))
-    return {"run.py": _ENTRY} | {f"specloop_inside/{path.name}": path.read_bytes() for path in sources}
+    files = {f"specloop_inside/{path.name}": path.read_bytes() for path in sources}
+    return files | {"run.py": _ENTRY, "site/sitecustomize.py": files["specloop_inside/sitecustomize.py"]}
 
 
 @cache
@@ -93,7 +95,7 @@ class Runner:
         trials = list(batch.values())
         orders = [
             trial.model_dump(exclude={"variant", "test_files"})
-            | {"files": trial.variant.files | trial.test_files}
+            | {"files": trial.variant.files | trial.test_files, "is_project": trial.variant == PROJECT}
             for trial in trials
         ]
         reports = [f"{number}.jsonl" for number in range(len(trials))]
@@ -110,7 +112,7 @@ class Runner:
             raise SandboxError(f"pytest does not start in the sandbox: {completed.output.strip()[-800:]}")
         results = {}
         for (key, trial), report in zip(batch.items(), reports, strict=True):
-            results[key] = result = result_of(trial, completed.outputs.get(report, b""))
+            results[key] = result = result_of(trial, completed.outputs.get(report, b""), self.tree.origin)
             self._on_result(trial, result)
             if completed.exit_code == 0 and trial.variant.files and _is_repeatable(result):
                 self._cache.put(key, result)

@@ -10,6 +10,7 @@ import sys
 import tempfile
 import time
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Any, NoReturn
 
@@ -17,7 +18,7 @@ import pytest
 
 from .calls import ROOT
 from .describe import tidy
-from .observer import Observer
+from .observer import Observer, emit
 from .workspace import Workspace, lay_over
 
 EXCHANGE = Path(os.environ.get("SPECLOOP_EXCHANGE", ""))
@@ -77,19 +78,19 @@ def _finished(number: int) -> set[str]:
 def _see_through(trial: Trial, number: int) -> None:
     """A test that hangs or kills the process costs its own result, not those of the tests after it."""
     _events_file(number).touch()
-    reporter = Observer(trial, _events_file(number), set())
+    report = partial(emit, _events_file(number))
     for _ in range(MAX_RESTARTS):
         hung = _wait(_fork(trial, number), number, trial["test_seconds"] + GRACE_SECONDS)
         for node_id in {event["node_id"] for event in _events(number, "started")} - _finished(number):
             outcome, why = ("timeout", "") if hung else ("error", "the process ended during the test")
-            reporter.emit("case", node_id=node_id, outcome=outcome, why=why)
+            report("case", node_id=node_id, outcome=outcome, why=why)
         collected = _events(number, "collected")
         if not collected:
             log = (EXCHANGE / f"{number}.log").read_text(errors="replace").strip()[-600:]
-            reporter.emit("stalled" if hung else "uncollected", why=tidy(log))
+            report("stalled" if hung else "uncollected", why=tidy(log))
         if not collected or set(collected[-1]["cases"]) <= _finished(number):
             break
-    reporter.emit("finished")
+    report("finished")
 
 
 def _fork(trial: Trial, number: int) -> int:
@@ -140,9 +141,10 @@ def _run_pytest(trial: Trial, number: int) -> NoReturn:
         "-Wignore::pytest.PytestAssertRewriteWarning",
     ]
     observer = Observer({**trial, "root": ROOT}, _events_file(number), _finished(number))
-    pytest.main(arguments, [observer])
+    pytest.main([*arguments], [observer])  # a copy, since pytest adds the addopts to the list
     if not observer.started and not _events(number, "unloadable"):
         # The project's addopts may name a plugin that it does not declare.
+        observer.dropped_options = observer.addopts
         pytest.main([*arguments, "--override-ini=addopts="], [observer])
     sys.stdout.flush()
     os._exit(0)

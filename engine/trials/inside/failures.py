@@ -9,19 +9,23 @@ import os
 import re
 import socket
 import sys
-import tempfile
 import textwrap
 import traceback
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
 from .calls import ROOT, Call, is_project_code
 from .describe import describe, tidy
+from .statements import file_of
 
 TRACE_FRAMES = 5
 _DENIALS = {errno.ENETUNREACH, errno.EHOSTUNREACH, errno.ECONNREFUSED, errno.EROFS, errno.EPERM, errno.EACCES}
 _EXHAUSTED = {errno.ENOSPC, errno.EAGAIN, errno.ENOMEM, errno.EMFILE, errno.EFBIG}
+
+_LACKS_ATTRIBUTE = re.compile(
+    r"(?:partially initialized )?<?(?:module|type object|class) '|'(\w+)' object has no attr"
+)
 
 Comparison = tuple[str, str, str]
 
@@ -29,7 +33,7 @@ Comparison = tuple[str, str, str]
 def failure_of(
     error: BaseException, calls: Sequence[Call] = (), comparison: Comparison | None = None
 ) -> dict[str, object]:
-    frames = [frame for frame in traceback.extract_tb(error.__traceback__) if frame.filename.startswith(ROOT)]
+    frames = [frame for frame in _frames(error) if frame.filename.startswith(ROOT)]
     in_test = [frame for frame in frames if not is_project_code(frame.filename)]
     statement = _statement(in_test[-1]) if in_test else None
     expected, actual = _results(error, statement, calls[-1].result if calls else "", comparison)
@@ -39,7 +43,7 @@ def failure_of(
     given, expected, actual = getattr(error, "spec_example", (given, expected, actual))
     return {
         "exception": type(error).__name__,
-        "message": _message(error),
+        "message": message_of(error),
         "statement": ast.unparse(statement) if statement else "",
         "input": tidy(given),
         "expected": tidy(expected),
@@ -48,11 +52,44 @@ def failure_of(
             f"{each.filename[len(ROOT) :]}:{each.lineno}: {each.line}" for each in frames[-TRACE_FRAMES:]
         ],
         "in_project": any(is_project_code(frame.filename) for frame in frames),
-        "environment": next(filter(None, map(_environment_cause, _chain(error))), None),
+        "missing_name": any(map(_is_missing_name, chain(error))) or _asserts_a_name(statement),
+        "environment": next(filter(None, map(_environment_cause, chain(error))), None),
     }
 
 
-def _message(error: BaseException) -> str:
+def _frames(error: BaseException) -> list[traceback.FrameSummary]:
+    frames = list(traceback.extract_tb(error.__traceback__))
+    if isinstance(error, SyntaxError) and error.filename:
+        frames.append(traceback.FrameSummary(error.filename, error.lineno, "<module>"))
+    return frames + [frame for member in _members(error)[:1] for frame in _frames(member)]
+
+
+def _members(error: BaseException) -> Sequence[BaseException]:
+    is_group = any(kind.__name__ == "BaseExceptionGroup" for kind in type(error).__mro__)
+    return getattr(error, "exceptions", ()) if is_group else ()
+
+
+def _is_missing_name(error: BaseException) -> bool:
+    if type(error) is not AttributeError:
+        return isinstance(error, (NameError, ImportError))
+    # Python 3.9, mock and monkeypatch name the object only in the message.
+    found = _LACKS_ATTRIBUTE.match(message_of(error))
+    modules = (each for each in list(sys.modules.values()) if file_of(each).startswith(ROOT))
+    return bool(
+        found
+        and (not found[1] or any(found[1] in vars(each) and _defines(each, found[1]) for each in modules))
+    )
+
+
+def _defines(module: object, name: str) -> bool:
+    return getattr(vars(module)[name], "__module__", None) == vars(module)["__name__"]
+
+
+def _asserts_a_name(statement: ast.stmt | None) -> bool:
+    return isinstance(statement, ast.Assert) and ast.unparse(statement.test).startswith("hasattr(")
+
+
+def message_of(error: BaseException) -> str:
     try:
         return tidy(str(error).replace(ROOT, ""))
     except Exception:
@@ -62,13 +99,13 @@ def _message(error: BaseException) -> str:
 def _results(
     error: BaseException, statement: ast.stmt | None, returned: str, comparison: Comparison | None
 ) -> tuple[str, str]:
-    if not_raised := re.match(r"DID NOT RAISE (?:<class '([\w.]+)'>|(.*))", _message(error)):
+    if not_raised := re.match(r"DID NOT RAISE (?:<class '([\w.]+)'>|(.*))", message_of(error)):
         return f"raises {(not_raised[1] or '').rpartition('.')[2] or not_raised[2]}", returned
     if not isinstance(error, AssertionError) and type(error).__name__ != "Failed":
         wanted = ast.unparse(statement.test) if isinstance(statement, ast.Assert) else "no such exception"
         return wanted, f"raises {describe(error)}"
     if not isinstance(statement, ast.Assert):
-        return "", _message(error)
+        return "", message_of(error)
     test = statement.test
     if comparison and isinstance(test, ast.Compare) and len(test.ops) == 1:
         operator, left, right = comparison
@@ -78,7 +115,7 @@ def _results(
             return f"{'holds' if operator == 'in' else 'lacks'} {left}", right
         if not _is_expectation(test.left):
             return f"{operator} {right}", left
-    return ast.unparse(test), returned or _message(error)
+    return ast.unparse(test), returned or message_of(error)
 
 
 def _is_expectation(node: ast.expr) -> bool:
@@ -99,29 +136,27 @@ def _statement(frame: traceback.FrameSummary) -> ast.stmt | None:
     return around[-1] if around else None
 
 
-def _chain(error: BaseException | None) -> Iterator[BaseException]:
-    seen = set()
-    while error is not None and id(error) not in seen:
-        seen.add(id(error))
-        yield error
-        error = error.__cause__ or error.__context__
+def chain(error: BaseException) -> list[BaseException]:
+    """The error, and all that led to it or that it wraps."""
+    errors = [error]
+    for each in errors:
+        inner = (each.__cause__, each.__context__, *_members(each), *each.args)
+        errors += [
+            it for it in inner if isinstance(it, BaseException) and not any(it is seen for seen in errors)
+        ]
+    return errors
 
 
 def _environment_cause(error: BaseException) -> str | None:
     if isinstance(error, ModuleNotFoundError) and error.name and not _is_the_projects(error.name):
-        return f"the module {error.name} is not installed"
+        cure = "declare it, or add it with the `extras`, `groups` or `install` setting"
+        return f"the module {error.name} is not installed; {cure}"
     if isinstance(error, MemoryError):
         return "the sandbox's memory ran out"
     if isinstance(error, socket.gaierror) or (
         isinstance(error, OSError) and error.errno in _DENIALS | _EXHAUSTED
     ):
         return f"the sandbox may be the cause of {describe(error)}"
-    if isinstance(error, FileNotFoundError) and isinstance(error.filename, str):
-        is_program = any(
-            frame.name == "_execute_child" for frame in traceback.extract_tb(error.__traceback__)
-        )
-        if is_program or not os.path.realpath(error.filename).startswith((ROOT, tempfile.gettempdir())):
-            return f"{error.filename} is not in the sandbox"
     return None
 
 

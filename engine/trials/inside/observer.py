@@ -10,6 +10,7 @@ import sys
 import time
 from collections.abc import Generator
 from contextlib import nullcontext
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -18,38 +19,45 @@ import pytest
 from .calls import CallWatcher, watching
 from .describe import describe, tidy
 from .failures import Comparison, failure_of
-
-_LOOPBACK = (None, "", "localhost", "127.0.0.1", "::1", "0.0.0.0")
+from .gaps import Gaps
+from .plugins import missing_plugin
+from .reach import Reach
+from .statements import statements_of_test
 
 
 class TimedOut(KeyboardInterrupt):
     """Neither pytest nor Hypothesis takes an interrupt for a failure."""
 
 
+def emit(events: Path, event: str, **fields: object) -> None:
+    # Opened for each event: tests may close descriptors that are not theirs.
+    descriptor = os.open(events, os.O_WRONLY | os.O_APPEND)
+    os.write(descriptor, json.dumps({"event": event, **fields}).encode() + b"\n")
+    os.close(descriptor)
+
+
 class Observer:
     def __init__(self, trial: dict[str, Any], events: Path, done: set[str]) -> None:
         self._trial = trial
-        self._events = events
+        self.emit = partial(emit, events)
         self._done = done
         self._case: dict[str, Any] = {}
         self._comparison: Comparison | None = None
         self._test_name = ""
         self._watcher = CallWatcher("")
-        self._denied: str | None = None
+        self._gaps = Gaps(events.with_suffix(".lookups"))
+        self._reach = Reach(trial["modules"] if trial["is_project"] else {})
         self.started = False
-
-    def emit(self, event: str, **fields: object) -> None:
-        # Opened for each event: tests may close descriptors that are not theirs.
-        descriptor = os.open(self._events, os.O_WRONLY | os.O_APPEND)
-        os.write(descriptor, json.dumps({"event": event, **fields}).encode() + b"\n")
-        os.close(descriptor)
+        self.addopts: list[str] = []
+        self.dropped_options: list[str] = []
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
     def pytest_load_initial_conftests(self, early_config: pytest.Config) -> Generator[None, Any, None]:
         early_config.known_args_namespace.cov_source = []
+        self.addopts = early_config.getini("addopts")
         outcome = yield
         if error := outcome.excinfo and outcome.excinfo[1].__cause__:
-            self.emit("unloadable", path="", failure=failure_of(error))
+            self.emit("unloadable", path="", failure=self._failure(error))
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
     def pytest_cmdline_main(self, config: pytest.Config) -> Generator[None, Any, None]:
@@ -62,14 +70,18 @@ class Observer:
     def pytest_sessionstart(self, session: pytest.Session) -> None:
         self.started = True
         session.config.addinivalue_line("markers", "requirement(*ids): the requirements that a test checks")
-        sys.addaudithook(self._notice_network)
 
     def pytest_exception_interact(
         self, node: pytest.Item | pytest.Collector, call: pytest.CallInfo[Any]
     ) -> None:
         if call.when == "collect" and call.excinfo:
             error = call.excinfo.value
-            self.emit("unloadable", path=node.nodeid, failure=failure_of(error.__cause__ or error))
+            is_wrapper = type(error).__module__.startswith(("_pytest", "pytest"))
+            self.emit(
+                "unloadable",
+                path=node.nodeid,
+                failure=self._failure((is_wrapper and error.__cause__) or error),
+            )
 
     def pytest_collectreport(self, report: pytest.CollectReport) -> None:
         if report.skipped:
@@ -98,7 +110,9 @@ class Observer:
         self.emit("started", node_id=item.nodeid)
         searched = getattr(getattr(item, "obj", None), "is_hypothesis_test", False)
         self._case = {"node_id": item.nodeid, "outcome": "passed", "searched": searched}
-        self._comparison = self._denied = None
+        self._comparison = None
+        self._gaps.begin_test()
+        self._reach.begin_test(item)
         self._test_name = getattr(item, "originalname", "")
         self._watcher = CallWatcher(self._test_name)
         began = time.monotonic()
@@ -108,34 +122,50 @@ class Observer:
         signal.alarm(0)
         if outcome.excinfo:
             self._case.update(outcome="timeout" if outcome.excinfo[0] is TimedOut else "error")
+        if self._case["outcome"] in ("passed", "failed"):
+            self._case["bypassed"] = self._reach.bypassed(
+                item, self._case.get("failure", {}).get("exception", "")
+            )
         self._case["calls"] = [(call.text, call.result) for call in self._watcher.calls]
         observed = [describe(value) for name, value in item.user_properties if name == "observed"]
         self.emit("case", **self._case, seconds=time.monotonic() - began, observed=next(iter(observed), None))
 
     @pytest.hookimpl(hookwrapper=True, trylast=True)
+    def pytest_fixture_setup(self, fixturedef: Any) -> Generator[None, Any, None]:
+        begun = self._gaps.begin_fixture()
+        with self._reach.fixture(fixturedef.argname):
+            yield
+        self._gaps.end_fixture(fixturedef.argname, begun)
+
+    @pytest.hookimpl(hookwrapper=True, trylast=True)
     def pytest_runtest_call(self, item: pytest.Item) -> Generator[None, Any, None]:
-        with (
+        detailed = (
             watching(getattr(item, "obj", None), self._watcher) if self._trial["detailed"] else nullcontext()
-        ):
+        )
+        with self._reach.call(item), detailed:
             yield
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
-    def pytest_runtest_makereport(self, call: pytest.CallInfo[Any]) -> Generator[None, Any, None]:
+    def pytest_runtest_makereport(
+        self, item: pytest.Item, call: pytest.CallInfo[Any]
+    ) -> Generator[None, Any, None]:
         report = (yield).get_result()
-        if self._case["outcome"] != "passed" or report.passed:
+        if "failure" in self._case or report.passed:
             return
-        if report.skipped or not call.excinfo:
+        if report.skipped:
             self._case.update(outcome="skipped", why=_skip_reason(report))
             return
-        failure = failure_of(call.excinfo.value, list(self._watcher.calls), self._comparison)
+        if not call.excinfo or getattr(getattr(item, "obj", None), "__unittest_expecting_failure__", False):
+            self._case.update(outcome="skipped", why="it passes, but is marked as a failure that must happen")
+            return
+        failure = self._failure(call.excinfo.value, item)
         if (
             self._trial["detailed"]
             and not failure["input"]
             and (arguments := _arguments(call.excinfo, self._test_name))
         ):
             failure["input"] = f"{failure['statement']}\nwhere {arguments}"
-        failure["environment"] = failure["environment"] or self._denied
-        self._case.update(outcome="failed" if call.when == "call" else "error", failure=failure)
+        self._case.update(outcome="failed" if call.when == "call" else "error", why="", failure=failure)
 
     def pytest_sessionfinish(self) -> None:
         for name, path in self._trial["modules"].items():
@@ -143,16 +173,13 @@ class Observer:
             if loaded and Path(loaded).resolve() != Path(self._trial["root"], path).resolve():
                 self.emit("void", why=f"`import {name}` gives {tidy(loaded)}, not the project's {path}")
 
-    def _notice_network(self, event: str, arguments: tuple[Any, ...]) -> None:
-        """Code may swallow a network error and return something wrong: that is still the sandbox's doing."""
-        if event == "socket.connect" and isinstance(arguments[1], tuple):
-            host = arguments[1][0]
-        elif event in ("socket.getaddrinfo", "socket.gethostbyname"):
-            host = arguments[0]
-        else:
-            return
-        if host not in _LOOPBACK:
-            self._denied = f"the sandbox has no network to reach {describe(host)}"
+    def _failure(self, error: BaseException, item: pytest.Item | None = None) -> dict[str, object]:
+        failure = failure_of(error, list(self._watcher.calls), self._comparison if item else None)
+        fixtures = getattr(item, "fixturenames", [])
+        return failure | {
+            "environment": failure["environment"] or missing_plugin(error, item, self.dropped_options),
+            "gaps": self._gaps.behind(error, statements_of_test(item, fixtures) if item else set(), fixtures),
+        }
 
 
 def _arguments(raised: pytest.ExceptionInfo[BaseException], test_name: str) -> str:
