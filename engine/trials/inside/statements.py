@@ -8,7 +8,7 @@ import os
 import re
 import sys
 from collections.abc import Collection, Iterable
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache
 from typing import Any
 
 from .calls import ROOT
@@ -94,7 +94,7 @@ def statements_of_test(item: Any, fixtures: Iterable[str] = ()) -> set[Statement
 
 def depended_on(start: set[Statement], leaving_out: Collection[str] = ()) -> set[Statement]:
     """`start`, and all that it may depend on in the modules that are loaded."""
-    files = {file_of(module) for module in list(sys.modules.values())} | {each.file for each in start}
+    files = _loaded_files(len(sys.modules)) | {each.file for each in start}
     others = {
         each
         for file in files
@@ -107,6 +107,12 @@ def depended_on(start: set[Statement], leaving_out: Collection[str] = ()) -> set
         new = {each for each in others - found if each.gives & words}
         found |= new
     return found
+
+
+@lru_cache(maxsize=1)
+def _loaded_files(module_count: int) -> set[str]:
+    """Found again only when the number of modules has changed."""
+    return {file for file in map(file_of, list(sys.modules.values())) if file.startswith(ROOT)}
 
 
 def words_of(statements: Iterable[Statement]) -> set[str]:
