@@ -19,7 +19,8 @@ Run = dict[str, Any]
 
 SURVEY_SECONDS = 3600
 BATCH_SECONDS = 7 * 24 * 3600  # a backstop: the driver times each test
-_ENTRY = b"from specloop_inside.audit.inside.driver import main\n\nmain()\n"
+# A process that multiprocessing starts by `spawn` or `forkserver` imports this file again.
+_ENTRY = b"if __name__ == '__main__':\n    from specloop_inside.audit.inside.driver import main\n    main()\n"
 _IN_NEW_PROCESSES = "so each mutant gets a new process and the whole suite, which is slow"
 
 

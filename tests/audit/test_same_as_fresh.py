@@ -132,6 +132,20 @@ def test_code_that_only_another_process_runs(attempt):
     assert "test_command starts a process" in tried.notes
 
 
+@pytest.mark.parametrize("method", ["spawn", "forkserver"])
+def test_code_that_only_a_child_of_multiprocessing_runs(attempt, method):
+    lib = "def triple(n):\n    spare = 1\n    return n * 3\n"
+    tests = f"""
+        import lib, multiprocessing
+        def test_pool():
+            with multiprocessing.get_context("{method}").Pool(1) as pool:
+                assert pool.map(lib.triple, [2]) == [6]
+    """
+    tried = attempt(lib, tests, "return n * 4", "spare = 2")
+    assert tried.statuses == ["killed", "survived"]
+    assert "new process" not in tried.notes
+
+
 def test_a_test_that_needs_an_earlier_one_kills_nothing_by_failing_alone(attempt):
     lib = "def size():\n    return 5\n"
     tests = """
