@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 
 from ..cache import Cache
-from ..records import Record, digest
+from ..records import Record
 from ..sandbox.interface import SandboxError
 from ..targets.codebase import Codebase, files_of
 from ..trials.runner import Runner
@@ -82,10 +82,8 @@ def score_mutants(
         return Score(results=[], mutants_run=0)
     paths = sorted({mutant.path for mutant in mutants})
     jobs = Jobs(runner, code, paths, tests, test_files or {})
-    survey_key = digest(jobs.key, paths)
-    if not (survey := cache.get(survey_key, Survey)):
-        progress.info("Running the tests on the code as it is")
-        cache.put(survey_key, survey := jobs.survey())
+    progress.info("Running the tests on the code as it is")
+    survey = jobs.survey()
     found = cache.get(jobs.key, Results) or Results()
     orders = Orders(code, survey)
     pending = [order for each in mutants if each.id not in found.results and (order := orders.of(each))]

@@ -46,7 +46,7 @@ def test_an_audit_is_reported_recorded_and_not_repeated(sandbox, audit, write, h
     assert "5 mutants: 2 killed, 2 survived, 1 not covered, 0 timed out, 0 errors. Score: 40.0%." in out
 
     runs = query(home, "SELECT command, status, sandbox_runs FROM runs ORDER BY started_at").rows
-    assert runs == [("audit", "finished", 2), ("audit", "finished", 0)]
+    assert runs == [("audit", "finished", 2), ("audit", "finished", 1)]
     killers = (
         "SELECT test_id, count(*) FROM operator_mutants WHERE run_id = ? AND status = 'killed' GROUP BY 1"
     )
