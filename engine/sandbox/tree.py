@@ -1,5 +1,6 @@
 """Content-addressed copies of a project, without its secrets, tools and caches."""
 
+import filecmp
 import hashlib
 import os
 import shutil
@@ -21,6 +22,8 @@ from .interface import Tree
 MAX_FILES = 100_000
 MAX_BYTES = 1_000_000_000
 KEPT_SECONDS = 7 * 24 * 3600
+_COPIES_COMPARED = 4
+_PATHS_SAMPLED = 20
 
 _TOOL_FOLDERS = {
     *(".git", ".hg", ".svn", "__pycache__", ".pytest_cache", ".hypothesis", ".mypy_cache", ".ruff_cache"),
@@ -181,6 +184,7 @@ def _copy(root: Path, paths: list[str], store: Path) -> str:
         with suppress(FileNotFoundError):
             if old.name.startswith(".tree-") or len(old.name) == 64:
                 _remove_if_unused(old)
+    similar = _similar_copies(paths, store)
     with tempfile.TemporaryDirectory(dir=store, prefix=".tree-") as partial:
         copy = Path(partial) / "tree"
         copy.mkdir()
@@ -188,8 +192,7 @@ def _copy(root: Path, paths: list[str], store: Path) -> str:
             source, target = root / path, copy / path
             target.parent.mkdir(parents=True, exist_ok=True)
             if not source.is_symlink():
-                shutil.copyfile(source, target)
-                target.chmod(0o755 if source.stat().st_mode & stat.S_IXUSR else 0o644)
+                _store_file(source, target, [each / path for each in similar])
             elif link := _link_target(root, source):
                 target.symlink_to(link)
         # Hashed again, since the project may have been edited meanwhile.
@@ -200,6 +203,32 @@ def _copy(root: Path, paths: list[str], store: Path) -> str:
             if not (store / key).is_dir():
                 raise
     return key
+
+
+def _similar_copies(paths: list[str], store: Path) -> list[Path]:
+    """The stored copies that have most of these paths, newest first. The store holds other projects too."""
+    sample, ranks = paths[:: len(paths) // _PATHS_SAMPLED + 1], {}
+    for copy in store.glob("[0-9a-f]" * 64):
+        with suppress(FileNotFoundError):
+            ranks[copy] = sum(os.path.lexists(copy / path) for path in sample), copy.stat().st_mtime
+    return sorted(ranks, key=ranks.__getitem__, reverse=True)[:_COPIES_COMPARED]
+
+
+def _store_file(source: Path, target: Path, earlier: list[Path]) -> None:
+    """Stored copies share an unchanged file by a hard link. The user's file and a job's are never linked."""
+    mode = 0o755 if source.stat().st_mode & stat.S_IXUSR else 0o644
+    for stored in earlier:
+        with suppress(OSError):  # that copy lacks the file, or the file system has no hard links
+            if stored.lstat().st_mode == stat.S_IFREG | mode and _same_content(source, stored):
+                target.hardlink_to(stored)
+                return
+    shutil.copyfile(source, target)
+    target.chmod(mode)
+
+
+def _same_content(one: Path, other: Path) -> bool:
+    filecmp.clear_cache()  # it goes by size and time, which an edit can leave as they were
+    return filecmp.cmp(one, other, shallow=False)
 
 
 def _remove_if_unused(folder: Path) -> None:

@@ -120,3 +120,22 @@ def test_trees_that_are_no_longer_used_are_removed(write, store):
     os.utime(old.folder, (0, time.time() - trees.KEPT_SECONDS - 1))
     newest = snapshot(write({"a": "3"}), store)
     assert set(store.iterdir()) == {recent.folder, newest.folder}
+
+
+def test_copies_share_unchanged_files_with_each_other_and_not_with_the_project(write, store):
+    root = write({"big/asset": "same", "lib.py": "a = 1", "run": "echo"})
+    first = snapshot(root, store).folder
+    (root / "lib.py").write_text("a = 2")
+    (root / "run").chmod(0o755)
+    second = snapshot(root, store).folder
+    assert [path for path in ("big/asset", "lib.py", "run") if (first / path).samefile(second / path)] == [
+        "big/asset"
+    ]
+    assert (root / "big/asset").stat().st_nlink == 1
+    assert [(each / "lib.py").read_text() for each in (first, second)] == ["a = 1", "a = 2"]
+
+    os.utime(first, (0, 0))
+    (root / "lib.py").write_text("a = 3")
+    snapshot(root, store)
+    assert not first.exists()
+    assert (second / "big/asset").stat().st_nlink == 2
