@@ -154,6 +154,10 @@ def test_poetrys_constraints(poetry, standard):
             {"py/a.py": "", "pyproject.toml": "tool.poetry.packages = [{include = 'a', from = 'py'}]"},
             ["py", "."],
         ),
+        (
+            {"parts/a/b.py": "", "pyproject.toml": "tool.hatch.build.dev-mode-dirs = ['parts']"},
+            ["parts", "."],
+        ),
         ({"app/a.py": "", "pytest.ini": "[pytest]\npythonpath = app ../.. /etc"}, ["app", "."]),
     ],
 )

@@ -13,6 +13,8 @@ _FOLDERS_OF_PACKAGES = (
     "setuptools.packages.find.where",
     "hatch.build.sources",
     "hatch.build.targets.wheel.sources",
+    "hatch.build.dev-mode-dirs",
+    "hatch.build.targets.wheel.dev-mode-dirs",
     "pdm.build.package-dir",
     "uv.build-backend.module-root",
     "maturin.python-source",
