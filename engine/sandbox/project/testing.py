@@ -1,6 +1,7 @@
 """Which of a project's optional requirements its tests need."""
 
 import re
+from pathlib import Path
 from typing import Any
 
 from packaging.utils import canonicalize_name
@@ -88,6 +89,11 @@ def pytest_settings(folder: Folder) -> dict[str, Any]:
         or folder.ini("tox.ini").get("pytest")
         or folder.ini("setup.cfg").get("tool:pytest", {})
     )
+
+
+def python_files(tree: Path) -> list[str]:
+    """The project's own patterns for the names of test modules."""
+    return words(pytest_settings(Folder(tree)).get("python_files", []))
 
 
 def words(value: Any) -> list[str]:
