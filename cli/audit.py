@@ -8,6 +8,7 @@ from typing import Annotated, Literal
 from cyclopts import Parameter
 from rich.text import Text
 
+from ..engine.audit.diffs import diff_of
 from ..engine.audit.project import Audit, exit_status
 from ..engine.audit.records import Mutant, Result, Score, Status
 from ..engine.audit.scoring import score_mutants
@@ -34,6 +35,8 @@ def audit(
     /,
     *,
     target: Annotated[list[str] | None, Parameter(negative=())] = None,
+    exclude: Annotated[list[str] | None, Parameter(negative=())] = None,
+    since: str | None = None,
     sandbox: Literal["auto", "linux", "docker", "none"] | None = None,
     python: str | None = None,
     json: Annotated[bool, Parameter(negative=())] = False,
@@ -49,6 +52,10 @@ def audit(
         A project, or a file or folder of code in one.
     target
         Mutate only this file, folder, glob or FILE::NAME. May be repeated.
+    exclude
+        Do not mutate this file, folder or glob. May be repeated.
+    since
+        Mutate only the code that has changed since this branch, tag or commit.
     sandbox
         Where tests run. `none` runs them unconfined.
     python
@@ -57,13 +64,15 @@ def audit(
         Print one JSON object.
     """
     flags = parse_options({"sandbox": sandbox, "python": python}, "the flags")
-    subject = Audit.load(path, target or [], flags, specloop_home())
+    subject = Audit.load(path, target or [], exclude or [], since, flags, specloop_home())
     with live_progress():
-        run_id, score = _run_and_record(subject)
+        run_id, score, folder = _run_and_record(subject)
     notes = [*subject.notes, *score.notes]
+    if not score.results:
+        notes.append(f"No code with anything to mutate has changed since {since}.")
     if json:
-        print_json({"run_id": run_id, **_as_json(score), "notes": notes})
-    else:
+        print_json({"run_id": run_id, **_as_json(score, folder), "notes": notes})
+    elif score.results:
         _show(score)
     if unsettled := sum(not result.settled for _, result in score.results):
         notes.append(f"{count(unsettled, 'mutant')} got no firm result, and will be tried again next time.")
@@ -74,7 +83,8 @@ def audit(
     return exit_status(score)
 
 
-def _run_and_record(subject: Audit) -> tuple[str, Score]:
+def _run_and_record(subject: Audit) -> tuple[str, Score, Path]:
+    """The run's id, its score, and the copy of the project that was audited."""
     recorder = AuditRecorder(subject.home, subject.name, head_commit(subject.root))
     try:
         with subject.opened() as (runner, code, cache):
@@ -93,14 +103,15 @@ def _run_and_record(subject: Audit) -> tuple[str, Score]:
     from ..storage.database import fold_if_free
 
     fold_if_free(subject.home)
-    return recorder.run_id, score
+    return recorder.run_id, score, code.folder
 
 
-def _as_json(score: Score) -> dict[str, object]:
+def _as_json(score: Score, folder: Path) -> dict[str, object]:
     def entry(mutant: Mutant, result: Result) -> dict[str, object]:
         place = {"id": mutant.id, "file": mutant.path, "line": mutant.line, "symbol": mutant.symbol}
         outcome = {"status": result.status, "test": result.test, "why": result.why}
-        return {**place, "operator": mutant.operator, "diff": mutant.diff, **outcome}
+        diff = diff_of(mutant, (folder / mutant.path).read_bytes())
+        return {**place, "operator": mutant.operator, "diff": diff, **outcome}
 
     entries = [entry(*pair) for pair in score.results]
     return {

@@ -21,6 +21,10 @@ SURVEY_SECONDS = 3600
 BATCH_SECONDS = 7 * 24 * 3600  # a backstop: the driver times each test
 # A process that multiprocessing starts by `spawn` or `forkserver` imports this file again.
 _ENTRY = b"if __name__ == '__main__':\n    from specloop_inside.audit.inside.driver import main\n    main()\n"
+_DJANGO_HINT = (
+    " pytest runs Django's tests only with pytest-django, which specloop installs once pytest.ini has"
+    " `DJANGO_SETTINGS_MODULE = YOUR.settings`. Add `python_files = tests.py test_*.py` there too."
+)
 _IN_NEW_PROCESSES = "so each mutant gets a new process and the whole suite, which is slow"
 
 
@@ -66,7 +70,9 @@ class Jobs:
             cause = "pytest itself imports the project" if run["outcome"] == "loaded_by_pytest" else cause
             method, notes = "fresh", [*notes, f"{cause}, {_IN_NEW_PROCESSES}."]
             run, done = self._try_survey(method, without_addopts)
-        _require_clean(run, done.output)
+        packages = {name.lower() for name in self._runner.environment.packages}
+        hint = _DJANGO_HINT if "django" in packages and "pytest-django" not in packages else ""
+        _require_clean(run, done.output, hint)
         found = json.loads(done.outputs["survey.json"])
         if hazard := found.pop("hazard", None):
             method = "whole"
@@ -131,15 +137,15 @@ class Jobs:
         return runs, done
 
 
-def _require_clean(run: Run, output: str) -> None:
+def _require_clean(run: Run, output: str, hint: str) -> None:
     if run["outcome"] == "broken":
         raise SandboxError(f"the run of the tests broke down: {run['why']}")
     if run["outcome"] == "uncollected" and "error" not in output.lower():
-        raise CannotScore("pytest finds no tests, so there is nothing to kill a mutant.")
+        raise CannotScore(f"pytest finds no tests, so there is nothing to kill a mutant.{hint}")
     if run["outcome"] == "uncollected":
         raise CannotScore(f"pytest does not start: {output.strip()[-800:]}")
     if run["outcome"] != "passed":
-        raise CannotScore(f"The tests must pass before any mutant is tried, but {describe(run)}.")
+        raise CannotScore(f"The tests must pass before any mutant is tried, but {describe(run)}.{hint}")
     if run["impostors"]:
         raise CannotScore(f"The tests do not run the project's code: {run['impostors'][0]}.")
     if not run["tests_passed"]:

@@ -74,16 +74,17 @@ def mutants_of(code: Codebase, path: str, symbols: Sequence[str] = ()) -> list[M
 def walk(module: ast.Module) -> Iterator[tuple[ast.AST, Place]]:
     """Each node that decides behaviour, with where it is."""
     pending: list[tuple[ast.AST, Place]] = [(each, Place("", each, each)) for each in reversed(module.body)]
+    messages = _message_assignments(module)
     while pending:
         node, place = pending.pop()
-        if _is_inert(node):
+        if _is_inert(node) or node in messages:
             continue
         if isinstance(node, ast.stmt):
             opens = isinstance(place.unit, ast.ClassDef) and node.lineno > header_lines(place.unit)[1]
             place = Place(place.symbol, node, node if opens else place.unit)
         if isinstance(node, Definition):
             place = place._replace(symbol=f"{place.symbol}.{node.name}".lstrip("."))
-        if isinstance(node, ast.Raise) or _name_called(node) == "warn":
+        if _reports(node):
             place = place._replace(in_message=True)
         yield node, place
         pending += [(child, place) for child in reversed(list(_children(node)))]
@@ -114,10 +115,58 @@ def _lines_affected(place: Place, before: str, after: str) -> tuple[int, int]:
 
 def _children(node: ast.AST) -> Iterator[ast.AST]:
     for name, value in ast.iter_fields(node):
+        if isinstance(node, ast.Assert) and name == "msg":
+            continue
         if name not in _ABOUT_TYPES and (name, _name_called(node)) != ("args", "cast"):
             yield from (each for each in (value if isinstance(value, list) else [value]) if _is_node(each))
         elif name == "args":
             yield from value[1:]
+
+
+def _reports(node: ast.AST) -> bool:
+    return isinstance(node, ast.Raise) or _name_called(node) == "warn"
+
+
+def _message_assignments(module: ast.Module) -> set[ast.AST]:
+    """Each assignment of text to a variable that only errors, warnings and logs read."""
+    found: set[ast.AST] = set()
+    for scope in (module, *(each for each in ast.walk(module) if isinstance(each, Function))):
+        nodes = list(ast.walk(scope))
+        texts = [each for each in nodes if _reports(each) or _is_log_call(each)]
+        texts += [each.msg for each in nodes if isinstance(each, ast.Assert) and each.msg]
+        in_text = {part for each in texts for part in ast.walk(each)}
+        reads = [each for each in nodes if isinstance(each, ast.Name) and isinstance(each.ctx, ast.Load)]
+        names = {each.id for each in reads} - {each.id for each in reads if each not in in_text}
+        names -= {
+            name for each in nodes if isinstance(each, ast.Global | ast.Nonlocal) for name in each.names
+        }
+        for node in module.body if scope is module else nodes:
+            match node:
+                case (
+                    ast.Assign(targets=[ast.Name(id=name)], value=value)
+                    | ast.AugAssign(target=ast.Name(id=name), value=value)
+                    | ast.AnnAssign(target=ast.Name(id=name), value=value)
+                ) if name in names and _is_text(value):
+                    found.add(node)
+    return found
+
+
+def _is_text(value: ast.expr | None) -> bool:
+    match value:
+        case ast.Constant(value=str()) | ast.JoinedStr():
+            return True
+        case ast.BinOp(left=text) | ast.IfExp(body=text):
+            return _is_text(text)
+        case ast.Call(func=ast.Attribute(value=text, attr="format" | "join")):
+            return _is_text(text)
+    return False
+
+
+def _is_log_call(node: ast.AST) -> bool:
+    match node:
+        case ast.Expr(value=ast.Call(func=function)):
+            return bool(_LOG_CALL.fullmatch(ast.unparse(function)))
+    return False
 
 
 def _is_node(value: object) -> bool:
@@ -139,8 +188,8 @@ def _is_inert(node: ast.AST) -> bool:
             return True
         case ast.Expr(value=ast.Constant()):
             return True
-        case ast.Expr(value=ast.Call(func=function)):
-            return bool(_LOG_CALL.fullmatch(ast.unparse(function)))
+        case ast.Expr():
+            return _is_log_call(node)
         case ast.If(test=test, orelse=[]):
             return bool(_GUARD_OF_NO_TEST.fullmatch(ast.unparse(test)))
         case ast.Assign(targets=[ast.Name(id=name)], value=value):

@@ -32,13 +32,6 @@ class Mutant(Record):
     statement: tuple[int, int]
     """The first and last line of the statement, or of its header if it has a body."""
 
-    @property
-    def diff(self) -> str:
-        old, new = self.before.split("\n"), self.after.split("\n")
-        span = f"{self.line},{len(old)}"
-        header = [f"--- a/{self.path}", f"+++ b/{self.path}", f"@@ -{span} +{span} @@"]
-        return "\n".join([*header, *(f"-{line}" for line in old), *(f"+{line}" for line in new), ""])
-
 
 class Result(Record):
     status: Status

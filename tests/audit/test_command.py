@@ -93,3 +93,13 @@ def test_an_absent_project_is_refused(audit, tmp_path):
 def test_the_command_does_not_load_prefect():
     check = "import sys, specloop.cli.audit; sys.exit('prefect' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", check]).returncode == 0
+
+
+def test_the_settings_for_the_environment_are_used(sandbox, audit, write):
+    test = "import os\ndef test_setup(): assert os.environ['MODE'] == open('samples/a').read()"
+    files = {
+        "specloop.toml": "env = {MODE = 'm'}\ndata = ['samples']",
+        "samples/a": "m",
+        "tests/test_a.py": test,
+    }
+    assert audit(write(FILES | files))[0] == 0

@@ -3,6 +3,7 @@ import subprocess
 import textwrap
 
 import pytest
+from specloop.engine.audit.diffs import diff_of
 from specloop.engine.audit.edits import Source
 from specloop.engine.audit.mutants import mutants_of
 from specloop.engine.audit.operators import OPERATORS
@@ -94,18 +95,42 @@ def test_the_text_of_an_error_is_left_alone(mutate):
     assert [each.after for each in mutate("raise ValueError('too big')")] == ["pass"]
 
 
+def test_text_that_reaches_only_an_error_is_left_alone(mutate):
+    mutants = mutate("""
+        TOO_BIG = "too big"
+        def check(a):
+            assert a, "empty: " + str(a + 1)
+            message = "%s is wrong" % a
+            message += f"{a}" + "!"
+            shown = "kept"
+            print(shown)
+            raise ValueError(TOO_BIG, message, shown)
+    """)
+    assert [each.after.strip() for each in mutants] == ['shown = "XXkept"', "pass", "pass"]
+
+
 def test_mutants_that_compile_to_the_same_code_are_dropped(mutate):
     # 1 ** 2 and 1 ** 3 are folded to one constant, as are 1 * 2 and a mutant before it.
     assert [each.after for each in mutate("a = 1 ** 2")] == ["a = None", "a = 1 * 2", "a = 2 ** 2"]
     assert "a = 0" not in [each.after for each in mutate("a = -0")]
 
 
-def test_a_diff_is_one_line_and_applies(mutate, write):
-    text = "def f(é,b):\n\treturn ( é<b )   # as the author has it\n"
-    mutant = next(each for each in mutate(text) if "<=" in each.after)
-    root = write({"lib.py": text})
-    subprocess.run(["git", "apply", "--unidiff-zero"], input=mutant.diff.encode(), cwd=root, check=True)
-    assert (root / "lib.py").read_text() == text.replace("<", "<=")
+@pytest.mark.parametrize(
+    "content",
+    [
+        "def f(é,b):\n\treturn ( é<b )   # as the author has it\n".encode(),
+        b"def f(a, b):\r\n    return a<b\r\n",
+        b"def f(a, b):\n    return a<b",
+        b"\xef\xbb\xbfc = a<b\nd = 1\n",
+        "# coding: latin-1\nc = 'é'<b\n".encode("latin-1"),
+    ],
+    ids=["tabs", "CRLF", "no final newline", "BOM", "Latin-1"],
+)
+def test_a_diff_applies_however_the_file_was_saved(mutate, write, content):
+    diff = diff_of(next(each for each in mutate(content) if "<=" in each.after), content)
+    root = write({"lib.py": content})
+    subprocess.run(["git", "apply", "--unidiff-zero"], input=diff.encode(), cwd=root, check=True)
+    assert (root / "lib.py").read_bytes() == content.replace(b"<", b"<=")
 
 
 def test_ids_are_distinct_and_outlive_a_move(mutate):

@@ -44,7 +44,7 @@ def test_every_verdict_is_that_of_a_fresh_run(name, open_project, tmp_path, monk
     print(f"\n{name}: the engine {found.counts}; fresh runs {dict(Counter(fresh))}")
     assert len(fresh) > 300
     assert not [
-        (mutant.diff, result, verdict)
+        (mutant, result, verdict)
         for (mutant, result), verdict in zip(found.results, fresh, strict=True)
         if verdict != result.status.replace("not_covered", "survived")
     ]
