@@ -1,6 +1,7 @@
 """`specloop audit` beside mutmut in the same run: python benchmarks/mutation.py [ROUNDS]
 
-Each figure is a whole process that starts with no cached result. Both tools use the same interpreter and
+Each figure is a whole process. It starts with no cached result, unless it is "unchanged" or "after an edit".
+Both tools use the same interpreter and
 packages, and all cores; specloop runs in its sandbox. mutmut has none, so do not run this as root: some of
 tinydb's mutants then make a folder that its tests expect to be missing.
 """
@@ -15,7 +16,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections import defaultdict
+from collections import Counter, defaultdict
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -126,6 +127,26 @@ def run_audit(start: list[str], project: Path, python: Path, home: Path, *, fres
     return Cost(report["mutants_run"], wall, cpu), report
 
 
+def run_after_edit(report: dict, project: Path, python: Path, home: Path) -> Cost:
+    """Edits the function with the median number of mutants. The rate counts reused results too."""
+    sizes = Counter((each["file"], each["symbol"]) for each in report["survivors"] + report["others"])
+    defined = {
+        (path, f"{owner}.{name}".lstrip(".")): node
+        for path in {path for path, _ in sizes}
+        for (owner, name), node in functions(project / path).items()
+    }
+    ranked = sorted(sizes.keys() & defined.keys(), key=lambda each: (sizes[each], each))
+    chosen = ranked[len(ranked) // 2]
+    file, last = project / chosen[0], defined[chosen].body[-1]
+    original = file.read_text()
+    lines = original.split("\n")
+    lines.insert(last.lineno - 1, " " * last.col_offset + "_edited = None")
+    file.write_text("\n".join(lines))
+    cost, report = run_audit([SPECLOOP], project, python, home, fresh=False)
+    file.write_text(original)
+    return cost._replace(mutants=sum(report["mutants"].values()) - report["mutants"]["not_covered"])
+
+
 def survives_plain_pytest(mutant: dict[str, Any], project: Path, python: Path) -> bool:
     with tempfile.TemporaryDirectory() as folder:
         copy = shutil.copytree(project, Path(folder, "project"))
@@ -152,13 +173,15 @@ def compare(name: str, python: Path, scratch: Path, rounds: int) -> None:
         verdicts = [(each, each["id"] in unnoticed, statuses[each["id"]]) for each in mutants]
         disputed = [each for each in verdicts if each[1] != (each[2] == MUTMUT_SURVIVED)]
         costs["specloop, its own"].append(run_audit([SPECLOOP], project, python, home, fresh=True)[0])
-        costs["specloop, unchanged"].append(run_audit([SPECLOOP], project, python, home, fresh=False)[0])
+        cost, report = run_audit([SPECLOOP], project, python, home, fresh=False)
+        costs["specloop, unchanged"].append(cost)
+        costs["after an edit to one function"].append(run_after_edit(report, project, python, home))
     medians = {label: Cost(*map(statistics.median, zip(*each, strict=True))) for label, each in costs.items()}
     peer = medians["mutmut"]
-    print(f"\n{name} {PACKAGES[name][0]:<17} run   wall s   CPU s   rate/s   x wall   x CPU")
+    print(f"\n{name} {PACKAGES[name][0]:<20} run   wall s   CPU s   rate/s   x wall   x CPU")
     for label, (run, wall, cpu) in medians.items():
         by_wall, by_cpu = run / wall * peer.wall / peer.mutants, run / cpu * peer.cpu / peer.mutants
-        print(f"{label:<27}{run:5.0f}{wall:9.1f}{cpu:8.1f}{run / wall:9.1f}{by_wall:9.1f}{by_cpu:8.1f}")
+        print(f"{label:<30}{run:5.0f}{wall:9.1f}{cpu:8.1f}{run / wall:9.1f}{by_wall:9.1f}{by_cpu:8.1f}")
     print(f"The tools differ on whether {len(disputed)} mutants survive.", flush=True)
     if disputed and not survives_plain_pytest(
         disputed[0][0] | {"after": disputed[0][0]["before"]}, project, python
