@@ -54,8 +54,11 @@ class Jobs:
 
     @cached_property
     def key(self) -> str:
-        """Covers all that a result depends on, but the mutant."""
-        return digest(self._runner.key, _driver_files(), self._tests, self._overlay)
+        """Covers all that a result depends on, but the mutant and the project's files."""
+        environment = self._runner.environment.model_dump(
+            include={"digest", "source_roots", "renamed_packages", "install_files", "build_files"}
+        )
+        return digest(environment, _driver_files(), self._tests, self._overlay)
 
     def survey(self) -> Survey:
         """Only a plain run in a new process can show that the project's tests are at fault."""
@@ -65,7 +68,11 @@ class Jobs:
             notes, without_addopts = ["pytest's addopts name an absent plugin, so they are left out."], True
             run, done = self._try_survey("fork", without_addopts)
         method: Method = "fork"
+        flaky = [run["test"]] if run["outcome"] == "failed" else []
+        if flaky:
+            run, done = self._try_survey(method, without_addopts)
         if run["outcome"] != "passed":
+            flaky = []
             cause = f"{run['test']} fails when it is traced" if run.get("test") else "pytest cannot be forked"
             cause = "pytest itself imports the project" if run["outcome"] == "loaded_by_pytest" else cause
             method, notes = "fresh", [*notes, f"{cause}, {_IN_NEW_PROCESSES}."]
@@ -77,7 +84,7 @@ class Jobs:
         if hazard := found.pop("hazard", None):
             method = "whole"
             notes.append(f"Importing the tests {hazard}, so each mutant gets a whole run, which is slow.")
-        survey = Survey(method=method, without_addopts=without_addopts, notes=notes, **found)
+        survey = Survey(method=method, without_addopts=without_addopts, notes=notes, flaky=flaky, **found)
         surveyed = {name for test in survey.tests for name in (test.id, test.id.partition("[")[0])}
         if absent := [test for test in self._tests if test not in surveyed]:
             raise CannotScore(f"pytest finds no test {absent[0]}.")
@@ -85,6 +92,7 @@ class Jobs:
 
     def batch(self, survey: Survey, method: Method, orders: list[Order]) -> list[Run]:
         plan = {
+            "flaky": survey.flaky,
             "method": method,
             "without_addopts": survey.without_addopts,
             "imported_early": survey.imported_early,

@@ -12,6 +12,9 @@ from ..records import Record
 Status = Literal["killed", "survived", "timeout", "not_covered", "error"]
 Method = Literal["fork", "whole", "fresh"]
 """Forks of one collection; a collection for each mutant; or a new interpreter for each."""
+Step = tuple[str, int]
+"""A file that a run used, with the first line of a function that it entered, 0 for the module, or one of:"""
+OPENED, ESCAPED = -1, -2  # the file was opened; code ran out of the tracer's sight
 
 
 class CannotScore(InputError):
@@ -99,6 +102,10 @@ class Survey(Record):
     """By file and line, the tests that ran it: a bit for each, in hexadecimal."""
     at_import: dict[str, list[int]] = {}
     """The lines that ran before the first test."""
+    import_steps: list[Step] = []
+    test_steps: list[Step] = []
+    flaky: list[str] = []
+    """Tests seen to fail and then pass on the same code. Their failures on mutants are ignored."""
     unseen_at_import: bool = False
     imported_early: bool = False
     """A conftest.py or a plugin imports a target."""

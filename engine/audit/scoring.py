@@ -4,6 +4,7 @@ import logging
 import os
 from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
+from typing import NamedTuple
 
 from ..cache import Cache
 from ..records import Record
@@ -15,29 +16,24 @@ from .jobs import Jobs, Order, Run, describe, result_of
 from .mutants import mutants_of
 from .orders import CANARY_STATUS, CLEAN_PASS, FORCED_FAILURE, Orders
 from .records import CannotScore, Method, Mutant, Result, Score, Survey
+from .reuse import Dependencies, Stored
 
 progress = logging.getLogger("specloop")
 
 
-class Results(Record):
-    results: dict[str, Result] = {}
+class Memory(Record):
+    """What earlier audits of the project found, in the same environment."""
+
+    results: dict[str, Stored] = {}
     """By the id of the mutant."""
+    flaky: dict[str, str] = {}
+    """Each flaky test, with a digest of its file. An edit to that file gives the test a new start."""
+    everything: str = ""
+    """A digest of the project that the two lists below are about."""
     need_order: list[str] = []
     """Tests that fail when run alone."""
     doubts: list[str] = []
     """Why batches were run again without forks."""
-
-    def __or__(self, other: "Results") -> "Results":
-        return Results(
-            results=self.results | other.results,
-            need_order=sorted({*self.need_order, *other.need_order}),
-            doubts=sorted({*self.doubts, *other.doubts}),
-        )
-
-    @property
-    def settled(self) -> "Results":
-        results = {name: result for name, result in self.results.items() if result.settled}
-        return self.model_copy(update={"results": results})
 
     @property
     def notes(self) -> list[str]:
@@ -49,7 +45,21 @@ class Results(Record):
                 f"{first} depends on the tests before it{more}. "
                 "Such a test kills a mutant only in a run of the whole suite, in its order."
             )
-        return notes
+        return notes + [
+            f"{test} is flaky: it failed and then passed on the same code. "
+            "It kills nothing until its file changes."
+            for test in sorted(self.flaky)
+        ]
+
+
+class Tried(NamedTuple):
+    """One batch."""
+
+    runs: dict[str, Run | None]
+    """By the id of the mutant."""
+    flaky: set[str]
+    need_order: list[str]
+    doubts: list[str]
 
 
 def score(
@@ -84,21 +94,55 @@ def score_mutants(
     jobs = Jobs(runner, code, paths, tests, test_files or {})
     progress.info("Running the tests on the code as it is")
     survey = jobs.survey()
-    found = cache.get(jobs.key, Results) or Results()
-    orders = Orders(code, survey)
-    pending = [order for each in mutants if each.id not in found.results and (order := orders.of(each))]
-    for more in _try_all(jobs, survey, orders, pending) if pending else ():
-        found |= more
-        cache.put(jobs.key, found.settled)
-    unreached = Result(status="not_covered")
+    dependencies, orders = Dependencies(code, survey), Orders(code, survey)
+    memory = _recall(cache.get(jobs.key, Memory) or Memory(), dependencies, survey)
+    reached = {each.id: (each, order) for each in mutants if (order := orders.of(each))}
+    results = {
+        name: stored.result
+        for name in reached
+        if (stored := memory.results.get(name)) and dependencies.still_hold(stored)
+    }
+    pending, run_now = [name for name in reached if name not in results], set()
+    while pending:
+        run_now.update(pending)
+        survey = survey.model_copy(update={"flaky": sorted(memory.flaky)})
+        for tried in _try_all(jobs, survey, orders, [reached[name][1] for name in pending]):
+            for name, run in tried.runs.items():
+                results[name] = result = result_of(run)
+                if run and result.settled:
+                    mutant, order = reached[name]
+                    steps = run.get("steps", [])
+                    memory.results[name] = dependencies.store(mutant, order["at_import"], result, steps)
+            memory.flaky.update({test: dependencies.of_test_file(test) for test in tried.flaky})
+            memory.need_order[:] = sorted({*memory.need_order, *tried.need_order})
+            memory.doubts[:] = sorted({*memory.doubts, *tried.doubts})
+            cache.put(jobs.key, memory)
+        newly_flaky = memory.flaky.keys() - survey.flaky
+        pending = [name for name, result in results.items() if result.test in newly_flaky]
+    cache.put(jobs.key, memory)
     return Score(
-        results=[(mutant, found.results.get(mutant.id, unreached)) for mutant in mutants],
-        mutants_run=len(pending),
-        notes=[*survey.notes, *_blind_spots(survey), *found.notes],
+        results=[(mutant, results.get(mutant.id, Result(status="not_covered"))) for mutant in mutants],
+        mutants_run=len(run_now),
+        notes=[*survey.notes, *_blind_spots(survey), *memory.notes],
     )
 
 
-def _try_all(jobs: Jobs, survey: Survey, orders: Orders, pending: list[Order]) -> Iterator[Results]:
+def _recall(memory: Memory, dependencies: Dependencies, survey: Survey) -> Memory:
+    """Leaves out the notes on an earlier state of the project, and the kills by flaky tests."""
+    flaky = {test: was for test, was in memory.flaky.items() if was == dependencies.of_test_file(test)}
+    flaky |= {test: dependencies.of_test_file(test) for test in survey.flaky}
+    results = {
+        name: stored
+        for name, stored in memory.results.items()
+        if stored.result.status != "killed" or stored.result.test not in {*flaky, *memory.flaky}
+    }
+    notes = (
+        memory if memory.everything == dependencies.everything else Memory(everything=dependencies.everything)
+    )
+    return notes.model_copy(update={"results": results, "flaky": flaky})
+
+
+def _try_all(jobs: Jobs, survey: Survey, orders: Orders, pending: list[Order]) -> Iterator[Tried]:
     """Batch by batch, as they end."""
     progress.info("Trying %s against %s", count(len(pending), "mutant"), count(len(survey.tests), "test"))
     pool, tried = ThreadPoolExecutor(os.cpu_count()), 0
@@ -107,35 +151,33 @@ def _try_all(jobs: Jobs, survey: Survey, orders: Orders, pending: list[Order]) -
             [pool.submit(_try, jobs, survey, orders, each) for each in orders.deal(pending)]
         ):
             yield done.result()
-            tried += len(done.result().results)
+            tried += len(done.result().runs)
             if tried < len(pending):
                 progress.info("Tried %s of %s", f"{tried:,}", f"{len(pending):,}")
     finally:
         pool.shutdown(wait=False, cancel_futures=True)
 
 
-def _try(jobs: Jobs, survey: Survey, orders: Orders, batch: list[Order]) -> Results:
+def _try(jobs: Jobs, survey: Survey, orders: Orders, batch: list[Order]) -> Tried:
     """No result counts unless its batch passes the proofs. The clean pass is last, to show any residue."""
     methods: list[Method] = [survey.method] if survey.method == "fresh" else [survey.method, "fresh"]
-    doubts = []
+    doubts, flaky = [], set()
     for method in methods:
         reports = jobs.batch(survey, method, [FORCED_FAILURE, *orders.canaries, *batch, CLEAN_PASS])
         runs = {run["id"]: run for run in reports}
-        if doubt := _doubt(runs, orders.canaries):
+        flaky |= {run["test"] for run in reports if run.get("outcome") == "unsteady"}
+        if doubt := _doubt(runs, orders.canaries, flaky):
             doubts.append(doubt)
             continue
-        return Results(
-            results={each["id"]: result_of(runs.get(each["id"])) for each in batch},
-            need_order=[run["needs_order"] for run in reports if "needs_order" in run],
-            doubts=doubts,
-        )
+        need_order = [run["needs_order"] for run in reports if "needs_order" in run]
+        return Tried({each["id"]: runs.get(each["id"]) for each in batch}, flaky, need_order, doubts)
     raise CannotScore(f"No score can be trusted, because {doubts[-1]}.")
 
 
-def _doubt(runs: dict[str, Run], canaries: list[Order]) -> str | None:
+def _doubt(runs: dict[str, Run], canaries: list[Order], flaky: set[str]) -> str | None:
     if CLEAN_PASS["id"] not in runs:
         raise SandboxError(f"a batch of mutants broke down: {result_of(runs.get('batch')).why}")
-    if (clean := runs[CLEAN_PASS["id"]])["outcome"] != "passed":
+    if (clean := runs[CLEAN_PASS["id"]])["outcome"] != "passed" and clean.get("test") not in flaky:
         return f"the tests passed once on the code as it is, and then {describe(clean)}"
     if runs[FORCED_FAILURE["id"]]["outcome"] != "failed":
         return "pytest does not report a test that is forced to fail"

@@ -8,9 +8,11 @@ from __future__ import annotations
 
 import gc
 import json
+from collections.abc import Callable
 from typing import Any
 
 from .copy import Copy, Order
+from .footprint import Footprint
 from .forks import EXCHANGE, Board, Run, watch
 from .ranking import Ranking
 from .shortcuts import take_shortcuts
@@ -27,7 +29,8 @@ class Batch:
         self._copy = copy
         self._outer, self._inner = outer, inner
         self._suite = Suite(plan)
-        self._ranking = Ranking(plan["surveyed"])
+        self._ranking = Ranking(plan["surveyed"], plan["flaky"])
+        self._in_import, self._in_test = Footprint(), Footprint()
         self._paths_taken = {test["id"]: test["path_taken"] for test in plan["surveyed"]}
         self._controls: dict[str, Run] = {}
 
@@ -42,9 +45,11 @@ class Batch:
         gc.freeze()
         claims = []
         for order in (each for each in orders if each["at_import"]):
-            run = self._imported(order, lambda order=order: self._judge(order, [], controlled=False))
+            run = self._imported(
+                order, lambda order=order: self._judge(order, [], controlled=False), traced=True
+            )
             self._learn(order, run)
-            claims.append((order, run))
+            claims.append((order, self._with_steps(run)))
         self._copy.reset({})
         watch(self._outer, lambda: self._suite.collected(lambda: self._serve(claims)))
         done = {run["id"] for run in reports()}
@@ -52,12 +57,23 @@ class Batch:
 
     def _run_whole(self, orders: list[Order]) -> Run:
         for order in orders:
-            report(order, self._imported(order, lambda order=order: self._test(order, [], None)))
+            report(
+                order, confirmed(order, lambda each: self._imported(each, lambda: self._test(each, [], None)))
+            )
         return {"outcome": "passed"}
 
-    def _imported(self, order: Order, work: Work) -> Run:
+    def _imported(self, order: Order, work: Work, *, traced: bool = False) -> Run:
+        def collect() -> Run:
+            if traced:
+                self._in_import.follow_imports()
+            return self._suite.collected(work)
+
         self._copy.reset(order)
-        return watch(self._outer, lambda: self._suite.collected(work))
+        return watch(self._outer, collect)
+
+    def _with_steps(self, run: Run) -> Run:
+        steps = self._in_import.take() + self._in_test.take()
+        return run | {"steps": steps} if run.get("alone") else run
 
     def _serve(self, claims: list[tuple[Order, Run]]) -> Run:
         """In the one process that has collected the unmutated project."""
@@ -74,12 +90,13 @@ class Batch:
             if (swaps := loaded.swaps(order)) is not None:
                 run = self._judge(order, swaps, controlled=True)
                 self._learn(order, run)
-                report(order, run)
+                report(order, self._with_steps(run))
         return {"outcome": "passed"}
 
     def _judge(self, order: Order, swaps: Swaps, *, controlled: bool) -> Run:
         def attempt(tests: list[str] | None) -> Run:
             self._copy.reset(order)
+            self._in_test.take()
             return watch(self._inner, lambda: self._test(order, swaps, tests))
 
         likeliest = [test for test in self._ranking.likeliest(order) if test in self._suite.items]
@@ -89,7 +106,7 @@ class Batch:
         if run.get("test") in likeliest and (not controlled or self._stands_alone(run["test"])):
             return run | {"alone": True}
         run = attempt(None)
-        if run["outcome"] == "failed" and "path" in order:
+        if run["outcome"] == "failed" and not order.get("must_fail"):
             # No control vouches for this failure, so it has to happen twice.
             again = attempt([run["test"]]) if run["test"] in self._suite.items else {"outcome": "passed"}
             if again["outcome"] == "passed" and attempt(None)["outcome"] == "passed":
@@ -100,6 +117,8 @@ class Batch:
         for function, code in swaps:
             function.__code__ = code
         self._suite.must_fail = order.get("must_fail", False)
+        if tests:
+            self._in_test.follow_all()
         return self._suite.run(tests)
 
     def _stands_alone(self, test: str) -> bool:
@@ -123,6 +142,14 @@ class Batch:
     def _learn(self, order: Order, run: Run) -> None:
         if run["outcome"] == "failed":
             self._ranking.learn(order, run["test"])
+
+
+def confirmed(order: Order, attempt: Callable[[Order], Run]) -> Run:
+    """A failure in a run of the whole suite has to happen twice."""
+    run = attempt(order)
+    if run["outcome"] == "failed" and not order.get("must_fail") and attempt(order)["outcome"] == "passed":
+        return run | {"outcome": "unsteady"}
+    return run
 
 
 def report(order: Order, run: Run) -> None:

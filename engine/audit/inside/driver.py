@@ -11,7 +11,7 @@ from contextlib import suppress
 from typing import Any
 
 from ...trials.inside.driver import _steady_hypothesis
-from .batch import RESULTS, Batch, report, reports
+from .batch import RESULTS, Batch, confirmed, report, reports
 from .copy import Copy, Order
 from .forks import EXCHANGE, Board, Run, finish_with, watch
 from .shared_state import project_modules
@@ -42,7 +42,7 @@ def main() -> None:
     os.dup2(silence, 2)
     if plan["method"] == "fresh":
         for order in plan["orders"]:
-            report(order, _in_new_process(order, copy, outer))
+            report(order, confirmed(order, lambda each: _in_new_process(each, copy, outer)))
     else:
         batch = Batch(plan, copy, outer, Board("inner"))
         report({"id": "batch"}, watch(Board("batch"), batch.run))

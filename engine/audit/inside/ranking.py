@@ -12,12 +12,14 @@ COMMON_WORD = 20  # a word in more ids than this says nothing
 
 
 class Ranking:
-    def __init__(self, tests: list[dict[str, Any]]) -> None:
+    def __init__(self, tests: list[dict[str, Any]], flaky: list[str]) -> None:
         self._tests = tests
         self._numbers = {test["id"]: number for number, test in enumerate(tests)}
         self._budget = SHARE_OF_SUITE * sum(test["cpu"] for test in tests)
         self._kills: dict[tuple[str, object], Counter[int]] = defaultdict(Counter)
-        self._barred = {number for number, test in enumerate(tests) if test["inherits"]}
+        self._barred = {
+            number for number, test in enumerate(tests) if test["inherits"] or test["id"] in flaky
+        }
         # Focused tests first, and one case for each path through the code before a second for any.
         alike: Counter[tuple[str, str]] = Counter()
         rank = {}

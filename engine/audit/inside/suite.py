@@ -39,7 +39,8 @@ class Suite:
         self._times = {test["id"]: (test["cpu"], test["wall"]) for test in plan.get("surveyed", [])}
         self._longest = max(self._times.values(), default=None)
         surveyed = plan.get("surveyed", []) if plan["method"] != "fresh" else []
-        self._plain = {test["id"] for test in surveyed if test["plain"]}
+        self._flaky = set(plan.get("flaky", []))
+        self._plain = {test["id"] for test in surveyed if test["plain"]} - self._flaky
         self._error: BaseException | None = None
         self.session: pytest.Session | None = None
         self.items: dict[str, pytest.Item] = {}
@@ -162,7 +163,7 @@ class Suite:
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
-        if report.failed:
+        if report.failed and (self.must_fail or report.nodeid not in self._flaky):
             why = _summary(self._error) if self._error else str(report.longrepr)[:200]
             Board.mine.finish({"outcome": _kind_of(self._error), "test": report.nodeid, "why": why})
 

@@ -19,11 +19,12 @@ import pytest
 
 from ...trials.inside.calls import ROOT
 from .copy import Copy
+from .footprint import Footprint
 from .forks import EXCHANGE, Run
 from .plain import allows_plain_tests, is_plain
 from .shared_state import SharedState
 from .suite import Suite
-from .tracing import Tracer
+from .tracing import Tracer, notice_processes
 
 
 class Surveyor:
@@ -32,7 +33,8 @@ class Surveyor:
         self._plan = plan
         self._copy = copy
         self._suite = Suite(plan)
-        self._tracer = Tracer(plan["targets"])
+        self._footprint = Footprint()
+        self._tracer = Tracer(plan["targets"], self._footprint.note_code)
         self._state: SharedState | None = None
         self._reach: dict[str, dict[int, int]] = defaultdict(lambda: defaultdict(int))
         self._found: dict[str, Any] = {"tests": []}
@@ -41,7 +43,8 @@ class Surveyor:
 
     def run(self) -> Run:
         if self._copy:
-            self._tracer.notice_processes()
+            notice_processes(self._tracer.escape)
+            self._footprint.notice_files()
             self._tracer.start()
         self._suite.allow_collection()
         return self._suite.configured(self._collect)
@@ -62,12 +65,14 @@ class Surveyor:
             for path, line in lines | self._early[0]:
                 at_import[path].append(line)
             self._found |= {"at_import": at_import, "unseen_at_import": unseen or self._early[2]}
+            self._found["import_steps"] = self._footprint.take()
             self._found["hazard"] = self._hazard(self._copy)
             self._state = SharedState()
             self._suite.around_body = self._tracer.around_body
         self._allows_plain = allows_plain_tests(self._suite.session.config)
         plugins.register(self)
         run = self._suite.run()
+        self._found["test_steps"] = self._footprint.take()
         reach = {path: {line: f"{bits:x}" for line, bits in of.items()} for path, of in self._reach.items()}
         (EXCHANGE / "survey.json").write_text(json.dumps(self._found | {"reach": reach}))
         return run | {"tests_passed": self._passed, "impostors": self._impostors()}

@@ -23,8 +23,28 @@ _STARTS_PROCESS = {"os.fork", "os.forkpty", "os.posix_spawn", "os.system", "os.e
 _RUNS_NO_PYTHON = {"uname", "file", "ldconfig", "gcc", "cc", "ld", "objdump", "ip", "ifconfig"}
 
 
+def notice_processes(on_start: Callable[[], None]) -> None:
+    """Calls back whenever a process is started that may run Python."""
+
+    def started(program: Any) -> None:
+        if Path(os.fsdecode(program)).name not in _RUNS_NO_PYTHON:
+            on_start()
+
+    def notice(event: str, arguments: tuple[Any, ...]) -> None:
+        if event in _STARTS_PROCESS:
+            started(arguments[0] if event in ("subprocess.Popen", "os.posix_spawn") else "")
+
+    def fork_exec(*arguments: Any, real: Any = _posixsubprocess.fork_exec) -> int:
+        started(arguments[0][0] if arguments[0] else "")
+        return real(*arguments)
+
+    sys.addaudithook(notice)
+    _posixsubprocess.fork_exec = fork_exec  # multiprocessing calls it with no audit event
+
+
 class Tracer:
-    def __init__(self, targets: list[str]) -> None:
+    def __init__(self, targets: list[str], on_code: Callable[[CodeType], None] = lambda code: None) -> None:
+        self._on_code = on_code
         self._targets = {os.path.realpath(ROOT + path): path for path in targets}
         self._followers: dict[str, Follow | None] = {}
         self._trace = self._enter
@@ -33,18 +53,8 @@ class Tracer:
         self._unseen = False
         self.path_taken = ""
 
-    def notice_processes(self) -> None:
-        def notice(event: str, arguments: tuple[Any, ...]) -> None:
-            if event in _STARTS_PROCESS:
-                program = arguments[0] if event in ("subprocess.Popen", "os.posix_spawn") else ""
-                self._unseen |= Path(os.fsdecode(program)).name not in _RUNS_NO_PYTHON
-
-        def fork_exec(*arguments: Any, real: Any = _posixsubprocess.fork_exec) -> int:
-            self._unseen |= not arguments[0] or Path(os.fsdecode(arguments[0][0])).name not in _RUNS_NO_PYTHON
-            return real(*arguments)
-
-        sys.addaudithook(notice)
-        _posixsubprocess.fork_exec = fork_exec  # multiprocessing calls it with no audit event
+    def escape(self) -> None:
+        self._unseen = True
 
     def start(self) -> None:
         threading.settrace(self._trace)
@@ -54,6 +64,8 @@ class Tracer:
         """Since the last call: the lines run, the names that project code used, and whether any escaped."""
         names = {name for code in list(self._codes.values()) for name in code.co_names}
         taken = (set(self._lines), names, self._unseen or sys.gettrace() is not self._trace)
+        for code in list(self._codes.values()):
+            self._on_code(code)
         self._lines.clear()
         self._codes.clear()
         self._unseen, self.path_taken = False, ""
