@@ -201,3 +201,15 @@ SHADOWS = "import sys, shutil, tempfile\nsys.path.insert(0, tempfile.mkdtemp())\
 def test_no_score_without_a_clean_pass_and_a_forced_failure(attempt, tests, more, message):
     with pytest.raises(CannotScore, match=message):
         attempt(SIZE, tests, "return 6", more=more)
+
+
+def test_a_django_project_is_told_how_to_have_its_tests_run(write, open_project):
+    files = {
+        "lib.py": SIZE,
+        "tests.py": TEST_SIZE,
+        "pytest.ini": "[pytest]\naddopts = --disable-plugin-autoload",
+    }
+    runner, code, cache = open_project(write(files))
+    runner.environment = runner.environment.model_copy(update={"packages": {"django": "5.2"}})
+    with pytest.raises(CannotScore, match=r"finds no tests.*DJANGO_SETTINGS_MODULE.*python_files"):
+        score(runner, code, cache, ["lib.py"])
