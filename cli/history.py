@@ -38,10 +38,10 @@ def history(path: Path | None = None, /, *, json: Flag = False) -> ExitStatus:
     json
         Print one JSON object.
     """
-    from ..storage.history import record_history_from_cold
+    from ..storage.history import record_history
 
     project, home = report.project_at(path), specloop_home()
-    done = record_history_from_cold(project, home)
+    done = record_history(project, home)
     report.warn_of([*project.problems, *done.notes])
     if json:
         print_json(done.model_dump() | {"notes": [*project.problems, *done.notes]})

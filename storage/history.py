@@ -7,7 +7,6 @@ count. So loading again changes nothing, and what was rewritten, reverted or sin
 from collections import defaultdict
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import NamedTuple
 
 from ..engine.history import notes
 from ..engine.history.code import code_history, targets_by_lineage
@@ -16,7 +15,6 @@ from ..engine.history.ledger import Revision
 from ..engine.history.timeline import Timeline, open_timeline
 from ..engine.history.today import lineages_of
 from ..engine.history.work_tree import first_parents, read_work_tree
-from ..engine.meanwhile import meanwhile
 from ..engine.records import Record, digest
 from ..engine.spec.project import Project
 from .journal import Journal, Row, Rows
@@ -36,29 +34,7 @@ class HistorySummary(Record):
     notes: list[str]
 
 
-class _Reading(NamedTuple):
-    summary: HistorySummary
-    head: str | None
-    rows: Rows
-    lineages: dict[tuple[str, str], str]
-
-
 def record_history(project: Project, home: Path) -> HistorySummary:
-    return _record(_read(project, home), project, home)
-
-
-def record_history_from_cold(project: Project, home: Path) -> HistorySummary:
-    """The same, for a process that has yet to load the store. It does that while the commits are read."""
-
-    def load_store() -> None:
-        from .database import prepare
-
-        prepare(home)
-
-    return _record(meanwhile(lambda: _read(project, home), load_store), project, home)
-
-
-def _read(project: Project, home: Path) -> _Reading:
     name = project_name(project.root, project.settings.name)
     with open_timeline(project, home) as timeline:
         revisions = timeline.revisions()
@@ -73,13 +49,10 @@ def _read(project: Project, home: Path) -> _Reading:
             uncommitted=timeline.uncommitted is not None,
             notes=[*notes.gaps(timeline), *notes.about_citations(timeline)],
         )
-        return _Reading(summary, timeline.head, rows, lineages_of(timeline))
-
-
-def _record(reading: _Reading, project: Project, home: Path) -> HistorySummary:
-    Journal(home).append(reading.rows)
-    Recorder(home, reading.summary.project, reading.head).specs(project.specs, reading.lineages)
-    return reading.summary
+        lineages = lineages_of(timeline)
+    Journal(home).append(rows)
+    Recorder(home, name, timeline.head).specs(project.specs, lineages)
+    return summary
 
 
 def _rows(project: str, today: Project, timeline: Timeline, revisions: list[Revision]) -> Rows:

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from .standing import Standing, TestLag, lineage_of, standing_of, tests_of
-from .state import Acknowledged, Change, FileState, Link, State
+from .state import Acknowledged, Change, Link, State
 
 
 class Revision(NamedTuple):
@@ -49,8 +49,7 @@ class Ledger:
             for path in old_files.keys() | state.files.keys():
                 was, now = old_files.get(path), state.files.get(path)
                 if is_regrouped or (was is not now and (was and was.links) != (now and now.links)):
-                    swapped = None if is_regrouped or not (was and now) else self._swap_links(path, was, now)
-                    touched |= swapped or self._relink(path)
+                    touched |= self._relink(path)
         differing, dropped = [], []
         for lineage in sorted(touched):
             standing = standing_of(lineage, self.tests(lineage), new)
@@ -60,23 +59,6 @@ class Ledger:
                 self.standings[lineage] = standing
                 differing.append(standing)
         return differing, dropped
-
-    def _swap_links(self, path: str, was: FileState, now: FileState) -> set[str] | None:
-        """The link's lineage, if one link alone differs, and only in the wording that its test has seen."""
-        swaps = [pair for pair in zip(was.links, now.links, strict=False) if pair[0] is not pair[1]]
-        if len(was.links) != len(now.links) or len(swaps) != 1:
-            return None
-        old, new = swaps[0]
-        lineage = old.reading and old.reading.lineage
-        if (
-            lineage not in self.state.requirements.threads
-            or not new.reading
-            or new.reading.lineage != lineage
-        ):
-            return None
-        by_path = self._links[lineage]
-        by_path[path] = [new if each == old else each for each in by_path[path]]
-        return {lineage}
 
     def _relink(self, path: str) -> set[str]:
         """The lineages whose links from this file now differ."""

@@ -28,16 +28,8 @@ def relink(
     watched = links.keys() | {
         path for each in parents for path in blobs if each.files.get(path, _NEW).memories
     }
-    scans = {
-        path: sources.tests(blob, path in watched, state.files.get(path, _NEW).blob)
-        for path, blob in blobs.items()
-        if blob
-    }
+    scans = {path: sources.tests(blob, path in watched) for path, blob in blobs.items() if blob}
     files = {path: file for path, file in state.files.items() if blobs.get(path, True)}
-    if len(parents) == len(blobs) == len(scans) == 1 and not affected:
-        ((path, scan),) = scans.items()
-        if path not in links and (file := _one_relinked(path, files.get(path, _NEW), scan, moment, sources)):
-            return files | {path: file._replace(blob=blobs[path])}
     functions = {path: [] for path, blob in blobs.items() if not blob} | {
         path: functions_of(path, scan, links.get(path, []), state, sources)
         for path, scan in scans.items()
@@ -62,35 +54,6 @@ def links_from_specs(state: State) -> dict[str, list[tuple[str, str]]]:
             path, _, function = link.partition("::")
             links.setdefault(path, []).append((function, lineage))
     return links
-
-
-def _one_relinked(
-    path: str, old: FileState, now: TestFile, moment: Moment, sources: Sources
-) -> FileState | None:
-    """The same as the long way gives, where only one citing function differs and nothing is in doubt."""
-    if not old.links or old.doubts or old.problem or now.problem or now.citations or now.scenarios:
-        return None
-    before = sources.tests(old.blob, True)
-    if before[1:] != now[1:] or len(before.functions) != len(now.functions):
-        return None
-    edited = [
-        (was, each) for was, each in zip(before.functions, now.functions, strict=True) if was is not each
-    ]
-    if len(edited) != 1 or edited[0][0].name != (function := edited[0][1]).name or not function.citations:
-        return None
-    places = [place for place, link in enumerate(old.links) if link.function == function.name]
-    if not places:
-        return None
-    linker = Linker(path, now.hints, moment.requirements)
-    memory = remember(function, [old.memories[function.name]], moment, linker)
-    links, doubts = linker.link(function, memory, [])
-    was_waiting = _is_waiting([old.memories[function.name]], old.links[places[0] : places[-1] + 1])
-    if doubts or _is_waiting([memory], links) != was_waiting:
-        return None
-    return old._replace(
-        memories=old.memories | {function.name: memory},
-        links=(*old.links[: places[0]], *links, *old.links[places[-1] + 1 :]),
-    )
 
 
 def _linked(

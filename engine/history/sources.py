@@ -1,27 +1,23 @@
 """Files as git holds them, parsed once each. A blob is named by its content, so no entry goes out of date."""
 
 import re
-from bisect import bisect
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from functools import cache, lru_cache
-from importlib.util import decode_source
 from typing import NamedTuple
 
 from ..citations.gherkin import Scenario, read_scenarios
-from ..citations.python import LARGEST_TEST_FILE, may_cite, read_tests
+from ..citations.python import may_cite, read_tests
 from ..citations.records import Citation, TestFile, TestFunction
-from ..citations.touch_up import touched_up
 from ..errors import InputError
 from ..lock import parse_lock
 from ..records import digest
 from ..spec.combine import combine
 from ..spec.lineage import match
-from ..spec.reader import parse_spec, read_lines
+from ..spec.reader import parse_spec
 from ..spec.records import ProjectSettings, Requirement, Spec
 from ..spec.settings import settings_for
 from ..spec.text import decode
-from ..spec.touch_up import requirement_at, touched_line
 from ..testgen.header import MARK, subject_of
 from .git import Repository
 from .memo import Memo, T
@@ -53,8 +49,6 @@ class Sources:
         self._at_hand: dict[str, dict[str, tuple[Spec | None, SpecFile | None]]] = {}
         self._scans: dict[tuple[str, bool], TestFile] = {}
         self._read = lru_cache(BLOBS_AT_HAND)(self._read_blob)
-        self._spec_lines = lru_cache(BLOBS_AT_HAND)(self._read_spec_lines)
-        self._test_lines = lru_cache(BLOBS_AT_HAND)(self._read_test_lines)
         self.scenarios = cache(self._scenarios)
         self.acknowledged = cache(self._acknowledged)
 
@@ -68,36 +62,11 @@ class Sources:
         self._parsed(path, blob)
         return self._at_hand[path][blob][1]
 
-    def touched_up(self, path: str, old: str, new: str) -> tuple[int, Entry] | None:
-        """The place and new entry of a requirement, if the revisions differ only in a few of its words."""
-        file, before, after = self.spec(path, old), self._spec_lines(path, old), self._spec_lines(path, new)
-        if not (file and before and after and (line := touched_line(before, after))):
-            return None
-        place = bisect(file.lines, (line + 1,)) - 1
-        if place < 0 or file.lines[place][1] < line:
-            return None
-        was, now = (requirement_at(path, lines, *file.lines[place]) for lines in (before, after))
-        known = file.entries[place]
-        if not (was and now and was.id == now.id and was.status == now.status):
-            return None
-        entry = _entry(now)._replace(status=known.status)
-        is_read_alike = _entry(was)._replace(status=known.status) == known
-        if not is_read_alike or entry.test_links != known.test_links:
-            return None
-        if now.id_kind != "label" and match([was], [now])[0].old is None:
-            return None
-        entries = (*file.entries[:place], entry, *file.entries[place + 1 :])
-        self._keep(path, new, None, file._replace(blob=new, entries=entries))
-        return place, entry
-
-    def tests(self, blob: str, in_full: bool, before: str = "") -> TestFile:
-        """Unless it is wanted in full, a file that cites nothing reads as empty. `before` is its old blob."""
-        if (found := self._scans.get((blob, in_full))) is None:
-            found = (in_full and before and self._touched_up_tests(before, blob)) or self._tests(
-                blob, in_full
-            )
-            self._scans[blob, in_full] = found
-        return found
+    def tests(self, blob: str, in_full: bool) -> TestFile:
+        """Unless it is wanted in full, a file that cites nothing reads as empty."""
+        if (blob, in_full) not in self._scans:
+            self._scans[blob, in_full] = self._tests(blob, in_full)
+        return self._scans[blob, in_full]
 
     def combined(self, blobs: dict[str, str]) -> dict[str, str]:
         """The same specs, once each tagged scenario has become an example of its requirement."""
@@ -168,10 +137,6 @@ class Sources:
                 self._keep(spec.path, blob, spec, _spec_file(blob, spec))
         return altered
 
-    def _touched_up_tests(self, old: str, new: str) -> TestFile | None:
-        file, before, after = self.tests(old, True), self._test_lines(old), self._test_lines(new)
-        return touched_up(file, before, after) if before and after else None
-
     def _tests(self, blob: str, in_full: bool) -> TestFile:
         def read() -> TestFile:
             data = self._read(blob)
@@ -200,17 +165,6 @@ class Sources:
             return []
 
         return frozenset(self._remembered(["lock", blob], list[tuple[str, str, str]], read) if blob else ())
-
-    def _read_spec_lines(self, path: str, blob: str) -> list[str] | None:
-        with suppress(InputError):
-            return read_lines(path, self._read(blob) or b"")[1]
-        return None
-
-    def _read_test_lines(self, blob: str) -> list[str] | None:
-        with suppress(SyntaxError, UnicodeError, LookupError):
-            data = self._read(blob) or b""
-            return decode_source(data).split("\n") if len(data) <= LARGEST_TEST_FILE else None
-        return None
 
     def _read_blob(self, blob: str) -> bytes | None:
         data = self.on_disk.get(blob)

@@ -13,8 +13,6 @@ def follow(
 ) -> tuple[Requirements, list[Change]]:
     """`blobs` holds every spec of the revision. A merge reports only what none of its parents had."""
     first = parents[0]
-    if len(parents) == 1 and (step := _after_touch_up(first, blobs, stamp, sources)):
-        return step
     readable = {
         path: blob
         for path, blob in blobs.items()
@@ -42,30 +40,6 @@ def follow(
     origins = [_origins(parent, edited, blobs.keys() | held.keys(), sources) for parent in parents]
     step.place(origins)
     return step.finish()._replace(held=held, unreadable=unreadable), step.changes
-
-
-def _after_touch_up(
-    before: Requirements, blobs: dict[str, str], stamp: Stamp, sources: Sources
-) -> tuple[Requirements, list[Change]] | None:
-    """The same as the long way gives, for a revision that changes a few words of one requirement."""
-    if blobs.keys() != before.specs.keys() or before.unreadable or before.held:
-        return None
-    edited = [path for path, blob in blobs.items() if before.specs[path].blob != blob]
-    if len(edited) != 1 or any(path.endswith(".feature") for path in blobs):
-        return None
-    path, spec = edited[0], before.specs[edited[0]]
-    if "+" in spec.blob or not (found := sources.touched_up(path, spec.blob, blobs[path])):
-        return None
-    place, entry = found
-    old, changes = before.threads[spec.lineages[place]], []
-    thread = old._replace(entry=entry)
-    if entry.fingerprint != old.entry.fingerprint:
-        thread = thread._replace(
-            versions=(*old.versions, Version(entry.fingerprint, stamp.commit, stamp.time))
-        )
-        changes.append(change_between(old, path, entry))
-    specs = before.specs | {path: spec._replace(blob=blobs[path])}
-    return before._replace(specs=specs, threads=before.threads | {old.lineage: thread}), changes
 
 
 def _holder(path: str, before: Requirements, unreadable: tuple[str, ...]) -> list[str]:

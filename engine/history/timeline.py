@@ -1,6 +1,5 @@
 """A project's history, from its first commit to the edits that are not yet committed."""
 
-import gc
 import os
 import sys
 from collections import Counter, deque
@@ -143,7 +142,6 @@ class Timeline:
 
     def _walk(self, commits: list[Commit], start: Checkpoint) -> Iterator[tuple[Commit, State, list[Change]]]:
         renamed_in = self._former_names(commits)
-        self._announce_blobs(commits)
         states = {start.head: start.state}
         children = Counter(parent for each in commits for parent in each.parents)
         ancestors: dict[str, int] = {}  # a bit for each position
@@ -164,17 +162,6 @@ class Timeline:
             # A change that another branch has made as well, as by a cherry-pick, is reported once.
             changes = [each for each in changes if past >> made_at.setdefault(each, position) & 1]
             yield commit, states[commit.sha], changes
-
-    def _announce_blobs(self, commits: list[Commit]) -> None:
-        """In the order in which a step reads them: its specs, then its tests."""
-        assert self.repository
-        self.repository.blobs.expect(
-            blob
-            for commit in commits
-            for is_read in (self.layout.is_document, self.layout.is_test)
-            for path, blob in commit.changes.items()
-            if blob and is_read(path) and blob not in self.sources.on_disk
-        )
 
     def _former_names(self, commits: list[Commit]) -> dict[str, set[str]]:
         """By commit, the files that it renamed into specs from places where specs are not looked for."""
@@ -254,9 +241,6 @@ def _joined(first: Revision, then: Revision) -> Revision:
 @contextmanager
 def open_timeline(project: Project, home: Path) -> Iterator[Timeline]:
     with ExitStack() as opened:
-        if gc.isenabled():  # A history is millions of small tuples, none of them in a cycle.
-            gc.disable()
-            opened.callback(gc.enable)
         memo = opened.enter_context(closing(Memo(_memo_path(project.root, home))))
         try:
             repository = opened.enter_context(closing(Repository(project.root)))

@@ -3,11 +3,10 @@
 import posixpath
 import re
 from collections import Counter
-from functools import lru_cache
 from typing import NamedTuple
 
 from ..errors import InputError
-from .blocks import Block, read_blocks
+from .blocks import read_blocks
 from .drafts import Draft, descendants, example_of
 from .front_matter import read_front_matter
 from .labels import is_requirement_id
@@ -31,7 +30,6 @@ _CLARIFICATION = re.compile(
 )
 _STRUCTURE = re.compile(r"^(?:#{2,6}|[-*]|\d+\.) |^\W*[A-Z]+-?\d+\W*:", re.MULTILINE)
 _OPEN_CHANGE = re.compile(r"(?:^|/)openspec/changes/")
-_NO_SETTINGS = SpecSettings.model_construct()
 
 
 class _Reading(NamedTuple):
@@ -48,7 +46,7 @@ def parse_spec(path: str, data: bytes, settings: SpecSettings | None = None) -> 
 
     Pass all the specs of a revision through `combine` afterwards.
     """
-    text, lines = read_lines(path, data)
+    text, lines = _read_lines(path, data)
     reading = _read(path, text, lines)
     drafts = reading.drafts
     if len(drafts) > MAX_REQUIREMENTS:
@@ -78,7 +76,7 @@ def parse_spec(path: str, data: bytes, settings: SpecSettings | None = None) -> 
     )
 
 
-def read_lines(path: str, data: bytes) -> tuple[str, list[str]]:
+def _read_lines(path: str, data: bytes) -> tuple[str, list[str]]:
     """The text and its lines, if they are within the limits."""
     text = decode_file(path, data, MAX_SPEC_BYTES)
     if max(text.count("\n"), text.count(". "), text.count("。")) > MAX_LINES:
@@ -87,24 +85,6 @@ def read_lines(path: str, data: bytes) -> tuple[str, list[str]]:
     if "<<<<<<< " in text or max(map(len, lines)) > MAX_LINE_LENGTH:
         _refuse_unreadable_lines(path, lines)
     return text, lines
-
-
-def read_excerpt(path: str, headings: tuple[str, ...], own: tuple[str, ...]) -> Requirement | None:
-    """The requirement whose lines are exactly `own`, if its label alone shows it to be one."""
-    if path.lower().endswith((".feature", ".csv", ".tsv")):
-        return None
-    lines = [*headings, *own]
-    blocks = [*_heading_blocks(headings), *read_blocks(list(own), len(headings) + 1)]
-    name, drafts = read_marked(outline(blocks), lines, is_kiro=_is_kiros(path))
-    if [(each.line, each.end_line) for each in drafts] != [(len(headings) + 1, len(lines))]:
-        return None
-    is_sure = name == "openspec" or _is_surely_an_id(drafts[0].id)
-    return _requirement(path, drafts[0], lines, _NO_SETTINGS) if is_sure else None
-
-
-@lru_cache(256)
-def _heading_blocks(headings: tuple[str, ...]) -> list[Block]:
-    return read_blocks(list(headings))
 
 
 def _is_kiros(path: str) -> bool:
