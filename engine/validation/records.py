@@ -75,6 +75,8 @@ class Basis(Record):
     context: str
     interface: dict[str, str]
     tests: str
+    sketch: str = ""
+    """Of the context, less typos. A proof without one has fingerprints that leave out surroundings."""
 
 
 class Proof(Record):
