@@ -1,19 +1,42 @@
 """What one spec means for another in the same project."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
+from .blocks import read_blocks
 from .globs import matches
 from .labels import comparable
+from .outline import outline
 from .records import Example, Requirement, Spec
-from .wording import fingerprint, words
+from .references import Referents, referents_in
+from .text import decode
+from .wording import fingerprint, with_surroundings, words
 
 
-def combine(specs: Sequence[Spec]) -> list[Spec]:
-    """Makes each Gherkin scenario tagged with the id of another spec's requirement an example of it.
+def combine(specs: Sequence[Spec], read: Callable[[str], bytes | None] = lambda path: None) -> list[Spec]:
+    """Call it on all the specs of one revision, so that every command sees the same requirements.
 
-    Pure. Call it on all the specs of one revision, so that every command sees the same requirements.
+    `read` gives the content of a file that a `context` setting names, or None if there is none.
     """
+    return [_with_documents(spec, read) for spec in _with_scenarios(specs)]
+
+
+def _with_documents(spec: Spec, read: Callable[[str], bytes | None]) -> Spec:
+    """Adds the terms and tables that requirements refer to in the spec's context documents."""
+    documents = {path: decode(data) for path in spec.settings.context if (data := read(path)) is not None}
+    if not documents:
+        return spec
+    outlines = (outline(read_blocks(text.split("\n"))) for text in documents.values())
+    referents = Referents(referent for document in outlines for referent in referents_in(document))
+    requirements = []
+    for each in spec.requirements:
+        found = referents.named_in(" ".join([each.text, *each.surroundings]), each.source)
+        requirements.append(_extended(each, [referent.text for referent in found]))
+    return spec.model_copy(update={"documents": documents, "requirements": requirements})
+
+
+def _with_scenarios(specs: Sequence[Spec]) -> list[Spec]:
+    """Makes each Gherkin scenario tagged with the id of another spec's requirement an example of it."""
     features = [spec for spec in specs if spec.format == "gherkin"]
     if not features or len(features) == len(specs):
         return list(specs)
@@ -24,13 +47,13 @@ def combine(specs: Sequence[Spec]) -> list[Spec]:
                 owners[comparable(requirement.id)].append(requirement)
 
     tests = {spec.path: spec.settings.tests for spec in specs}
-    gained: dict[tuple[str, str], list[Example]] = defaultdict(list)
+    gained: dict[tuple[str, str], list[Requirement]] = defaultdict(list)
     absorbed: set[tuple[str, str]] = set()
     for scenario in (requirement for feature in features for requirement in feature.requirements):
         example = scenario.examples[0]
         named = filter(None, (_owner(tag, example, owners, tests) for tag in example.tags))
         for owner in {(each.spec, each.id) for each in named}:
-            gained[owner].append(example)
+            gained[owner].append(scenario)
             absorbed.add((scenario.spec, scenario.id))
 
     def revised(spec: Spec) -> Spec:
@@ -58,13 +81,22 @@ def _owner(
     return candidates[scores.index(max(scores))] if scores.count(max(scores)) == 1 else None
 
 
-def _with(requirement: Requirement, scenarios: list[Example] | None) -> Requirement:
+def _with(requirement: Requirement, scenarios: list[Requirement] | None) -> Requirement:
     if not scenarios:
         return requirement
-    return requirement.model_copy(
+    examples = [each.examples[0] for each in scenarios]
+    texts = [each.text for each in examples]
+    joined = requirement.model_copy(
         update={
-            "examples": [*requirement.examples, *scenarios],
-            "source": "\n\n".join([requirement.source, *(scenario.text for scenario in scenarios)]),
-            "fingerprint": fingerprint(requirement.fingerprint, (each.text for each in scenarios)),
+            "examples": [*requirement.examples, *examples],
+            "source": "\n\n".join([requirement.source, *texts]),
+            "wording_fingerprint": fingerprint(requirement.wording_fingerprint, texts),
         }
     )
+    return _extended(joined, [text for each in scenarios for text in each.surroundings])
+
+
+def _extended(requirement: Requirement, more: list[str]) -> Requirement:
+    surroundings = list(dict.fromkeys([*requirement.surroundings, *more]))
+    whole = with_surroundings(requirement.wording_fingerprint, surroundings)
+    return requirement.model_copy(update={"surroundings": surroundings, "fingerprint": whole})

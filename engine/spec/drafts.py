@@ -32,6 +32,7 @@ class Draft:
     """The part of its first lines that is a sentence's own, where it shares them with others."""
     title_is_label: bool = False
     scenario_fingerprints: list[str] = field(default_factory=list)
+    surroundings: list[str] = field(default_factory=list)
 
     def fingerprint(self) -> str:
         wording = self.text.removeprefix(self.title).lstrip(": ") if self.title_is_label else self.text

@@ -27,11 +27,12 @@ def read_feature(path: str, text: str) -> tuple[str, list[Draft]]:
     feature = document.get("feature")
     if not feature:
         return "", []
-    scenarios = list(_scenarios(feature, []))
-    uses = Counter(tag for _, tags in scenarios for tag in tags)
+    scenarios = list(_scenarios(feature, [], []))
+    uses = Counter(tag for _, tags, _ in scenarios for tag in tags)
     drafts = []
-    for scenario, tags in scenarios:
+    for scenario, tags, surroundings in scenarios:
         draft = _draft(path, scenario, tags)
+        draft.surroundings = surroundings
         own_ids = [tag for tag in _tags(scenario) if uses[tag] == 1 and is_requirement_id(tag)]
         if own_ids:
             draft.id, draft.id_kind = own_ids[0], "label"
@@ -48,14 +49,23 @@ def _parse(text: str) -> Any:
         return Parser().parse(re.sub(r"(?m)^([ \t]*)[“”]{3}", r'\1"""', text))
 
 
-def _scenarios(parent: Node, inherited: list[str]) -> Iterator[tuple[Node, list[str]]]:
+def _scenarios(
+    parent: Node, inherited: list[str], backgrounds: list[str]
+) -> Iterator[tuple[Node, list[str], list[str]]]:
+    """Each with its tags, and with its backgrounds and the heading above it."""
     inherited = inherited + _tags(parent)
+    heading = [parent["name"], parent["description"] if "language" not in parent else ""]  # only a Rule's
+    heading = [" ".join(text.split()) for text in heading if text.strip()]
     for child in parent["children"]:
-        if "rule" in child:
-            yield from _scenarios(child["rule"], inherited)
+        if background := child.get("background"):
+            written = _draft("", background | {"name": "", "examples": []}, []).examples[0].text
+            backgrounds = [*backgrounds, " ".join(written.split())]
+        elif "rule" in child:
+            yield from _scenarios(child["rule"], inherited, backgrounds)
         elif scenario := child.get("scenario"):
             of_examples = [tag for examples in scenario["examples"] for tag in _tags(examples)]
-            yield scenario, list(dict.fromkeys(inherited + _tags(scenario) + of_examples))
+            tags = list(dict.fromkeys(inherited + _tags(scenario) + of_examples))
+            yield scenario, tags, heading + backgrounds
 
 
 def _tags(node: Node) -> list[str]:

@@ -33,9 +33,11 @@ def match(before: Sequence[Requirement], after: Sequence[Requirement]) -> list[L
     pairing = _Pairing(before, after)
     pairing.pair_untouched()
     pairing.pair_equal(lambda each: (each.spec, each.fingerprint))
+    pairing.pair_equal(lambda each: (each.spec, each.id, each.wording_fingerprint))
+    pairing.pair_equal(lambda each: (each.spec, each.wording_fingerprint))
     # A MODIFIED delta is a proposal: when it is archived, the living requirement changes and the delta goes.
-    pairing.pair_equal(lambda each: (each.id, each.fingerprint, each.delta == "modified"))
-    pairing.pair_equal(lambda each: (each.fingerprint, each.delta == "modified"))
+    pairing.pair_equal(lambda each: (each.id, each.wording_fingerprint, each.delta == "modified"))
+    pairing.pair_equal(lambda each: (each.wording_fingerprint, each.delta == "modified"))
     pairing.pair_reworded()
     links = []
     for index, new in enumerate(after):

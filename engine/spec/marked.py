@@ -30,10 +30,16 @@ _SCENARIO = re.compile(
 )
 
 
-def read_marked(document: Section, lines: Sequence[str], *, is_kiro: bool) -> tuple[str, list[Draft]]:
-    """The format's name and the requirements, or no drafts if nothing is labelled."""
+def read_marked(
+    document: Section, lines: Sequence[str], *, is_kiro: bool, is_living: bool
+) -> tuple[str, list[Draft]]:
+    """The format's name and the requirements, or no drafts if nothing is labelled.
+
+    `is_living` is for a spec under openspec/specs/, where no heading takes a named requirement out of force.
+    """
     titles = [section.title for section in document.walk()]
-    reader = _Reader(lines, any_number_is_kiros=is_kiro and not any(map(_NUMBERED.match, titles)))
+    any_number_is_kiros = is_kiro and not any(map(_NUMBERED.match, titles))
+    reader = _Reader(lines, any_number_is_kiros=any_number_is_kiros, is_living=is_living)
     found = definitions(list(reader.section(document, "other")))
     forms = {each.form for each in found}
     if "openspec" in forms or any(map(_DELTA.match, titles)):
@@ -48,18 +54,19 @@ def read_marked(document: Section, lines: Sequence[str], *, is_kiro: bool) -> tu
 
 
 class _Reader:
-    def __init__(self, lines: Sequence[str], *, any_number_is_kiros: bool) -> None:
+    def __init__(self, lines: Sequence[str], *, any_number_is_kiros: bool, is_living: bool) -> None:
+        self.is_living = is_living
         self.lines = lines
         self.any_number_is_kiros = any_number_is_kiros
 
     def section(self, section: Section, outer: Role, delta: str = "") -> Iterator[Candidate]:
-        if operation := _DELTA.match(section.title):
+        if not self.is_living and (operation := _DELTA.match(section.title)):
             delta = operation[1].lower()
         if delta in ("removed", "renamed"):
             return
         if (
             section.heading
-            and outer != "aside"
+            and (outer != "aside" or (self.is_living and _NAMED.fullmatch(section.title)))
             and (found := self._headed(section, section.heading, outer, delta))
         ):
             yield from found
@@ -70,6 +77,9 @@ class _Reader:
             yield from self._blocks(section.blocks, role)
             for subsection in section.subsections:
                 yield from self.section(subsection, role, delta)
+        elif self.is_living:
+            for subsection in section.subsections:
+                yield from self.section(subsection, "aside")
 
     def _headed(self, section: Section, heading: Block, outer: Role, delta: str) -> list[Candidate]:
         """What the section defines, if its heading is a requirement's."""

@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
 from ..errors import InputError
@@ -69,7 +70,7 @@ def load_project(path: Path) -> Project:
         except InputError as error:
             problems += [str(error)] if name in wanted else []
     had_requirements = any(spec.requirements for spec in specs if spec.path in wanted)
-    specs = [spec for spec in combine(specs) if spec.path in wanted]
+    specs = [spec for spec in combine(specs, lambda name: _document(root, name)) if spec.path in wanted]
     problems += [problem for spec in specs for problem in _unknown_ids(spec)]
     if not any(spec.requirements for spec in specs):
         why = (
@@ -158,6 +159,12 @@ def _read(root: Path, name: str) -> bytes:
             return file.read(MAX_SPEC_BYTES + 1)
     except OSError as error:
         raise InputError(f"{name}: cannot be read: {error.strerror}") from None
+
+
+def _document(root: Path, name: str) -> bytes | None:
+    with suppress(InputError):
+        return _read(root, name)
+    return None
 
 
 def _absolute(path: Path) -> Path:

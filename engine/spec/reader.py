@@ -13,11 +13,13 @@ from .labels import is_requirement_id
 from .marked import read_marked
 from .outline import Section, outline
 from .records import Requirement, Spec, SpecSettings
+from .references import Referent, Referents, referents_in
 from .settings import merged
+from .surroundings import add_headings_and_lead_ins
 from .tables import read_csv
 from .text import decode_file
 from .unmarked import read_unmarked
-from .wording import TOOL_LINK, fingerprint, plain, slug
+from .wording import TOOL_LINK, fingerprint, plain, slug, with_surroundings
 
 MAX_SPEC_BYTES = 8 * 2**20
 MAX_LINES = 200_000  # and as many sentences: both are counted before any parsing
@@ -57,6 +59,8 @@ def parse_spec(path: str, data: bytes, settings: SpecSettings | None = None) -> 
     _refuse_duplicates(path, drafts)
     _give_slugs(drafts)
     context = _context(lines, reading.front_matter_lines, drafts)
+    surrounding = _add_surroundings(reading.document, drafts, lines)
+    shared = ["" if number in surrounding else line for number, line in enumerate(lines, 1)]
     claimed = {line for draft in drafts for line in range(draft.line, draft.end_line + 1)}
     loose_code = [
         b for b in descendants(reading.document.body()) if b.kind == "code" and b.line not in claimed
@@ -68,6 +72,9 @@ def parse_spec(path: str, data: bytes, settings: SpecSettings | None = None) -> 
         text=text,
         context=context,
         context_fingerprint=fingerprint(plain(context)),
+        shared_text=plain(_context(shared, reading.front_matter_lines, drafts))
+        if reading.document.body()
+        else "",
         context_examples=[example for example in map(example_of, loose_code) if example.kind == "doctest"],
         interface=_interface(reading.document),
         settings=settings,
@@ -85,6 +92,27 @@ def _read_lines(path: str, data: bytes) -> tuple[str, list[str]]:
     if "<<<<<<< " in text or max(map(len, lines)) > MAX_LINE_LENGTH:
         _refuse_unreadable_lines(path, lines)
     return text, lines
+
+
+def _add_surroundings(document: Section, drafts: list[Draft], lines: list[str]) -> set[int]:
+    """Returns the lines outside the requirements that count only for those that they bear on."""
+    used = add_headings_and_lead_ins(document, drafts)
+    defined = list(referents_in(document, drafts))
+    labelled = [
+        Referent([each.id], " ".join([each.text, *(example.text for example in each.examples)]))
+        for each in drafts
+        if is_requirement_id(each.id)
+    ]
+    referents = Referents([*defined, *labelled])
+    used.update(line for each in defined if each.is_term for line in each.lines)
+    for draft in drafts:
+        source = "\n".join(lines[draft.line - 1 : draft.end_line])
+        said = [draft.text, *draft.surroundings, *(each.text for each in draft.examples)]
+        for referent in referents.named_in(" ".join(said), source):
+            if referent.names != [draft.id]:
+                draft.surroundings.append(referent.text)
+                used.update(referent.lines)
+    return used
 
 
 def _is_kiros(path: str) -> bool:
@@ -106,7 +134,9 @@ def _read(path: str, text: str, lines: list[str]) -> _Reading:
         raise InputError(f"{path}:{blocks[-1].line}: this code block is never closed, and hides what follows")
     document = outline(blocks)
     is_tessl = "[@" in text and bool(TOOL_LINK.search(text))
-    name, drafts = read_marked(document, lines, is_kiro=_is_kiros(path))
+    name, drafts = read_marked(
+        document, lines, is_kiro=_is_kiros(path), is_living="/openspec/specs/" in f"/{path}"
+    )
     if name != "openspec" and not any(_is_surely_an_id(draft.id) for draft in drafts):
         # A few labels such as L1 and L2 among many rules are names of things.
         other_name, others = read_unmarked(document, lines, is_tessl=is_tessl)
@@ -143,6 +173,7 @@ def _requirement(path: str, draft: Draft, lines: list[str], settings: SpecSettin
     questions = [
         " ".join(question.split()) or "needs clarification" for question in _CLARIFICATION.findall(source)
     ]
+    wording = draft.fingerprint()
     return Requirement(
         spec=path,
         id=draft.id,
@@ -152,7 +183,9 @@ def _requirement(path: str, draft: Draft, lines: list[str], settings: SpecSettin
         title=draft.title or None,
         text=draft.text,
         source=source,
-        fingerprint=draft.fingerprint(),
+        fingerprint=with_surroundings(wording, draft.surroundings),
+        wording_fingerprint=wording,
+        surroundings=list(dict.fromkeys(draft.surroundings)),
         examples=draft.examples,
         status=own.status if own else draft.status or usual,
         superseded_by=own.superseded_by if own else None,

@@ -63,6 +63,11 @@ class Requirement(Record):
     source: str
     """As the author wrote it, with nested bullets, scenarios and examples."""
     fingerprint: str
+    """Of its wording, examples and surroundings. With no surroundings, it is `wording_fingerprint`."""
+    wording_fingerprint: str = ""
+    """Of its wording and examples alone."""
+    surroundings: list[str] = []
+    """What else decides its meaning: its row's other cells, headings, lead-ins and all that it refers to."""
     examples: list[Example] = []
     status: Status = "active"
     clarification: str | None = None
@@ -86,6 +91,10 @@ class Spec(Record):
     context: str
     """All but the front matter and the requirements."""
     context_fingerprint: str
+    shared_text: str = ""
+    """The context as plain words, less the terms and all that is among some requirement's surroundings."""
+    documents: dict[str, str] = {}
+    """The text of each file that `context` names, once the spec has been through `combine`."""
     context_examples: list[Example] = []
     interface: str | None = None
     """The code blocks under the spec's own Interface or API heading."""

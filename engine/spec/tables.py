@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from ..errors import InputError
 from .blocks import Block, table_rows
 from .drafts import Draft
-from .labels import ID
+from .labels import ID, OBLIGATION
 from .outline import REQUIREMENT_WORD
 from .wording import plain, straighten, words
 
@@ -37,6 +37,7 @@ _TRACE_HEADER = re.compile(r"\b(?:tests?|covered|coverage|implement\w+|tasks?|ev
 _IS_ID = re.compile(rf"{ID}|\d+(?:\.\d+)*")
 _CLOSED_QUOTES = re.compile(r'(?:[^"]|"(?:[^"]|"")*+"(?=[,;\t| ]|$))*+')
 _RETIRED = {"retired", "deprecated", "obsolete", "removed", "deleted", "withdrawn", "rejected", "superseded"}
+_PROGRESS = _RETIRED | {"planned", "active", "draft", "proposed", "approved", "implemented", "done"}
 
 
 def read_markdown_table(table: Block) -> list[Draft]:
@@ -72,6 +73,12 @@ def _read_table(rows: Sequence[Row], *, is_whole_file: bool) -> list[Draft]:
             continue
         text = " ".join(f"{part}{'' if part[-1] in '.:。' else ':'}" for part in parts[:-1])
         draft = Draft(line, end_line, f"{text} {parts[-1]}".strip())
+        for at, name in enumerate(map(plain, rows[0][2])):
+            cell = columns[at][index]
+            if at in wording:  # "Expected (ms)" and "The system shall" say how to read their cells.
+                draft.surroundings += [name] * bool(name and (at not in named or OBLIGATION.search(name)))
+            elif cell and at != ids and not (header[at] == "status" and cell.casefold() in _PROGRESS):
+                draft.surroundings.append(f"{name}: {cell}")
         if ids is not None and (label := _label(columns[ids][index])):
             draft.id, draft.id_kind = label, "position" if label[0].isdigit() else "label"
         status = columns[header.index("status")][index].casefold() if "status" in header else ""

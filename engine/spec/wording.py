@@ -105,6 +105,12 @@ def fingerprint(wording: str, examples: Iterable[str] = ()) -> str:
     return hashlib.sha256("\0".join(parts).encode()).hexdigest()[:FINGERPRINT_DIGITS]
 
 
+def with_surroundings(wording_fingerprint: str, surroundings: Iterable[str]) -> str:
+    """The fingerprint of a whole requirement. The order of its surroundings counts for nothing."""
+    parts = set(map(_canonical, surroundings))
+    return fingerprint(wording_fingerprint, parts) if parts else wording_fingerprint
+
+
 @lru_cache(CACHED_TEXTS)
 def _canonical(text: str) -> str:
     text = _LITERAL_OR_KEYWORD.sub(_without_emphasis, straighten(text)).replace("`", "")

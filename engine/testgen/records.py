@@ -1,6 +1,7 @@
 """What the test writer is given, and what it produces."""
 
-from ..records import Record, digest
+from ..records import Record
+from ..spec.context import context_digest, context_parts, context_sketch
 from ..spec.records import Requirement, Spec
 from .quotes import occurs
 
@@ -88,10 +89,11 @@ class Setting(Record):
 
     @property
     def context_fingerprint(self) -> str:
-        settings = self.spec.settings
-        return digest(self.spec.context_fingerprint, self.documents, settings.left_open, settings.edge_cases)[
-            :16
-        ]
+        return context_digest(self.spec, self.documents)
+
+    @property
+    def context_sketch(self) -> str:
+        return context_sketch(context_parts(self.spec, self.documents))
 
 
 class Batch(Record):

@@ -41,6 +41,7 @@ def freeze(
             requirement=brief.requirement.fingerprint,
             neighbours=sorted({*declared, *relied_on}),
             context=brief.setting.context_fingerprint,
+            sketch=brief.setting.context_sketch,
             interface=interface_hashes(brief.setting.interface, source),
             tests=content_digest(source),
         ),
