@@ -104,6 +104,11 @@ def findings(lags: list[Lag], timeline: Timeline, *, in_full: bool = False) -> I
             yield f"{state:<9} {_behind(lag) if state == 'stale' else _fate(lag)}"
             if lag.standing.lineage in wordings:
                 yield f"          {difference(*wordings[lag.standing.lineage])}"
+            shown_above = lag.thread.versions if lag.thread and lag.standing.lineage in wordings else ()
+            reasons = (
+                each.why for each in lag.tests if each.why and not set(each.missed) <= set(shown_above)
+            )
+            yield from (f"          {why}" for why in dict.fromkeys(reasons))
             tests = [each.node_id for each in lag.tests if each.state == state]
             yield from (f"          {each}" for each in (tests if in_full else tests[:TESTS_SHOWN]))
             if len(tests) > TESTS_SHOWN and not in_full:
@@ -160,6 +165,7 @@ def as_json(lag: Lag) -> dict[str, object]:
                 "id": each.node_id,
                 "origin": "generated" if each.link.form == "generated" else "cited",
                 "state": each.state,
+                "why": each.why or None,
                 "resolved_by": each.link.evidence,
                 "only_traces": each.only_traces,
             }

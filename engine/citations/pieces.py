@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
+from .checks import checks_digest
 from .comments import Comments
 from .labels import cited_in_name, cited_in_text, spec_hints
 from .records import Citation
@@ -26,6 +27,7 @@ class Definition(NamedTuple):
 
     node: Function | ast.ClassDef
     digest: str
+    checks: str
     own: Words
     banner: Words
     """The comments above it that a blank line sets apart. They may head a whole section."""
@@ -97,7 +99,8 @@ def _definitions(body: list[ast.stmt], comments: Comments) -> Iterator[Definitio
             within, digest, members = comments.claim(first, last), digest_of(node), ()
         own = words_in("\n\n".join([ast.get_docstring(node, clean=False) or "", above, within]))
         own = own._replace(citations=(*cited_in_name(node.name), *own.citations))
-        yield Definition(node, digest, own, words_in(banner), bool((banner + above).strip()), members)
+        checks = checks_digest(node) if isinstance(node, Function) else ""
+        yield Definition(node, digest, checks, own, words_in(banner), bool((banner + above).strip()), members)
 
 
 def _is_test(node: Function) -> bool:

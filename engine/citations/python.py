@@ -83,7 +83,7 @@ class _Reader:
             wider = outer.citations if not banner.citations else _further(banner.citations + outer.citations)
             if isinstance(node, Function):
                 self._bind_scenario(node, prefix + node.name)
-                yield TestFunction(prefix + node.name, each.digest, own + wider, hints)
+                yield TestFunction(prefix + node.name, each.checks, own + wider, hints, each.digest)
             elif self._is_test_class(each):
                 around = Words(_further([*own, *self._pytestmark(node.body), *wider]), hints)
                 inherited = [member for base in self._ancestry(each)[:0:-1] for member in base.members]

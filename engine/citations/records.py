@@ -27,9 +27,12 @@ class TestFunction(NamedTuple):
     name: str
     """Its node id after the path. Empty for the file as a whole."""
     digest: str
+    """Of what it checks."""
     citations: tuple[Citation, ...] = ()
     hints: tuple[str, ...] = ()
     """Words beside it that may name a spec."""
+    syntax: str = ""
+    """A digest of its syntax tree, to which evidence about it is bound."""
 
 
 class ScenarioBinding(NamedTuple):

@@ -4,7 +4,8 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from ..errors import InputError
-from .state import Change, Requirements, Stamp, change_between
+from ..spec.context import PROSE
+from .state import Change, Requirements, Stamp, Version, change_between
 from .threads import follow
 from .timeline import Timeline
 
@@ -20,6 +21,11 @@ def drift_log(timeline: Timeline) -> list[Drift]:
     found = [
         Drift(each.commit, each.time, change) for each in timeline.revisions() for change in each.changes
     ]
+    for path, spec in timeline.state.requirements.specs.items():
+        for version in dict.fromkeys(spec.contexts.values()):
+            found += _of_context(timeline, path, version) if version.part else []
+    positions = {each.commit: each.position for each in timeline.revisions()}
+    found.sort(key=lambda each: positions.get(each.commit, timeline.checkpoint.commits))
     return _of_specs_asked_for(found, timeline)
 
 
@@ -29,15 +35,31 @@ def drift_between(timeline: Timeline, older: str, newer: str | None) -> list[Dri
         raise InputError(f"{older} cannot be looked up: {timeline.why_no_git}.")
     first, last = timeline.repository.resolve(older), newer and timeline.repository.resolve(newer)
     before = timeline.state_at(first).requirements
-    after = (timeline.state_at(last) if last else timeline.state).requirements
+    state = timeline.state_at(last) if last else timeline.state
+    after = state.requirements
     if timeline.boundary:  # The two may share no commit, so they are compared directly.
         blobs = {path: spec.blob for path, spec in after.specs.items()}
-        found = [
-            Drift(last, None, each) for each in follow([before], blobs, Stamp(last, 0), timeline.sources)[1]
-        ]
+        others = timeline.layout.context_among(state.tree)
+        after, changes = follow([before], blobs, others, Stamp(last, 0), timeline.sources)
+        found = [Drift(last, None, each) for each in changes]
     else:
         found = list(_difference(before, after, last))
+    for path in sorted(before.specs.keys() & after.specs.keys()):
+        spec = after.specs[path]
+        latest = spec.contexts[spec.context]
+        if spec.contexts.get(before.specs[path].context) != latest:
+            found += _of_context(timeline, path, latest)
     return _of_specs_asked_for(found, timeline)
+
+
+def _of_context(timeline: Timeline, spec: str, version: Version) -> Iterator[Drift]:
+    """A change to a spec's context is a change to each of its requirements that has generated tests."""
+    old, new = (f"{version.part or PROSE}: {words}".strip() for words in (version.old, version.new))
+    for lineage in dict.fromkeys(each.lineage for each in timeline.ledger.proofs.values()):
+        thread = timeline.state.requirements.threads[lineage]
+        if thread.spec == spec:
+            name = (spec, thread.entry.id)
+            yield Drift(version.commit, version.time, Change(lineage, *name, "changed", old, new, *name))
 
 
 def _difference(before: Requirements, after: Requirements, commit: str | None) -> Iterator[Drift]:

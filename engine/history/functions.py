@@ -25,6 +25,7 @@ def functions_of(
         own = functions.get(scenario.name, TestFunction(scenario.name, ""))
         functions[own.name] = own._replace(
             digest=short_hash(own.digest + scenario.digest),
+            syntax=short_hash(own.syntax + scenario.syntax),
             citations=scenario.citations + own.citations,
             hints=own.hints + scenario.hints,
         )
@@ -39,8 +40,9 @@ def functions_of(
                 )
     found = list(functions.values())
     if whole and found:
-        digest = short_hash("".join(sorted(each.digest for each in found)))
-        found.append(TestFunction(WHOLE_FILE, digest, tuple(whole)))
+        digest = short_hash("".join(sorted({each.digest for each in found})))
+        syntax = short_hash("".join(sorted(each.syntax for each in found)))
+        found.append(TestFunction(WHOLE_FILE, digest, tuple(whole), syntax=syntax))
     return found
 
 
@@ -64,7 +66,9 @@ def _scenario_tests(
                         posixpath.basename(feature).partition(".")[0],
                         *(each.label for each in scenario.citations),
                     )
-                    yield TestFunction(name, scenario.digest, own or scenario.citations, hints)
+                    yield TestFunction(
+                        name, scenario.digest, own or scenario.citations, hints, scenario.digest
+                    )
 
 
 def _own_requirement(

@@ -28,6 +28,7 @@ class Commit(NamedTuple):
     parents: tuple[str, ...]
     time: int
     """Its author's date, which a rebase keeps, in seconds since the epoch."""
+    committed: int
     trees: str
     """Of the root: its first parent's, a space, and its own."""
     changes: dict[str, str | None]
@@ -83,9 +84,11 @@ class Repository:
 
     def commits(self, tip: str, after: str | None = None) -> list[Commit]:
         """Every commit, parents first, with its changes within the root."""
-        listing = self._read("rev-list", "--format=%H %at %P", tip, *([f"^{after}"] if after else []), "--")
+        listing = self._read(
+            "rev-list", "--format=%H %at %ct %P", tip, *([f"^{after}"] if after else []), "--"
+        )
         lines = [line.split(" ") for line in listing.decode().splitlines()[1::2]]
-        parents = {sha: tuple(filter(None, rest)) for sha, _, *rest in lines}
+        parents = {sha: tuple(filter(None, rest)) for sha, _, _, *rest in lines}
         trees = self._trees(parents)
         empty = hashlib.new(self.object_format, b"tree 0\0").hexdigest()
         pairs = {
@@ -94,8 +97,10 @@ class Repository:
         }
         differences = self._differences(set(pairs.values()))
         found = {
-            sha: Commit(sha, parents[sha], int(time or 0), pairs[sha], *differences[pairs[sha]])
-            for sha, time, *_ in lines
+            sha: Commit(
+                sha, parents[sha], int(time or 0), int(committed or 0), pairs[sha], *differences[pairs[sha]]
+            )
+            for sha, time, committed, *_ in lines
         }
         return _parents_first(found, tip)
 

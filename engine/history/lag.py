@@ -133,18 +133,31 @@ def can_be_acknowledged(timeline: Timeline, lag: Lag) -> bool:
 def acknowledge(timeline: Timeline, threads: list[Thread]) -> None:
     """Each takes the place of the same requirement's earlier acknowledgement."""
     replaced = {
-        (*name, version.fingerprint)
+        (*name, fingerprint)
         for each in threads
         for name in ((each.spec, each.entry.id), *each.former_names)
         for version in each.versions
+        for fingerprint in (version.fingerprint, version.wording)
     }
     kept = [
         each
-        for each in timeline.lock.acknowledgements
+        for each in timeline.stored_lock.acknowledgements
         if (each.spec, each.requirement_id, each.fingerprint) not in replaced
     ]
-    new = [
-        Acknowledgement(spec=each.spec, requirement_id=each.entry.id, fingerprint=each.entry.fingerprint)
-        for each in threads
-    ]
-    write_lock(timeline.project.root, timeline.lock.model_copy(update={"acknowledgements": kept + new}))
+    new = [_acknowledgement(timeline, each) for each in threads]
+    write_lock(
+        timeline.project.root, timeline.stored_lock.model_copy(update={"acknowledgements": kept + new})
+    )
+
+
+def _acknowledgement(timeline: Timeline, thread: Thread) -> Acknowledgement:
+    spec = timeline.state.requirements.specs[thread.spec]
+    proofs = (each for each in timeline.ledger.proofs.values() if each.lineage == thread.lineage)
+    return Acknowledgement(
+        spec=thread.spec,
+        requirement_id=thread.entry.id,
+        fingerprint=thread.entry.fingerprint,
+        context=spec.context,
+        sketch=spec.sketch,
+        neighbours={old: new for proof in proofs for old, new in proof.neighbours if old != new},
+    )

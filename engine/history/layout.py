@@ -12,6 +12,7 @@ from ..records import digest
 from ..spec.discovery import PROJECT_MARKERS, spec_paths
 from ..spec.globs import matches
 from ..spec.project import Project
+from ..spec.settings import SETTINGS_FILES
 
 # pytest does not look in these either.
 _NOT_COLLECTED = frozenset({"node_modules", "site-packages", "venv", "build", "dist", "__pycache__"})
@@ -30,6 +31,10 @@ class Layout:
             each for each in today if each not in listed or (project.root / each).is_symlink()
         )
         """Those of which git keeps no history."""
+        self.context_files = frozenset(
+            {*SETTINGS_FILES, *(path for spec in project.specs for path in spec.documents)}
+        )
+        """Those that bear on the meaning of specs, and need not be specs themselves."""
         self.former_names: set[str] = set()
         """Of files that will later be renamed into specs."""
         self._other_projects = tuple(sorted(_projects_with_specs(files)))
@@ -40,14 +45,24 @@ class Layout:
     def rules(self) -> str:
         """Differs whenever the same commits would be read differently."""
         settings = self.settings.model_dump(mode="json", include={"specs", "per_spec"}, exclude_unset=True)
-        return digest(settings, sorted(self.named_specs), sorted(self.ignored_specs), self._other_projects)
+        paths = map(sorted, (self.named_specs, self.ignored_specs, self.context_files))
+        return digest(settings, *paths, self._other_projects)
 
     def is_document(self, path: str) -> bool:
         """Whether it may be a spec, or bears on them."""
         return self.is_usual(path) or path in self.named_specs or path in self.former_names
 
+    def is_kept(self, path: str) -> bool:
+        """Whether a revision's state holds its blob."""
+        return path in self.context_files or self.is_document(path)
+
+    def context_among(self, tree: dict[str, str]) -> dict[str, str]:
+        return {path: tree[path] for path in sorted(self.context_files & tree.keys())}
+
     def specs_among(self, documents: Iterable[str]) -> list[str]:
-        paths = frozenset(documents)
+        paths = frozenset(
+            each for each in documents if each not in self.context_files or self.is_document(each)
+        )
         if paths != self._specs[0]:
             unusual = {path for path in paths if not self.is_usual(path) or path in self.named_specs}
             self._specs = (paths, sorted({*spec_paths(paths - unusual, self.settings), *unusual}))

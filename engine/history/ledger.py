@@ -2,6 +2,8 @@
 
 from typing import NamedTuple
 
+from ..lock import Lock
+from .proofs import ProofLag, proof_lags
 from .standing import Standing, TestLag, lineage_of, standing_of, tests_of
 from .state import Acknowledged, Change, Link, State
 
@@ -22,6 +24,8 @@ class Ledger:
     def __init__(self) -> None:
         self.state = State()
         self.acknowledged: Acknowledged = frozenset()
+        self.proofs: dict[str, ProofLag] = {}
+        self._lock = Lock()
         self.standings: dict[str, Standing] = {}
         self._links: dict[str, dict[str, list[Link]]] = {}  # by lineage, then path
         self._lineages: dict[str, set[str]] = {}  # by path
@@ -29,17 +33,26 @@ class Ledger:
     def tests(self, lineage: str) -> list[TestLag]:
         by_path = self._links.get(lineage, {})
         links = ((path, link) for path in sorted(by_path) for link in by_path[path])
-        return tests_of(lineage, links, self.state.requirements, self.acknowledged)
+        return tests_of(lineage, links, self.state.requirements, self.acknowledged, self.proofs)
 
-    def move_to(self, state: State, acknowledged: Acknowledged) -> tuple[list[Standing], list[str]]:
+    def move_to(self, state: State, lock: Lock) -> tuple[list[Standing], list[str]]:
         """The standings that differ, and the lineages that lost theirs."""
         old, new = self.state.requirements, state.requirements
+        acknowledged = frozenset(
+            (each.spec, each.requirement_id, each.fingerprint) for each in lock.acknowledgements
+        )
         old_files, is_acknowledged_anew = self.state.files, acknowledged != self.acknowledged
         self.state, self.acknowledged = state, acknowledged
         touched: set[str] = set()
         if old.threads is not new.threads:
             touched = {
                 lineage for lineage, each in new.threads.items() if old.threads.get(lineage) is not each
+            }
+        if old is not new or lock is not self._lock:
+            before, self.proofs, self._lock = self.proofs, proof_lags(lock, new, acknowledged), lock
+            paths = [path for path in before | self.proofs if before.get(path) != self.proofs.get(path)]
+            touched |= {
+                side[path].lineage for side in (before, self.proofs) for path in paths if path in side
             }
         is_regrouped = is_acknowledged_anew or (old is not new and old.threads.keys() != new.threads.keys())
         if is_regrouped:

@@ -9,7 +9,7 @@ from .linking import Linker
 from .records import PinnedLink, PinnedTest
 from .relink import links_from_specs
 from .sources import Name, Sources
-from .state import Entry, FileState, Link, Memory, Reading, State, Thread, Version
+from .state import Entry, FileState, Link, Reading, State, Thread, Version
 
 _FROM_THE_SPEC = "[@test]"  # stands for such a link's label, which is a lineage and differs between clones
 _NEEDS_NO_HISTORY = ("generated", "scenario")
@@ -28,8 +28,11 @@ def pinned(state: State, lock: Lock) -> Lock:
             elif link.reading and thread:
                 links.setdefault(link.function, []).append(_pin(link, link.reading, thread))
         for name, found in links.items():
-            if found or any(file.memories[name].readings.values()):
-                cited[_node_id(path, name)] = PinnedTest(digest=file.memories[name].digest, links=found)
+            memory = file.memories[name]
+            if found or any(memory.readings.values()):
+                cited[_node_id(path, name)] = PinnedTest(
+                    digest=memory.syntaxes[-1], checks=memory.digest, links=found
+                )
     wordings: dict[str, dict[str, str]] = {}
     for thread in requirements.threads.values():
         wordings.setdefault(thread.spec, {})[thread.entry.id] = thread.entry.fingerprint
@@ -74,7 +77,9 @@ class _Recall:
             each.lineage: lock.wordings[spec][name] for (spec, name), each in self.threads.items()
         }
         present = {_node_id(path, name) for path, file in state.files.items() for name in file.memories}
-        self.moved = {each.digest: each for node_id, each in lock.cited.items() if node_id not in present}
+        self.moved = {
+            each.checks or each.digest: each for node_id, each in lock.cited.items() if node_id not in present
+        }
 
     def file(
         self, path: str, file: FileState, functions: list[TestFunction], hints: tuple[str, ...]
@@ -82,13 +87,15 @@ class _Recall:
         linker, memories, links, doubts = Linker(path, hints, self.requirements), {}, [], []
         for function in (each for each in functions if each.name in file.memories):
             memory = file.memories[function.name]
-            then = self.lock.cited.get(_node_id(path, function.name)) or self.moved.get(memory.digest)
+            digests = (memory.digest, *memory.syntaxes)
+            twins = (self.moved[each] for each in digests if each in self.moved)
+            then = self.lock.cited.get(_node_id(path, function.name)) or next(twins, None)
             citations = {key(each.label): each for each in reversed(function.citations)}
             readings = {
-                label: self._readings(citations[label], found, then, memory.digest)
+                label: self._readings(citations[label], found, then, digests)
                 for label, found in memory.readings.items()
             }
-            memories[function.name] = Memory(memory.digest, readings)
+            memories[function.name] = memory._replace(readings=readings)
             own_links, own_doubts = linker.link(function, memories[function.name], links)
             links += [
                 each._replace(evidence="lock") if then and each.evidence == "commit" else each
@@ -98,11 +105,15 @@ class _Recall:
         return file._replace(memories=memories, links=tuple(links), doubts=tuple(dict.fromkeys(doubts)))
 
     def _readings(
-        self, citation: Citation, found: tuple[Reading, ...], then: PinnedTest | None, digest: str
+        self,
+        citation: Citation,
+        found: tuple[Reading, ...],
+        then: PinnedTest | None,
+        digests: tuple[str, ...],
     ) -> tuple[Reading, ...]:
         if citation.form in _NEEDS_NO_HISTORY:
             return found
-        is_unchanged = bool(then and then.digest == digest)
+        is_unchanged = bool(then and (then.checks or then.digest) in digests)
         meant = (
             [(self._thread(each), each) for each in then.links if self._is_of(each, citation)] if then else []
         )
@@ -112,7 +123,9 @@ class _Recall:
             if is_unchanged and (pin.is_known or not (own and own.is_known)):
                 reading = Reading(thread.lineage, thread.spec, pin.fingerprint, pin.is_known)
             elif own:
-                reading = self._of_edited(own)
+                # A pin without `checks` cannot tell whether the edit to a stale test was an update.
+                is_in_doubt = then and not then.checks and pin.fingerprint != own.fingerprint
+                reading = own if is_in_doubt else self._of_edited(own)
             elif pin.is_gone or thread.lineage not in self.requirements.threads:
                 continue  # An edited test means the id's new bearer, if there is one.
             else:  # The id has passed to another requirement.

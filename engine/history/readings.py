@@ -6,7 +6,9 @@ from typing import NamedTuple
 from ..citations.labels import key
 from ..citations.records import Citation, TestFunction
 from .linking import Linker
+from .proofs import written_for
 from .state import Memory, Reading, Requirements, Stamp, Thread
+from .upgrade import whole_fingerprint
 
 
 class Moment(NamedTuple):
@@ -14,6 +16,8 @@ class Moment(NamedTuple):
     stamp: Stamp
     specs_worked_on: frozenset[str]
     specs_without_past: frozenset[str]
+    first_seen: dict[str, tuple[str, bool]]
+    """As in a state. `remember` adds to it."""
 
 
 def remember(function: TestFunction, earlier: Sequence[Memory], moment: Moment, linker: Linker) -> Memory:
@@ -41,8 +45,39 @@ def remember(function: TestFunction, earlier: Sequence[Memory], moment: Moment, 
         else:
             found = old[label] if unchanged else _after_edit(old[label], citation, moment)
             found += _come_into_scope(found, citation, moment, scopes[label], is_edited=not unchanged)
+        if citation.form != "scenario":
+            found = tuple(
+                _as_first_seen(each, function, before, moment, is_new=not unchanged) for each in found
+            )
         readings[label] = found
-    return Memory(function.digest, readings)
+    syntaxes = {syntax for each in unchanged for syntax in each.syntaxes} - {function.syntax}
+    return Memory(function.digest, readings, (*sorted(syntaxes), function.syntax))
+
+
+def _as_first_seen(
+    reading: Reading, function: TestFunction, before: dict[str, Reading], moment: Moment, *, is_new: bool
+) -> Reading:
+    """Checks have seen the wording under which they first appeared, so bringing them back clears nothing."""
+    thread = moment.requirements.threads.get(reading.lineage)
+    if is_new and thread and reading.fingerprint == thread.entry.fingerprint:
+        reading = reading._replace(
+            fingerprint=_when_written(thread, before.get(reading.lineage), moment.stamp)
+        )
+    seen = moment.first_seen.setdefault(
+        f"{function.digest} {reading.lineage}", (reading.fingerprint, reading.is_known)
+    )
+    return reading._replace(fingerprint=seen[0], is_known=seen[1]) if is_new else reading
+
+
+def _when_written(thread: Thread, earlier: Reading | None, stamp: Stamp) -> str:
+    """A commit that was rebased has not seen the versions made between its writing and its rebasing."""
+    fingerprints = [each.fingerprint for each in thread.versions]
+    seen = max(
+        (at for at, each in enumerate(fingerprints) if earlier and each == earlier.fingerprint), default=0
+    )
+    later = range(seen + 1, len(fingerprints))
+    unseen = next((at for at in later if stamp.time < thread.versions[at].time <= stamp.committed), 0)
+    return fingerprints[unseen - 1]
 
 
 def _read(citation: Citation, moment: Moment, scopes: Sequence[frozenset[str]]) -> tuple[Reading, ...]:
@@ -142,19 +177,5 @@ def _carried_over(
 def _generated_for(function: TestFunction, moment: Moment) -> tuple[Reading, ...]:
     """A generated file's header gives spec, id and fingerprint; the last stands in for its digest."""
     citation, fingerprint = function.citations[0], function.digest
-    name, requirements = (citation.spec, citation.label), moment.requirements
-    living = requirements.threads.values()
-    spec = requirements.specs.get(citation.spec)
-    nearby = [requirements.threads[each] for each in spec.lineages] if spec else []
-    for threads, fits in (
-        (nearby, lambda each: (each.entry.id, each.entry.fingerprint) == (citation.label, fingerprint)),
-        (
-            (each for group in (living, requirements.removed.values()) for each in group),
-            lambda each: each.has_borne(*name) and any(v.fingerprint == fingerprint for v in each.versions),
-        ),
-        (nearby or living, lambda each: each.entry.fingerprint == fingerprint),
-        (nearby, lambda each: each.entry.id == citation.label),
-    ):
-        if thread := next(filter(fits, threads), None):
-            return (Reading(thread.lineage, thread.spec, fingerprint),)
-    return ()
+    thread = written_for(moment.requirements, citation.spec, citation.label, fingerprint)
+    return (Reading(thread.lineage, thread.spec, whole_fingerprint(thread, fingerprint)),) if thread else ()

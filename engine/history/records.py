@@ -9,6 +9,11 @@ class Acknowledgement(Record):
     spec: str
     requirement_id: str
     fingerprint: str
+    context: str = ""
+    sketch: str = ""
+    """These two are as in a proof's basis."""
+    neighbours: dict[str, str] = {}
+    """For each fingerprint that its generated tests rely on, the one that they hold for. Empty if gone."""
 
 
 class CitedTest(Record):
@@ -21,8 +26,22 @@ class CitedTest(Record):
     """Today's id of the requirement that bore the cited id when the citation was written."""
     digest: str
     """Of the function's syntax tree."""
-    stale: bool = False
-    """The requirement changed after the test did, and nobody acknowledged it."""
+    why_stale: str = ""
+    """What changed after the test did, unless someone acknowledged it."""
+
+    @property
+    def stale(self) -> bool:
+        return bool(self.why_stale)
+
+
+class GeneratedTests(Record):
+    """How the tests of one of the lock's proofs stand to today's spec."""
+
+    spec: str
+    requirement_id: str
+    why_stale: str
+    neighbours: dict[str, str]
+    """Today's fingerprint for each that the proof relies on. Empty for a requirement that is gone."""
 
 
 class Outdated(Acknowledgement):
@@ -58,4 +77,7 @@ class PinnedTest(Record):
     """What history told of a citing test, for clones that lack it. An ambiguous citation has no link."""
 
     digest: str
+    """Of its syntax tree."""
+    checks: str = ""
+    """Of what it checks. Pins without this have fingerprints that leave out surroundings."""
     links: list[PinnedLink] = []

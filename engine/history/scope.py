@@ -18,8 +18,12 @@ class Scope:
         return self._is_chosen(lag.name)
 
     def is_recent(self, lag: Lag) -> bool:
-        """It, or a file of its tests, has changed since the ref."""
-        return self._has_changed(lag.name) or any(self.has_file(each.path) for each in lag.tests)
+        """It, or a file of its tests, has changed since the ref. So may what generated tests rely on."""
+        return self._has_changed(lag.name) or any(
+            self.has_file(each.path)
+            or (each.link.form == "generated" and each.why and self.has_file(lag.name[0]))
+            for each in lag.tests
+        )
 
     def has_file(self, path: str) -> bool:
         return self._changed is None or path in self._changed.files

@@ -10,47 +10,51 @@ from ..citations.gherkin import Scenario, read_scenarios
 from ..citations.python import may_cite, read_tests
 from ..citations.records import Citation, TestFile, TestFunction
 from ..errors import InputError
-from ..lock import parse_lock
+from ..lock import Lock, parse_lock
 from ..records import digest
 from ..spec.combine import combine
+from ..spec.context import context_digest, context_parts
 from ..spec.lineage import match
 from ..spec.reader import parse_spec
-from ..spec.records import ProjectSettings, Requirement, Spec
-from ..spec.settings import settings_for
+from ..spec.records import ProjectSettings, Requirement, Spec, SpecSettings
+from ..spec.settings import SETTINGS_FILES, merged, parse_project_settings, settings_for
 from ..spec.text import decode
 from ..testgen.header import MARK, subject_of
 from .git import Repository
 from .memo import Memo, T
-from .state import Acknowledged, Entry
+from .state import Entry
 
 Name = tuple[str, str]  # (spec, id)
 REVISIONS_AT_HAND = 4  # of each spec: its parents', its own and today's
 BLOBS_AT_HAND = 32
+_CONTEXT_SETTINGS = {"context", "left_open", "edge_cases"}  # read from each revision; the others are today's
 
 
 class SpecFile(NamedTuple):
     blob: str
-    """With a suffix where scenarios of other files have joined its requirements, or have left it."""
+    """With a suffix where other files bear on it: scenarios, context documents or the settings."""
     entries: tuple[Entry, ...]
     lines: tuple[tuple[int, int], ...]
     tests: tuple[str, ...]
     targets: tuple[str, ...]
+    context: str
+    context_parts: dict[str, str]
 
 
 class Sources:
     def __init__(self, repository: Repository | None, memo: Memo, settings: ProjectSettings) -> None:
         self.repository, self.memo = repository, memo
         self.on_disk: dict[str, bytes] = {}
-        self.already_read: dict[tuple[str, str], Spec] = {}
         self.is_incomplete = False
         """Some blob is not in this clone."""
-        self._settings = cache(lambda path: settings_for(path, settings))
+        self._settings = cache(lambda path: _without_context(settings_for(path, settings)))
+        self._context_settings = cache(self._read_context_settings)
         self._salt = digest(settings.model_dump(mode="json", include={"per_spec"}, exclude_unset=True))[:12]
         self._at_hand: dict[str, dict[str, tuple[Spec | None, SpecFile | None]]] = {}
         self._scans: dict[tuple[str, bool], TestFile] = {}
         self._read = lru_cache(BLOBS_AT_HAND)(self._read_blob)
         self.scenarios = cache(self._scenarios)
-        self.acknowledged = cache(self._acknowledged)
+        self.lock = lru_cache(REVISIONS_AT_HAND)(self._lock)
 
     def spec(self, path: str, blob: str) -> SpecFile | None:
         """None for a revision that cannot be read."""
@@ -68,12 +72,14 @@ class Sources:
             self._scans[blob, in_full] = self._tests(blob, in_full)
         return self._scans[blob, in_full]
 
-    def combined(self, blobs: dict[str, str]) -> dict[str, str]:
-        """The same specs, once each tagged scenario has become an example of its requirement."""
+    def combined(self, blobs: dict[str, str], others: dict[str, str]) -> dict[str, str]:
+        """The same specs, with their scenarios. `others` has the settings files and the context documents."""
         plain = {path: blob.partition("+")[0] for path, blob in blobs.items()}
-        if len({path.endswith(".feature") for path in plain}) < 2:
+        is_alone = others.keys() <= set(SETTINGS_FILES) and not self._settings_among(others).per_spec
+        if is_alone and len({path.endswith(".feature") for path in plain}) < 2:
             return plain
-        return plain | self._remembered(["combined", plain], dict[str, str], lambda: self._combine(plain))
+        subject = ["combined", plain, others]
+        return plain | self._remembered(subject, dict[str, str], lambda: self._combine(plain, others))
 
     def pairs(self, old: dict[str, str], new: dict[str, str]) -> list[tuple[Name, Name]]:
         """Which requirement of the old specs became which of the new."""
@@ -105,9 +111,14 @@ class Sources:
             return spec
         if "+" in blob:
             spec = next(
-                (each for each in self._together(self.memo.get(blob, dict)) if each.path == path), None
+                (
+                    each
+                    for each in self._together(*self.memo.get(blob, list) or ({}, {}))
+                    if each.path == path
+                ),
+                None,
             )
-        elif not (spec := self.already_read.get((path, blob))) and (data := self._read(blob)) is not None:
+        elif (data := self._read(blob)) is not None:
             with suppress(InputError):
                 spec = parse_spec(path, data, self._settings(path))
         self._keep(path, blob, spec, spec and _spec_file(blob, spec))
@@ -121,21 +132,36 @@ class Sources:
         if spec:
             self.memo.put(f"spec {self._salt} {blob} {path}", file)
 
-    def _together(self, blobs: dict[str, str] | None) -> list[Spec]:
-        return combine(
-            [spec for path, blob in sorted((blobs or {}).items()) if (spec := self._parsed(path, blob))]
-        )
+    def _together(self, blobs: dict[str, str], others: dict[str, str]) -> list[Spec]:
+        project = self._settings_among(others)
+        specs = [
+            spec.model_copy(update={"settings": merged(settings_for(path, project), spec.settings)})
+            for path, blob in sorted(blobs.items())
+            if (spec := self._parsed(path, blob))
+        ]
+        return combine(specs, lambda path: self._read(others[path]) if path in others else None)
 
-    def _combine(self, plain: dict[str, str]) -> dict[str, str]:
+    def _combine(self, plain: dict[str, str], others: dict[str, str]) -> dict[str, str]:
         altered = {}
-        for spec in self._together(plain):
-            alone = self.spec(spec.path, plain[spec.path])
-            wordings = [(each.id, each.fingerprint) for each in spec.requirements]
-            if alone and wordings != [(each.id, each.fingerprint) for each in alone.entries]:
-                altered[spec.path] = blob = f"{alone.blob}+{digest(spec.path, wordings)[:20]}"
-                self.memo.put(blob, plain)
-                self._keep(spec.path, blob, spec, _spec_file(blob, spec))
+        for spec in self._together(plain, others):
+            file = _spec_file(plain[spec.path], spec)
+            if file != self.spec(spec.path, file.blob):
+                altered[spec.path] = blob = f"{file.blob}+{digest(spec.path, file)[:20]}"
+                self.memo.put(blob, [plain, others])
+                self._keep(spec.path, blob, spec, file._replace(blob=blob))
         return altered
+
+    def _settings_among(self, blobs: dict[str, str]) -> ProjectSettings:
+        return self._context_settings(*map(blobs.get, SETTINGS_FILES))
+
+    def _read_context_settings(self, *blobs: str | None) -> ProjectSettings:
+        with suppress(InputError):
+            tables = parse_project_settings(*(self._read(each) if each else None for each in blobs)).per_spec
+            kept = {glob: _only(table, _CONTEXT_SETTINGS) for glob, table in tables.items()}
+            return ProjectSettings(
+                per_spec={glob: each for glob, each in kept.items() if each.model_fields_set}
+            )
+        return ProjectSettings()
 
     def _tests(self, blob: str, in_full: bool) -> TestFile:
         def read() -> TestFile:
@@ -157,14 +183,10 @@ class Sources:
 
         return self._remembered(["scenarios", blob], tuple[Scenario, ...], read)
 
-    def _acknowledged(self, blob: str | None) -> Acknowledged:
-        def read() -> list[tuple[str, str, str]]:
-            with suppress(InputError):
-                found = parse_lock(self._read(blob or "") or b"").acknowledgements
-                return [(each.spec, each.requirement_id, each.fingerprint) for each in found]
-            return []
-
-        return frozenset(self._remembered(["lock", blob], list[tuple[str, str, str]], read) if blob else ())
+    def _lock(self, blob: str | None) -> Lock:
+        with suppress(InputError):
+            return parse_lock(self._read(blob) or b"") if blob else Lock()
+        return Lock()
 
     def _read_blob(self, blob: str) -> bytes | None:
         data = self.on_disk.get(blob)
@@ -172,6 +194,14 @@ class Sources:
             data = self.repository.blob(blob)
         self.is_incomplete |= data is None
         return data
+
+
+def _without_context(settings: SpecSettings | None) -> SpecSettings | None:
+    return settings and _only(settings, settings.model_fields_set - _CONTEXT_SETTINGS)
+
+
+def _only(settings: SpecSettings, keys: set[str]) -> SpecSettings:
+    return SpecSettings(**{key: getattr(settings, key) for key in settings.model_fields_set & keys})
 
 
 def _entry(requirement: Requirement) -> Entry:
@@ -184,13 +214,23 @@ def _entry(requirement: Requirement) -> Entry:
         requirement.status,
         bool(examples) and any(each.kind == "doctest" for each in examples),
         _node_ids(links) if links else (),
+        requirement.wording_fingerprint,
+        "\n".join(requirement.surroundings),
     )
 
 
 def _spec_file(blob: str, spec: Spec) -> SpecFile:
     entries = tuple(map(_entry, spec.requirements))
     lines = tuple((each.line, each.end_line) for each in spec.requirements)
-    return SpecFile(blob, entries, lines, tuple(spec.settings.tests), tuple(spec.settings.targets))
+    return SpecFile(
+        blob,
+        entries,
+        lines,
+        tuple(spec.settings.tests),
+        tuple(spec.settings.targets),
+        context_digest(spec, spec.documents),
+        context_parts(spec, spec.documents),
+    )
 
 
 def _node_ids(links: Iterable[str]) -> tuple[str, ...]:

@@ -6,7 +6,9 @@ from typing import Literal, NamedTuple
 from ..citations.labels import key
 from ..spec.records import Status
 from .functions import WHOLE_FILE
+from .proofs import ProofLag
 from .state import Acknowledged, Doubt, Link, Requirements, Thread, Version
+from .versions import is_acknowledged, missed_versions, what_changed
 
 LagState = Literal["current", "stale", "untested", "orphaned", "unknown"]
 _WORST_FIRST = ("orphaned", "stale", "unknown", "current")
@@ -18,6 +20,8 @@ class TestLag(NamedTuple):
     link: Link
     state: LagState
     missed: tuple[Version, ...]
+    why: str = ""
+    """What changed, if it is stale."""
 
     @property
     def node_id(self) -> str:
@@ -57,16 +61,20 @@ def lineage_of(link: Link, requirements: Requirements, acknowledged: Acknowledge
     spec = requirements.specs.get(thread.spec)
     for lineage in spec.bearers.get(key(thread.entry.id), ()) if spec else ():
         heir = requirements.threads[lineage]
-        if any(_is_acknowledged(heir, each, acknowledged) for each in heir.versions):
+        if any(is_acknowledged(heir, each, acknowledged) for each in heir.versions):
             return lineage
     return thread.lineage
 
 
 def tests_of(
-    lineage: str, links: Iterable[tuple[str, Link]], requirements: Requirements, acknowledged: Acknowledged
+    lineage: str,
+    links: Iterable[tuple[str, Link]],
+    requirements: Requirements,
+    acknowledged: Acknowledged,
+    proofs: dict[str, ProofLag],
 ) -> list[TestLag]:
     """The narrowest: a module's docstring counts only where no test function cites the requirement."""
-    found = list(_lags(lineage, links, requirements, acknowledged))
+    found = list(_lags(lineage, links, requirements, acknowledged, proofs))
     is_alive = lineage in requirements.threads
     return (is_alive and [each for each in found if not each.only_traces]) or found
 
@@ -96,7 +104,7 @@ def standing_of(lineage: str, tests: list[TestLag], requirements: Requirements) 
         thread.entry.status,
         state,
         sum(1 for each in missed if each.fingerprint),
-        since and since.time,
+        (since and since.time) or None,
         since and since.commit,
         len(tests) + thread.entry.has_doctest,
     )
@@ -105,35 +113,29 @@ def standing_of(lineage: str, tests: list[TestLag], requirements: Requirements) 
 def may_lag(doubt: Doubt, requirements: Requirements, acknowledged: Acknowledged) -> list[Thread]:
     """The meanings of a citation under which its test would be stale or orphaned."""
     threads = ((requirements.find(each.lineage), each.fingerprint) for each in doubt.readings)
-    return [thread for thread, seen in threads if thread and _missed(thread, seen, acknowledged)]
+    return [thread for thread, seen in threads if thread and missed_versions(thread, seen, acknowledged)]
 
 
 def _lags(
-    lineage: str, links: Iterable[tuple[str, Link]], requirements: Requirements, acknowledged: Acknowledged
+    lineage: str,
+    links: Iterable[tuple[str, Link]],
+    requirements: Requirements,
+    acknowledged: Acknowledged,
+    proofs: dict[str, ProofLag],
 ) -> Iterator[TestLag]:
     thread = requirements.find(lineage)
     for path, link in links:
         if not thread or not link.reading:
             yield TestLag(path, link, "orphaned", ())
             continue
-        is_vouched_for = _is_acknowledged(thread, thread.versions[-1], acknowledged)
-        missed = _missed(thread, link.reading.fingerprint, acknowledged)
+        is_vouched_for = is_acknowledged(thread, thread.versions[-1], acknowledged)
+        missed = missed_versions(thread, link.reading.fingerprint, acknowledged)
+        why = what_changed(thread.entry.id, missed) if missed else ""
+        if link.form == "generated" and (proof := proofs.get(path)) and proof.lineage == lineage:
+            missed, why = proof.missed, proof.why
         if lineage not in requirements.threads or thread.entry.status == "retired":
             yield TestLag(path, link, "orphaned", missed)
         elif missed:
-            yield TestLag(path, link, "stale", missed)
+            yield TestLag(path, link, "stale", missed, why)
         else:
             yield TestLag(path, link, "current" if link.reading.is_known or is_vouched_for else "unknown", ())
-
-
-def _missed(thread: Thread, seen: str, acknowledged: Acknowledged) -> tuple[Version, ...]:
-    for index in range(len(thread.versions) - 1, -1, -1):
-        version = thread.versions[index]
-        if version.fingerprint == seen or _is_acknowledged(thread, version, acknowledged):
-            return thread.versions[index + 1 :]
-    return thread.versions[-1:]  # The test saw a wording that this history does not hold.
-
-
-def _is_acknowledged(thread: Thread, version: Version, acknowledged: Acknowledged) -> bool:
-    names = ((thread.spec, thread.entry.id), *thread.former_names) if acknowledged else ()
-    return any((*name, version.fingerprint) in acknowledged for name in names)

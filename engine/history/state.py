@@ -20,6 +20,9 @@ class Entry(NamedTuple):
     has_doctest: bool
     test_links: tuple[str, ...]
     """Its [@test] links, as node ids or paths from the project's root."""
+    wording: str = ""
+    """The fingerprint of its text and examples alone."""
+    surroundings: str = ""
 
 
 class Stamp(NamedTuple):
@@ -28,12 +31,20 @@ class Stamp(NamedTuple):
     time: int
     is_blind: bool = False
     """What came before it cannot be seen."""
+    committed: int = 0
+    """Later than `time` for a commit that was rebased, cherry-picked or amended."""
 
 
 class Version(NamedTuple):
     fingerprint: str
     commit: str | None
     time: int
+    wording: str = ""
+    old: str = ""
+    new: str = ""
+    """The words that went and those that came."""
+    part: str = ""
+    """For a version of a spec's context: the part of it that changed."""
 
 
 class Thread(NamedTuple):
@@ -61,6 +72,12 @@ class SpecState(NamedTuple):
     targets: tuple[str, ...]
     test_links: tuple[tuple[str, str], ...]
     """(what it links to, lineage)"""
+    fingerprints: tuple[str, ...]
+    context: str
+    sketch: str
+    """Today's hashes of its context, as in a proof's basis."""
+    contexts: dict[str, Version]
+    """By each hash that its context has had. Those that differ only by typos share a version."""
 
 
 class Requirements(NamedTuple):
@@ -100,6 +117,8 @@ class Memory(NamedTuple):
     digest: str
     readings: dict[str, tuple[Reading, ...]]
     """By the key of the cited id."""
+    syntaxes: tuple[str, ...] = ()
+    """The digests of the syntax trees that it has had with these checks. The last is today's."""
 
 
 class Link(NamedTuple):
@@ -136,6 +155,10 @@ class State(NamedTuple):
     """The blob of each file that may be a spec, and of the lock."""
     requirements: Requirements = Requirements()
     files: dict[str, FileState] = {}
+    first_seen: dict[str, tuple[str, bool]] = {}
+    """By a test's checks and a lineage: the fingerprint that they first saw, and whether that is known."""
+    meanings: dict[str, str] = {}
+    """The whole fingerprint of each lock entry that holds only that of a wording."""
 
 
 class Change(NamedTuple):
@@ -149,11 +172,18 @@ class Change(NamedTuple):
     old_requirement_id: str | None
 
 
+def texts_of(old: Entry, new: Entry) -> tuple[str, str]:
+    """They include the examples and the surroundings only where those differ."""
+    parts = [(old.text, new.text)]
+    if old.fingerprint != new.fingerprint:
+        others = [(old.examples, new.examples), (old.surroundings, new.surroundings)]
+        parts += [(before, after) for before, after in others if before != after]
+    before, after = ("\n".join(filter(None, side)) for side in zip(*parts, strict=True))
+    return before, after
+
+
 def change_between(old: Thread, spec: str, new: Entry) -> Change:
-    """The texts include the examples only where those differ."""
-    before, after = old.entry.text, new.text
+    before, after = texts_of(old.entry, new)
     is_changed = old.entry.fingerprint != new.fingerprint
-    if is_changed and old.entry.examples != new.examples:
-        before, after = f"{before}\n{old.entry.examples}".strip(), f"{after}\n{new.examples}".strip()
     kind = "changed" if is_changed else "moved"
     return Change(old.lineage, spec, new.id, kind, before, after, old.spec, old.entry.id)

@@ -4,12 +4,14 @@ import posixpath
 from collections.abc import Sequence
 
 from ..citations.scope import stem_of
+from ..lock import LOCK_FILE
 from .layout import Layout
 from .readings import Moment
 from .relink import relink
 from .sources import Sources
 from .state import Change, Requirements, Stamp, State
 from .threads import follow
+from .upgrade import meanings_in
 
 
 def advance(
@@ -17,9 +19,7 @@ def advance(
 ) -> tuple[State, list[Change]]:
     """`changes` are against the first parent, whose state is returned as it is if they do not bear on it."""
     first = parents[0]
-    documents = {
-        path: blob for path, blob in changes.items() if path in first.tree or layout.is_document(path)
-    }
+    documents = {path: blob for path, blob in changes.items() if path in first.tree or layout.is_kept(path)}
     tests = {path: blob for path, blob in changes.items() if layout.is_test(path)}
     if not documents and not tests and len(parents) == 1:
         return first, []
@@ -29,14 +29,23 @@ def advance(
     requirements, drift = first.requirements, []
     if documents or len(parents) > 1:
         specs = {path: tree[path] for path in layout.specs_among(tree)}
-        requirements, drift = follow([each.requirements for each in parents], specs, stamp, sources)
-    state = State(tree, requirements, first.files)
+        others = layout.context_among(tree)
+        requirements, drift = follow([each.requirements for each in parents], specs, others, stamp, sources)
+    state = first._replace(tree=tree, requirements=requirements)
+    for other in parents[1:]:
+        state = state._replace(
+            first_seen=other.first_seen | state.first_seen, meanings=other.meanings | state.meanings
+        )
+    if LOCK_FILE in documents:
+        lock, revisions = sources.lock(tree.get(LOCK_FILE)), (requirements, first.requirements)
+        state = state._replace(meanings=meanings_in(lock, state.meanings, revisions))
     affected = set(_affected(first, state, documents))
     if tests or affected:
         worked_on = _worked_on(changes, requirements) if tests else frozenset()
         unseen = layout.ignored_specs.union(first.requirements.unreadable)
-        moment = Moment(requirements, stamp, worked_on, unseen)
-        state = state._replace(files=relink(parents, state, tests, affected, moment, sources))
+        moment = Moment(requirements, stamp, worked_on, unseen, dict(state.first_seen))
+        files = relink(parents, state, tests, affected, moment, sources)
+        state = state._replace(files=files, first_seen=moment.first_seen)
     return state, drift
 
 

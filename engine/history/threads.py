@@ -4,14 +4,22 @@ from collections.abc import Sequence
 
 from ..citations.labels import family, key
 from ..citations.syntax import short_hash
+from ..spec.context import changed_parts, context_sketch, excerpts
 from .sources import Name, Sources, SpecFile
-from .state import Change, Entry, Requirements, SpecState, Stamp, Thread, Version, change_between
+from .state import Change, Entry, Requirements, SpecState, Stamp, Thread, Version, change_between, texts_of
 
 
 def follow(
-    parents: Sequence[Requirements], blobs: dict[str, str], stamp: Stamp, sources: Sources
+    parents: Sequence[Requirements],
+    blobs: dict[str, str],
+    others: dict[str, str],
+    stamp: Stamp,
+    sources: Sources,
 ) -> tuple[Requirements, list[Change]]:
-    """`blobs` holds every spec of the revision. A merge reports only what none of its parents had."""
+    """`blobs` holds every spec of the revision, and `others` its settings files and context documents.
+
+    A merge reports only what none of its parents had.
+    """
     first = parents[0]
     readable = {
         path: blob
@@ -31,12 +39,12 @@ def follow(
     }
     edited = {
         path: spec
-        for path, blob in sorted(sources.combined(kept | readable).items())
+        for path, blob in sorted(sources.combined(kept | readable, others).items())
         if (kept.get(path) != blob or path in contested) and (spec := sources.spec(path, blob))
     }
     if not edited and not gone and len(parents) == 1:
         return first._replace(held=held, unreadable=unreadable), []
-    step = _Step(parents, edited, gone, stamp)
+    step = _Step(parents, edited, gone, stamp, sources)
     origins = [_origins(parent, edited, blobs.keys() | held.keys(), sources) for parent in parents]
     step.place(origins)
     return step.finish()._replace(held=held, unreadable=unreadable), step.changes
@@ -65,9 +73,14 @@ def _origins(
 
 class _Step:
     def __init__(
-        self, parents: Sequence[Requirements], edited: dict[str, SpecFile], gone: list[str], stamp: Stamp
+        self,
+        parents: Sequence[Requirements],
+        edited: dict[str, SpecFile],
+        gone: list[str],
+        stamp: Stamp,
+        sources: Sources,
     ) -> None:
-        self.parents, self.edited, self.stamp = parents, edited, stamp
+        self.parents, self.edited, self.stamp, self.sources = parents, edited, stamp, sources
         self.changes: list[Change] = []
         self.placed: dict[Name, str] = {}
         self.specs = dict(parents[0].specs)
@@ -90,9 +103,9 @@ class _Step:
         for path, entry, found in reworded:
             if not self._continue(path, entry, found, found):
                 new.append((path, entry))
-        restorable = {each.entry.fingerprint: each for each in self.removed.values()} if new else {}
+        restorable = {each.entry.wording: each for each in self.removed.values()} if new else {}
         for path, entry in new:
-            self._add(path, entry, restorable.get(entry.fingerprint))
+            self._add(path, entry, restorable.get(entry.wording))
 
     def finish(self) -> Requirements:
         for parent in self.parents:
@@ -113,7 +126,7 @@ class _Step:
         if old.entry != entry or old.spec != path or len(found) > 1:
             versions = _versions(old, found)
             if old.entry.fingerprint != entry.fingerprint:
-                versions += (self._version(entry.fingerprint),)
+                versions += (self._reworded(old.entry, entry),)
             is_news = all((each.spec, each.entry.id) != (path, entry.id) for each in found)
             if is_news or old.entry.fingerprint != entry.fingerprint:
                 self.changes.append(change_between(old, path, entry))
@@ -125,13 +138,16 @@ class _Step:
     def _add(self, path: str, entry: Entry, removed: Thread | None) -> None:
         if removed and removed.lineage not in self.threads:
             former = _former_names([removed], (path, entry.id))
-            thread = Thread(removed.lineage, path, entry, removed.versions[:-1], former)
+            versions = removed.versions[:-1]
+            if removed.entry.fingerprint != entry.fingerprint:
+                versions += (self._reworded(removed.entry, entry),)
+            thread = Thread(removed.lineage, path, entry, versions, former)
         else:
             # Free of the commit, so that it survives a rebase and is the same before and after committing.
-            lineage = short_hash(f"{path}\0{entry.id}\0{entry.fingerprint}")
+            lineage = short_hash(f"{path}\0{entry.id}\0{entry.wording}")
             while any(lineage in each for each in (self.threads, self.removed, self.parents[0].threads)):
                 lineage = short_hash(lineage)
-            thread = Thread(lineage, path, entry, (self._version(entry.fingerprint),))
+            thread = Thread(lineage, path, entry, (self._version(entry.fingerprint, entry.wording),))
         self._keep(thread)
         self.changes.append(Change(thread.lineage, path, entry.id, "added", None, entry.text, None, None))
 
@@ -144,8 +160,31 @@ class _Step:
         self.threads[thread.lineage] = thread
         self.placed[thread.spec, thread.entry.id] = thread.lineage
 
-    def _version(self, fingerprint: str) -> Version:
-        return Version(fingerprint, self.stamp.commit, self.stamp.time)
+    def _version(self, fingerprint: str, *details: str) -> Version:
+        return Version(fingerprint, self.stamp.commit, self.stamp.time, *details)
+
+    def _reworded(self, old: Entry, new: Entry) -> Version:
+        return self._version(new.fingerprint, new.wording, *excerpts(*texts_of(old, new)))
+
+    def _contexts(self, path: str, spec: SpecFile, lineages: tuple[str, ...]) -> dict[str, Version]:
+        earlier = []
+        for parent in self.parents:
+            former_paths = (parent.threads[each].spec for each in lineages if each in parent.threads)
+            if name := path if path in parent.specs else next(former_paths, None):
+                earlier.append((parent.specs[name], self.sources.spec(name, parent.specs[name].blob)))
+        contexts = {
+            each: version for state, _ in reversed(earlier) for each, version in state.contexts.items()
+        }
+        if spec.context in contexts:
+            return contexts
+        version = self._version(spec.context)
+        for state, file in reversed(earlier):
+            old, new = file.context_parts if file else {}, spec.context_parts
+            if not (parts := changed_parts(old, new)):
+                return contexts | {spec.context: state.contexts[state.context]}
+            texts = (" ".join(side.get(part, "") for part in parts) for side in (old, new))
+            version = self._version(spec.context, "", *excerpts(*texts), " and ".join(parts))
+        return contexts | {spec.context: version}
 
     def _spec_state(self, path: str, spec: SpecFile) -> SpecState:
         lineages = tuple(self.placed[path, entry.id] for entry in spec.entries)
@@ -164,7 +203,19 @@ class _Step:
         else:
             bearers = _bearers(spec.entries, lineages)
             families = tuple(sorted({family(key(each.id)) for each in spec.entries}))
-        return SpecState(spec.blob, lineages, bearers, families, spec.tests, spec.targets, links)
+        return SpecState(
+            spec.blob,
+            lineages,
+            bearers,
+            families,
+            spec.tests,
+            spec.targets,
+            links,
+            tuple(each.fingerprint for each in spec.entries),
+            spec.context,
+            context_sketch(spec.context_parts),
+            self._contexts(path, spec, lineages),
+        )
 
 
 def _versions(chosen: Thread, found: list[Thread]) -> tuple[Version, ...]:

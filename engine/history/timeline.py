@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ..citations.python import LARGEST_TEST_FILE
-from ..lock import LOCK_FILE, read_lock
+from ..lock import LOCK_FILE, Lock, read_lock
 from ..records import digest
 from ..spec.discovery import SPEC_SUFFIXES
 from ..spec.project import Project
@@ -24,6 +24,7 @@ from .sources import Sources
 from .standing import Standing
 from .state import Change, Stamp, State
 from .step import advance
+from .upgrade import understood
 
 _LARGEST_FILE = max(MAX_SPEC_BYTES, LARGEST_TEST_FILE) + 1  # enough for a reader to refuse it
 
@@ -47,7 +48,8 @@ class Timeline:
         self.files = self.repository.files() if self.repository else list(files_outside_git(project.root))
         self.head = self.repository and self.repository.head
         self.boundary = self.repository.boundary if self.repository else frozenset()
-        self.lock = read_lock(project.root)
+        self.stored_lock = read_lock(project.root)
+        self._locks: dict[str | None, tuple[dict[str, str], Lock]] = {}
         self.layout = Layout(project, self.files)
         self.sources = Sources(self.repository, memo, project.settings)
         self.rules = digest(self.layout.rules, sorted(self.boundary), memo.path.name)
@@ -56,8 +58,11 @@ class Timeline:
         self.ledger = Ledger()
         on_disk = self._read_work_tree()
         self.checkpoint = self._catch_up(memo.get(self.rules, Checkpoint) or Checkpoint())
+        today, changes, time = self._with_work_tree(on_disk)
+        self.lock = understood(self.stored_lock, today.meanings, today.requirements)
+        """With whole fingerprints."""
         self._head_as_recalled = self._recall_head()
-        self.uncommitted = self._add_work_tree(on_disk)
+        self.uncommitted = self._add_work_tree(today, changes, time)
 
     @property
     def state(self) -> State:
@@ -123,7 +128,9 @@ class Timeline:
         for position, (commit, state, changes) in enumerate(
             self._walk(commits, checkpoint), checkpoint.commits
         ):
-            is_respelt = any(path in state.requirements.specs for path in commit.changes)
+            is_respelt = any(path in state.requirements.specs for path in commit.changes) or any(
+                each.contexts[each.context].commit == commit.sha for each in state.requirements.specs.values()
+            )
             standings, dropped = self._move_ledger(state)
             if changes or standings or dropped or is_respelt:
                 revisions.append(Revision(commit.sha, commit.time, position, changes, standings, dropped))
@@ -148,7 +155,8 @@ class Timeline:
         made_at: dict[Change, int] = {}
         for position, commit in enumerate(commits):
             parents = [states[each] for each in commit.parents] or [State()]
-            stamp = Stamp(commit.sha, commit.time, commit.sha in self.boundary or self.sources.is_incomplete)
+            is_blind = commit.sha in self.boundary or self.sources.is_incomplete
+            stamp = Stamp(commit.sha, commit.time, is_blind, commit.committed)
             states[commit.sha], changes = advance(parents, commit.changes, stamp, self.layout, self.sources)
             self.layout.former_names -= renamed_in.get(commit.sha, set())
             past = 1 << position
@@ -182,23 +190,25 @@ class Timeline:
         return found
 
     def _move_ledger(self, state: State) -> tuple[list[Standing], list[str]]:
-        return self.ledger.move_to(state, self.sources.acknowledged(state.tree.get(LOCK_FILE)))
+        blob = state.tree.get(LOCK_FILE)
+        if blob not in self._locks or self._locks[blob][0] is not state.meanings:
+            lock = understood(self.sources.lock(blob), state.meanings, state.requirements)
+            self._locks = {blob: (state.meanings, lock)}
+        return self.ledger.move_to(state, self._locks[blob][1])
 
     def _read_work_tree(self) -> dict[str, str]:
         """The blob that each file would be. git is not asked: it would run the repository's filters."""
         root, blobs = self.project.root, {}
+        in_use = {LOCK_FILE, *self.layout.context_files, *(spec.path for spec in self.project.specs)}
         object_format = self.repository.object_format if self.repository else "sha1"
-        for path in {*self.files, *self.layout.ignored_specs, LOCK_FILE}:
-            if (self.layout.is_test(path) or self.layout.is_document(path)) and (root / path).is_file():
-                if (root / path).is_symlink() and all(spec.path != path for spec in self.project.specs):
+        for path in {*self.files, *self.layout.ignored_specs, *self.layout.context_files, LOCK_FILE}:
+            if (self.layout.is_test(path) or self.layout.is_kept(path)) and (root / path).is_file():
+                if (root / path).is_symlink() and path not in in_use:
                     continue
                 with suppress(OSError), (root / path).open("rb") as file:
                     data = file.read() if path == LOCK_FILE else file.read(_LARGEST_FILE)
                     blobs[path] = blob_name(data, object_format)
                     self.sources.on_disk[blobs[path]] = data
-        if not any(path.endswith(".feature") for path in blobs):  # else the project's specs are combined
-            specs = (spec for spec in self.project.specs if spec.path in blobs)
-            self.sources.already_read = {(spec.path, blobs[spec.path]): spec for spec in specs}
         return blobs
 
     def _recall_head(self) -> Revision | None:
@@ -209,7 +219,7 @@ class Timeline:
         standings, dropped = self._move_ledger(recalled(checkpoint.state, self.lock, self.sources))
         return Revision(checkpoint.head, checkpoint.time, checkpoint.commits - 1, [], standings, dropped)
 
-    def _add_work_tree(self, on_disk: dict[str, str]) -> Revision | None:
+    def _with_work_tree(self, on_disk: dict[str, str]) -> tuple[State, list[Change], int]:
         base = self.checkpoint.state
         committed = base.tree | {path: file.blob for path, file in base.files.items()}
         edits = {
@@ -220,8 +230,10 @@ class Timeline:
         times = [(self.project.root / path).stat().st_mtime for path, blob in edits.items() if blob]
         time = int(max(times, default=self.project.root.stat().st_mtime))
         stamp = Stamp(None, time, is_blind=not self.repository)
-        state, changes = advance([base], edits, stamp, self.layout, self.sources)
-        if state is base:
+        return *advance([base], edits, stamp, self.layout, self.sources), time
+
+    def _add_work_tree(self, state: State, changes: list[Change], time: int) -> Revision | None:
+        if state is self.checkpoint.state:
             return None
         standings, dropped = self._move_ledger(
             recalled(state, self.lock, self.sources) if self.leans_on_lock else state

@@ -7,7 +7,7 @@ from ..records import Record
 from ..spec.project import Project
 from . import answers, notes
 from .functions import WHOLE_FILE, functions_of
-from .records import CitedTest
+from .records import CitedTest, GeneratedTests
 from .standing import TestLag
 from .timeline import Timeline, open_timeline
 
@@ -15,6 +15,8 @@ from .timeline import Timeline, open_timeline
 class Survey(Record):
     cited: list[CitedTest]
     """Those that may decide a verdict."""
+    generated: dict[str, GeneratedTests] = {}
+    """By the path in a proof of the lock."""
     lineages: dict[tuple[str, str], str]
     """By spec and id."""
     notes: list[str]
@@ -31,6 +33,7 @@ def survey(project: Project, home: Path) -> Survey:
         wanted = {spec.path for spec in project.specs}
         return Survey(
             cited=cited_tests(timeline, wanted),
+            generated=dict(_generated(timeline)),
             lineages=lineages_of(timeline),
             notes=[*notes.gaps(timeline), *notes.about_citations(timeline)],
             accepted=answers.accepted_findings(timeline),
@@ -52,6 +55,23 @@ def lineages_of(timeline: Timeline) -> dict[tuple[str, str], str]:
     return {(each.spec, each.entry.id): each.lineage for each in threads if each.spec in specs}
 
 
+def _generated(timeline: Timeline) -> Iterator[tuple[str, GeneratedTests]]:
+    for proof in timeline.stored_lock.proofs:
+        if lag := timeline.ledger.proofs.get(proof.path):
+            thread = timeline.state.requirements.threads[lag.lineage]
+            yield (
+                proof.path,
+                GeneratedTests(
+                    spec=thread.spec,
+                    requirement_id=thread.entry.id,
+                    why_stale=lag.why,
+                    neighbours=dict(
+                        zip(proof.basis.neighbours, (new for _, new in lag.neighbours), strict=False)
+                    ),
+                ),
+            )
+
+
 def _cited(timeline: Timeline, lineages: dict[tuple[str, str], str]) -> Iterator[CitedTest]:
     digests: dict[str, dict[str, str]] = {}
     for (spec, requirement_id), lineage in sorted(lineages.items()):
@@ -62,7 +82,7 @@ def _cited(timeline: Timeline, lineages: dict[tuple[str, str], str]) -> Iterator
             if test.path not in digests:
                 file = timeline.sources.tests(timeline.state.files[test.path].blob, True)
                 functions = functions_of(test.path, file, [], timeline.state, timeline.sources)
-                digests[test.path] = {each.name: each.digest for each in functions if each.name != WHOLE_FILE}
+                digests[test.path] = {each.name: each.syntax for each in functions if each.name != WHOLE_FILE}
             for name in _functions(test, digests[test.path], timeline):
                 node_id = f"{test.path}::{name}"
                 found[node_id] = CitedTest(
@@ -70,7 +90,7 @@ def _cited(timeline: Timeline, lineages: dict[tuple[str, str], str]) -> Iterator
                     spec=spec,
                     requirement_id=requirement_id,
                     digest=digests[test.path][name],
-                    stale=test.state == "stale",
+                    why_stale=test.why,
                 )
         yield from found.values()
 

@@ -49,7 +49,7 @@ def context_sketch(parts: Mapping[str, str]) -> str:
 def changed_parts(old: Mapping[str, str], new: Mapping[str, str]) -> list[str]:
     """The names of the parts that differ by more than typos in the prose."""
     differing = [name for name in {**old, **new} if old.get(name) != new.get(name)]
-    return [name for name in differing if name != PROSE or not _differ_by_typos(old[name], new[name])]
+    return [name for name in differing if name != PROSE or not _differ_by_typos(old.get(name, ""), new[name])]
 
 
 def excerpts(old: str, new: str) -> tuple[str, str]:

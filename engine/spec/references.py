@@ -18,7 +18,8 @@ _TERM = re.compile(
 )
 _PLAIN_TERM = re.compile(r"(?P<name>[\w' -]{1,60}?)\s*(?:[:：=–—]| - )")
 _DEFINING_SENTENCE = re.compile(
-    r"An? ([\w -]{1,40}?) (?:is|counts as) |(?:An? |The )?\W?([\w -]{1,40}?)\W? (?:means|is defined as|refers to) "
+    r"An? ([\w -]{1,40}?) (?:is|counts as) "
+    r"|(?:An? |The )?\W?([\w -]{1,40}?)\W? (?:means|is defined as|refers to) "
     r"|(?:The )?([\w -]{1,40}?) (?:is|are) [^.]*\d"
 )
 _NUMBERED_PART = re.compile(r"(?i)\b(?:table|appendix|annex|figure|schedule) (?:\d+(?:\.\d+)*|[a-z])\b")
@@ -117,8 +118,7 @@ def _terms(block: Block, *, in_glossary: bool) -> Iterator[Referent]:
     is_entry = in_glossary or block.kind == "item"
     if term := _TERM.match(block.lead) or (is_entry and _PLAIN_TERM.match(plain(block.lead))):
         yield Referent(re.split(r"[/,()]", plain(term["name"])), _text([block]), lines, True)
-    elif block.kind == "paragraph":
-        text = plain(block.text)
+    elif block.kind == "paragraph" and (text := plain(block.text)):
         sentences = [text[start:end] for start, end in sentence_spans(text)]
         for sentence in sentences:
             if defined := _DEFINING_SENTENCE.match(sentence):

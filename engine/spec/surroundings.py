@@ -56,9 +56,9 @@ def add_headings_and_lead_ins(document: Section, drafts: Sequence[Draft]) -> set
                 used.update(_lines(block))
             elif block.kind == "paragraph" and block.line not in whole:
                 text = plain(block.text)
-                last = next((text[start:end] for start, end in reversed(sentence_spans(text))), "")
                 if _SAYS_NOTHING.fullmatch(text):
                     continue
+                last = next((text[start:end] for start, end in reversed(sentence_spans(text))), "")
                 if is_opening:
                     lead_in.append((block, text))
                 elif last.endswith((":", "：")) or (block.line not in sentences and _announces(last)):
@@ -72,9 +72,9 @@ def add_headings_and_lead_ins(document: Section, drafts: Sequence[Draft]) -> set
         for inner in section.subsections:
             assert inner.heading
             give(_lines(inner.heading), above + own)
-            if any(line in starting for block in inner.body() for line in _lines(block)):
-                used.update(_lines(inner.heading))
             is_first = section is document and inner is document.subsections[0] and inner.heading.level == 1
+            if not is_first and any(line in starting for block in inner.body() for line in _lines(block)):
+                used.update(_lines(inner.heading))
             read_section(inner, above if is_title else above + own, is_title=is_first)
 
     read_section(document, [], is_title=True)

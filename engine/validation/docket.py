@@ -19,7 +19,7 @@ from ..workbench import Workbench
 from .freeze import code_digest, models_digest
 from .rating import Assignment
 from .records import Check, Frozen, Proof, Setback
-from .shelf import Shelf
+from .shelf import Shelf, Shelved
 
 PROVING_ROLES: tuple[Role, ...] = ("splitter", "tester", "critic", "mutator", "judge")
 
@@ -31,6 +31,8 @@ class Docket:
     frozen: Frozen | None = None
     """Evidence that holds for today's spec."""
     stale: Frozen | None = None
+    why_stale: str = ""
+    """What changed after its generated tests were written. Empty if only their own file did."""
     source_of_evidence: str | None = None
     """lock, home or run."""
     setback: Setback | None = None
@@ -109,19 +111,22 @@ class Docket:
         return not is_final and (proof.provisional or proof.models != models_digest(bench.models))
 
     def accept(self, frozen: Frozen) -> None:
-        self.frozen, self.stale, self.source_of_evidence = frozen, None, "run"
+        self.frozen, self.stale, self.why_stale, self.source_of_evidence = frozen, None, "", "run"
 
     def note_recheck(self, *, overruled: bool) -> None:
         if overruled:
             self.frozen, self.stale = None, self.frozen
+            self.why_stale = (
+                "another requirement changed, and no implementation of the spec passes these tests"
+            )
         elif self.frozen:
             proof = self.frozen.proof.model_copy(update={"company": self.assignment.company})
             self.frozen = self.frozen.model_copy(update={"proof": proof})
 
 
 def open_dockets(group: Group, shelf: Shelf, survey: Survey) -> list[Docket]:
-    reworded = _acknowledged_rewordings(group, shelf)
-    dockets = [_open(group, requirement, shelf, survey.cited, reworded) for requirement in group.requirements]
+    companies = _same_companies(group, shelf, survey)
+    dockets = [_open(group, requirement, shelf, survey, companies) for requirement in group.requirements]
     for docket in dockets:
         docket.disowned = docket.name in survey.out_of_date
     return dockets
@@ -144,10 +149,10 @@ def with_neighbours(chosen: list[Docket], everyone: list[Docket]) -> list[Docket
 
 
 def _open(
-    group: Group, requirement: Requirement, shelf: Shelf, cited: list[CitedTest], reworded: Mapping[str, str]
+    group: Group, requirement: Requirement, shelf: Shelf, survey: Survey, companies: set[str]
 ) -> Docket:
-    own, own_files = _own_tests(group, requirement, shelf, cited)
-    candidates = shelf.candidates(requirement)
+    own, own_files = _own_tests(group, requirement, shelf, survey.cited)
+    candidates = _candidates(requirement, shelf, survey)
     in_lock = next((each.frozen.proof.path for each in candidates if each.place == "lock"), None)
     path = in_lock or shelf.path_for(requirement)
     assignment = Assignment(
@@ -160,16 +165,39 @@ def _open(
         project_runs=not group.unwritten and requirement.status != "planned",
     )
     for frozen, place in candidates:
-        proof = _rebound(frozen.proof, assignment, group, reworded)
-        source = assignment.edited or frozen.source
-        if _holds(proof, source, assignment):
+        source, standing = assignment.edited or frozen.source, survey.generated.get(frozen.proof.path)
+        neighbours = standing.neighbours if standing and place == "lock" else {}
+        proof = _rebound(frozen.proof, assignment, neighbours, companies)
+        fits_the_spec = (
+            standing and not standing.why_stale if place == "lock" else _is_for(frozen.proof, assignment)
+        )
+        if (
+            fits_the_spec
+            and proof.basis.tests == content_digest(source)
+            and not _code_change(proof, assignment)
+        ):
             same = (each.frozen for each in candidates if each.frozen.proof.basis.tests == proof.basis.tests)
             mutants = [mutant for each in same for mutant in each.mutants]
             kept = Frozen(proof=proof, source=source, edited=assignment.edited is not None, mutants=mutants)
             return Docket(group, assignment, frozen=kept, source_of_evidence=place)
     # What the home remembers of other wordings is not in the tree, so it is nobody's stale test.
     in_tree = (each.frozen for each in candidates if each.place == "lock" and each.frozen.source)
-    return Docket(group, assignment, stale=next(in_tree, None))
+    if not (stale := next(in_tree, None)):
+        return Docket(group, assignment)
+    standing = survey.generated.get(stale.proof.path)
+    why = standing.why_stale if standing else "the requirement that these tests were written for is gone"
+    return Docket(group, assignment, stale=stale, why_stale=why or _code_change(stale.proof, assignment))
+
+
+def _candidates(requirement: Requirement, shelf: Shelf, survey: Survey) -> list[Shelved]:
+    """Less the lock's proofs that the history gives to another requirement."""
+    found = shelf.candidates(requirement)
+    if requirement.surroundings:  # A proof may hold the fingerprint of the wording alone.
+        bare = requirement.model_copy(update={"fingerprint": requirement.wording_fingerprint})
+        found = [*(each for each in shelf.candidates(bare) if each not in found), *found]
+    owners = ((each, each.place == "lock" and survey.generated.get(each.frozen.proof.path)) for each in found)
+    me = (requirement.spec, requirement.id)
+    return [each for each, owner in owners if not owner or (owner.spec, owner.requirement_id) == me]
 
 
 def _own_tests(
@@ -190,41 +218,53 @@ def _own_tests(
             digest=test.digest,
             also_cites=[each.requirement_id for each in others],
         )
-        checks.append(
-            check.rated("stale", "the requirement changed after this test did") if test.stale else check
-        )
+        checks.append(check.rated("stale", test.why_stale) if test.stale else check)
     return checks, files
 
 
-def _holds(proof: Proof, source: str, assignment: Assignment) -> bool:
+def _is_for(proof: Proof, assignment: Assignment) -> bool:
+    """The home is only a cache, so its proof must have been made for exactly today's spec."""
     setting, basis = assignment.brief.setting, proof.basis
     in_force = {each.fingerprint for each in setting.spec.requirements if each.status != "retired"}
     return (
         basis.requirement == assignment.brief.requirement.fingerprint
         and basis.context == setting.context_fingerprint
-        and basis.tests == content_digest(source)
-        and proof.targets == setting.targets
         and set(basis.neighbours) <= in_force
-        and basis.interface.items() <= interface_hashes(setting.interface).items()
     )
 
 
-def _acknowledged_rewordings(group: Group, shelf: Shelf) -> dict[str, str]:
-    """Old fingerprint to new, where a person has said that the tests still hold."""
-    accepted = {(each.spec, each.requirement_id, each.fingerprint) for each in shelf.lock.acknowledgements}
+def _code_change(proof: Proof, assignment: Assignment) -> str:
+    """How the code that the tests call has changed since they were proved, if it has."""
+    setting = assignment.brief.setting
+    if proof.targets != setting.targets:
+        return f"the targets changed: {', '.join(proof.targets)} → {', '.join(setting.targets) or 'none'}"
+    changed = sorted(
+        name for name, _ in proof.basis.interface.items() - interface_hashes(setting.interface).items()
+    )
+    return f"the interface of {', '.join(changed)} changed after these tests were written" if changed else ""
+
+
+def _same_companies(group: Group, shelf: Shelf, survey: Survey) -> set[str]:
+    """The hashes that the group's requirements have had with the meaning that they have today."""
+    proved = {
+        (standing.spec, standing.requirement_id): proof.basis.requirement
+        for proof in shelf.lock.proofs
+        if (standing := survey.generated.get(proof.path)) and not standing.why_stale
+    }
+    members = [(proved.get((each.spec, each.id)), each) for each in group.requirements]
     return {
-        candidate.frozen.proof.basis.requirement: requirement.fingerprint
-        for requirement in group.setting.spec.requirements
-        if (requirement.spec, requirement.id, requirement.fingerprint) in accepted
-        for candidate in shelf.candidates(requirement)[:1]
+        company_of([old or each.fingerprint for old, each in members]),
+        company_of([old or each.wording_fingerprint for old, each in members]),
     }
 
 
-def _rebound(proof: Proof, assignment: Assignment, group: Group, reworded: Mapping[str, str]) -> Proof:
-    """The proof under today's labels, file names and acknowledged wordings."""
+def _rebound(
+    proof: Proof, assignment: Assignment, neighbours: Mapping[str, str], companies: set[str]
+) -> Proof:
+    """The proof under today's labels, file names and fingerprints."""
 
     def today(fingerprints: list[str]) -> list[str]:
-        return sorted(reworded.get(each, each) for each in fingerprints)
+        return sorted(filter(None, (neighbours.get(each, each) for each in fingerprints)))
 
     own = {each.digest: each.node_id for each in assignment.own}
     generated = [each for each in proof.checks if each.origin == "generated"]
@@ -238,18 +278,23 @@ def _rebound(proof: Proof, assignment: Assignment, group: Group, reworded: Mappi
     lost_a_killer = any(
         old.killed_by and not new.killed_by for old, new in zip(proof.kills, kills, strict=True)
     )
-    formerly = {new: old for old, new in reworded.items()}
-    same_company = proof.company == company_of(
-        [formerly.get(each.fingerprint, each.fingerprint) for each in group.requirements]
+    brief = assignment.brief
+    basis = proof.basis.model_copy(
+        update={
+            "requirement": brief.requirement.fingerprint,
+            "neighbours": today(proof.basis.neighbours),
+            "context": brief.setting.context_fingerprint,
+        }
     )
-    basis = {"requirement": today([proof.basis.requirement])[0], "neighbours": today(proof.basis.neighbours)}
+    if basis != proof.basis:
+        basis = basis.model_copy(update={"sketch": brief.setting.context_sketch})
     return proof.model_copy(
         update={
             "spec": assignment.brief.requirement.spec,
             "requirement_id": assignment.brief.requirement.id,
             "path": assignment.path,
-            "basis": proof.basis.model_copy(update=basis),
-            "company": assignment.company if same_company else proof.company,
+            "basis": basis,
+            "company": assignment.company if proof.company in companies else proof.company,
             "checks": [
                 each.model_copy(
                     update={"node_id": node_ids[each.node_id], "relies_on": today(each.relies_on)}

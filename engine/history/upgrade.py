@@ -1,0 +1,106 @@
+"""Reads lock entries whose fingerprints cover only a requirement's wording, and not its surroundings.
+
+Such an entry means the requirement as it stood in the revision whose lock first held the entry. So it is
+current after an upgrade, and a later edit to the surroundings makes it stale.
+"""
+
+from collections.abc import Callable, Sequence
+from functools import cache
+from typing import TypeVar
+
+from ..lock import Lock
+from ..validation.records import Proof
+from .records import Accepted, Acknowledgement, Outdated, PinnedLink
+from .state import Requirements, Thread
+
+Translate = Callable[[str, str, str, str], str]
+"""From the kind of entry, its spec, its id and its fingerprint. A proof's kind is its context's hash."""
+
+Entry = TypeVar("Entry", Acknowledgement, Accepted, Outdated, PinnedLink)
+_KINDS = ("acknowledged", "accepted", "outdated", "pinned")
+
+
+def meanings_in(lock: Lock, known: dict[str, str], revisions: Sequence[Requirements]) -> dict[str, str]:
+    """`known`, with the whole fingerprint of each new entry. `revisions` are this one and its parent."""
+    found = dict(known)
+
+    @cache
+    def by_wording(index: int) -> dict[str, list[Thread]]:
+        threads: dict[str, list[Thread]] = {}
+        for thread in revisions[index].threads.values():
+            for version in thread.versions:
+                threads.setdefault(version.wording, []).append(thread)
+        return threads
+
+    def note(kind: str, spec: str, label: str, wording: str) -> str:
+        if (key := _key(kind, spec, label, wording)) not in found:
+            # A proof that fits neither revision's context was made for other surroundings.
+            fitting = (
+                index
+                for index, each in enumerate(revisions)
+                if kind in _KINDS or any(kind == state.context for state in each.specs.values())
+            )
+            threads = [thread for index in fitting for thread in by_wording(index).get(wording, ())]
+            thread = max(
+                threads, key=lambda each: (each.has_borne(spec, label), each.spec == spec), default=None
+            )
+            found[key] = whole_fingerprint(thread, wording) if thread else wording
+        return wording
+
+    _translated(lock, note)
+    return found
+
+
+def understood(lock: Lock, meanings: dict[str, str], requirements: Requirements) -> Lock:
+    """The lock with whole fingerprints."""
+    today = {each.entry.fingerprint for each in requirements.threads.values()} if meanings else ()
+
+    def translate(kind: str, spec: str, label: str, wording: str) -> str:
+        # These two kinds do not show their age, so one that fits today's fingerprint is taken at its word.
+        is_whole = kind in ("accepted", "outdated") and wording in today
+        return wording if is_whole else meanings.get(_key(kind, spec, label, wording), wording)
+
+    return _translated(lock, translate) if meanings else lock
+
+
+def whole_fingerprint(thread: Thread, fingerprint: str) -> str:
+    """Of the requirement's latest version with this wording."""
+    fitting = (each.fingerprint for each in reversed(thread.versions) if each.wording == fingerprint)
+    return next(fitting, fingerprint)
+
+
+def _translated(lock: Lock, translate: Translate) -> Lock:
+    def entry(kind: str, old: Entry) -> Entry:
+        whole = translate(kind, old.spec, old.requirement_id, old.fingerprint)
+        return old.model_copy(update={"fingerprint": whole})
+
+    def proof(old: Proof) -> Proof:
+        basis = old.basis
+        whole = {
+            "requirement": translate(basis.context, old.spec, old.requirement_id, basis.requirement),
+            "neighbours": [translate(basis.context, old.spec, "", each) for each in basis.neighbours],
+        }
+        return old.model_copy(update={"basis": basis.model_copy(update=whole)})
+
+    changes: dict[str, object] = {
+        "acknowledgements": [
+            each if each.sketch else entry("acknowledged", each) for each in lock.acknowledgements
+        ],
+        "accepted": [entry("accepted", each) for each in lock.accepted],
+        "outdated": [entry("outdated", each) for each in lock.outdated],
+        "proofs": [each if each.basis.sketch else proof(each) for each in lock.proofs],
+    }
+    if not any(each.checks for each in lock.cited.values()):
+        changes["cited"] = {
+            node_id: test.model_copy(update={"links": [entry("pinned", each) for each in test.links]})
+            for node_id, test in lock.cited.items()
+        }
+        changes["wordings"] = {
+            spec: {label: translate("pinned", spec, label, each) for label, each in wordings.items()}
+            for spec, wordings in lock.wordings.items()
+        }
+    return lock.model_copy(update=changes)
+
+
+def _key(*parts: str) -> str:
+    return "\0".join(parts)
