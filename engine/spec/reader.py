@@ -59,9 +59,9 @@ def parse_spec(path: str, data: bytes, settings: SpecSettings | None = None) -> 
     _refuse_duplicates(path, drafts)
     _give_slugs(drafts)
     context = _context(lines, reading.front_matter_lines, drafts)
-    surrounding = _add_surroundings(reading.document, drafts, lines)
-    shared = ["" if number in surrounding else line for number, line in enumerate(lines, 1)]
     claimed = {line for draft in drafts for line in range(draft.line, draft.end_line + 1)}
+    surrounding = _add_surroundings(reading.document, drafts, lines, claimed)
+    shared = ["" if number in surrounding else line for number, line in enumerate(lines, 1)]
     loose_code = [
         b for b in descendants(reading.document.body()) if b.kind == "code" and b.line not in claimed
     ]
@@ -94,10 +94,12 @@ def _read_lines(path: str, data: bytes) -> tuple[str, list[str]]:
     return text, lines
 
 
-def _add_surroundings(document: Section, drafts: list[Draft], lines: list[str]) -> set[int]:
+def _add_surroundings(
+    document: Section, drafts: list[Draft], lines: list[str], claimed: set[int]
+) -> set[int]:
     """Returns the lines outside the requirements that count only for those that they bear on."""
     used = add_headings_and_lead_ins(document, drafts)
-    defined = list(referents_in(document, drafts))
+    defined = list(referents_in(document, claimed | used))
     labelled = [
         Referent([each.id], " ".join([each.text, *(example.text for example in each.examples)]))
         for each in drafts

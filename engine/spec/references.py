@@ -1,14 +1,15 @@
 """The terms, tables, sections and other requirements that a requirement refers to."""
 
 import re
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Set
+from functools import lru_cache
 from typing import NamedTuple
 
 from .blocks import Block, table_rows
-from .drafts import Draft, descendants
+from .drafts import descendants
 from .outline import Section, role_of
 from .sentences import sentence_spans
-from .wording import plain, words
+from .wording import CACHED_TEXTS, plain, words
 
 NAME_WORDS = 6  # the longest name of a term
 
@@ -25,6 +26,9 @@ _DEFINING_SENTENCE = re.compile(
 _NUMBERED_PART = re.compile(r"(?i)\b(?:table|appendix|annex|figure|schedule) (?:\d+(?:\.\d+)*|[a-z])\b")
 _ANCHOR = re.compile(r"\]\([^()#]*#([^()]+)\)")
 _NAMES_NOTHING = {"name", "description", "type", "value", "note", "id", "meaning", "definition", "example"}
+_METADATA = re.compile(
+    r"(?i)status|version|authors?|date|owner|created|(?:last )?updated|input|feature branch"
+)
 _ANY_TABLE = "table"
 
 
@@ -72,9 +76,8 @@ class Referents:
         return found
 
 
-def referents_in(document: Section, drafts: Sequence[Draft] = ()) -> Iterator[Referent]:
-    """All that the document defines outside its requirements."""
-    claimed = {line for each in drafts for line in range(each.line, each.end_line + 1)}
+def referents_in(document: Section, claimed: Set[int] = frozenset()) -> Iterator[Referent]:
+    """All that the document defines outside the `claimed` lines."""
     for section in document.walk():
         if section.role == "aside":
             continue
@@ -92,7 +95,9 @@ def referents_in(document: Section, drafts: Sequence[Draft] = ()) -> Iterator[Re
                 yield from _of_table(block, [*names, caption, *_NUMBERED_PART.findall(caption)])
             elif block.kind in ("item", "paragraph"):
                 caption = plain(block.lead)
-                yield from _terms(block, in_glossary=section.role == "context")
+                for term in _terms(block, in_glossary=section.role == "context"):
+                    is_metadata = is_title and _METADATA.fullmatch(term.names[0])
+                    yield term._replace(names=[]) if is_metadata else term
 
 
 def _names_of(section: Section) -> list[str]:
@@ -137,4 +142,9 @@ def _text(blocks: Collection[Block]) -> str:
 
 def _stems(text: str) -> tuple[str, ...]:
     """So that "gift cards" mentions Gift_Card."""
-    return tuple(re.sub(r"(?<=...)(?:ies|y|es|e|(?<!s)s)$", "", word) for word in words(text))
+    return tuple(map(_stem, words(text)))
+
+
+@lru_cache(CACHED_TEXTS)
+def _stem(word: str) -> str:
+    return re.sub(r"(?<=...)(?:ies|y|es|e|(?<!s)s)$", "", word)

@@ -132,6 +132,16 @@ def test_a_typo_is_told_from_an_edit(old, new, is_typo):
     assert is_typo or context_sketch({PROSE: old}) != context_sketch({PROSE: new})
 
 
+def test_the_fields_under_a_title_and_other_user_stories_are_no_terms():
+    stories = "".join(
+        f"## Requirement {n}\n**User Story:** As a {{}}\n1. The status SHALL be {n}\n" for n in (1, 2)
+    )
+    text = "# A\n**Status**: {}\n" + stories
+    before = fingerprints(text.format("Draft", "member", "guest"), "requirements.md")
+    after = fingerprints(text.format("Final", "member", "clerk"), "requirements.md")
+    assert [label for label in before if before[label] != after[label]] == ["2.1"]
+
+
 def test_excerpts_are_the_words_that_differ():
     assert excerpts("It caps at 30%.", "It caps at 35%.") == ("30%", "35%")
 
