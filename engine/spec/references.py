@@ -44,10 +44,10 @@ class Referent(NamedTuple):
 class Referents:
     def __init__(self, referents: Iterable[Referent]) -> None:
         self._by_name: dict[tuple[str, ...], list[Referent]] = {}
+        too_general = {(), *map(_stems, _NAMES_NOTHING)}
         for referent in referents:
-            for name in {_stems(name) for name in referent.names} - {()}:
-                if len(name) > 1 or name[0] not in _NAMES_NOTHING:
-                    self._by_name.setdefault(name, []).append(referent)
+            for name in set(map(_stems, referent.names)) - too_general:
+                self._by_name.setdefault(name, []).append(referent)
         self._first_words = {name[0] for name in self._by_name}
 
     def named_in(self, text: str, source: str = "") -> list[Referent]:

@@ -195,9 +195,12 @@ def _candidates(requirement: Requirement, shelf: Shelf, survey: Survey) -> list[
     if requirement.surroundings:  # A proof may hold the fingerprint of the wording alone.
         bare = requirement.model_copy(update={"fingerprint": requirement.wording_fingerprint})
         found = [*(each for each in shelf.candidates(bare) if each not in found), *found]
-    owners = ((each, each.place == "lock" and survey.generated.get(each.frozen.proof.path)) for each in found)
-    me = (requirement.spec, requirement.id)
-    return [each for each, owner in owners if not owner or (owner.spec, owner.requirement_id) == me]
+    others = {
+        path
+        for path, each in survey.generated.items()
+        if (each.spec, each.requirement_id) != (requirement.spec, requirement.id)
+    }
+    return [each for each in found if each.place != "lock" or each.frozen.proof.path not in others]
 
 
 def _own_tests(
