@@ -7,7 +7,7 @@ from typing import NamedTuple
 from ..citations.labels import key
 from ..citations.scope import named_by
 from ..errors import InputError
-from ..lock import write_lock
+from ..lock import Lock, change_lock
 from .notes import listing
 from .records import Acknowledgement
 from .standing import LagState, Standing, TestLag
@@ -139,15 +139,14 @@ def acknowledge(timeline: Timeline, threads: list[Thread]) -> None:
         for version in each.versions
         for fingerprint in (version.fingerprint, version.wording)
     }
-    kept = [
-        each
-        for each in timeline.stored_lock.acknowledgements
-        if (each.spec, each.requirement_id, each.fingerprint) not in replaced
-    ]
     new = [_acknowledgement(timeline, each) for each in threads]
-    write_lock(
-        timeline.project.root, timeline.stored_lock.model_copy(update={"acknowledgements": kept + new})
-    )
+
+    def change(lock: Lock) -> Lock:
+        old = lock.acknowledgements
+        kept = [each for each in old if (each.spec, each.requirement_id, each.fingerprint) not in replaced]
+        return lock.model_copy(update={"acknowledgements": kept + new})
+
+    change_lock(timeline.project.root, change)
 
 
 def _acknowledgement(timeline: Timeline, thread: Thread) -> Acknowledgement:
