@@ -33,7 +33,20 @@ class Ledger:
     def tests(self, lineage: str) -> list[TestLag]:
         by_path = self._links.get(lineage, {})
         links = ((path, link) for path in sorted(by_path) for link in by_path[path])
-        return tests_of(lineage, links, self.state.requirements, self.acknowledged, self.proofs)
+        found = tests_of(lineage, links, self.state.requirements, self.acknowledged, self.proofs)
+        return [
+            each._replace(state="current")
+            if each.state == "unknown" and self._was_validated(each, lineage)
+            else each
+            for each in found
+        ]
+
+    def _was_validated(self, test: TestLag, lineage: str) -> bool:
+        """Where the history is missing, a proof can still show that this very test fits today's words."""
+        syntaxes = self.state.files[test.path].memories[test.link.function].syntaxes
+        return any(
+            each.lineage == lineage and each.cited.intersection(syntaxes) for each in self.proofs.values()
+        )
 
     def move_to(self, state: State, lock: Lock) -> tuple[list[Standing], list[str]]:
         """The standings that differ, and the lineages that lost theirs."""

@@ -19,6 +19,8 @@ class ProofLag(NamedTuple):
     """What changed. Empty if the tests are current."""
     neighbours: list[tuple[str, str]]
     """Each fingerprint that the tests rely on, in the proof's order, with today's. Empty if it is gone."""
+    cited: set[str]
+    """The syntax digests of the cited tests that were validated against today's requirement."""
 
 
 def proof_lags(lock: Lock, requirements: Requirements, acknowledged: Acknowledged) -> dict[str, ProofLag]:
@@ -51,9 +53,11 @@ def proof_lags(lock: Lock, requirements: Requirements, acknowledged: Acknowledge
             (old, _in_force(neighbours[old] or bearers.get((thread.spec, _vouched(old, own) or ""))))
             for old in proof.basis.neighbours
         ]
-        found[proof.path] = ProofLag(
-            thread.lineage, tuple(missed), "; ".join(why for why, _ in causes), today
-        )
+        is_for_today = proof.basis.requirement == thread.entry.fingerprint
+        validated = (each for each in proof.checks if is_for_today and each.trust in ("sound", "overstrict"))
+        cited = {each.digest for each in validated if each.origin == "cited"}
+        why = "; ".join(sentence for sentence, _ in causes)
+        found[proof.path] = ProofLag(thread.lineage, tuple(missed), why, today, cited)
     return found
 
 

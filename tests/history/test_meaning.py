@@ -12,7 +12,7 @@ from specloop.engine.testgen.header import Subject, header_for
 from specloop.engine.testgen.records import Interface, Setting
 from specloop.engine.testgen.source import content_digest
 from specloop.engine.validation.docket import open_dockets
-from specloop.engine.validation.records import Basis, Proof
+from specloop.engine.validation.records import Basis, Check, Proof
 from specloop.engine.validation.shelf import Shelf
 
 SOURCE = "def test_it():\n    assert fee(50) == 30\n"
@@ -147,6 +147,18 @@ def test_a_shallow_clone_lets_a_typo_pass(repo):
     freeze(repo, wording_only=False)
     repo.edit("spec.md", "a shopper", "the shoper")
     assert not stale(shallow_clone(repo))
+
+
+def test_a_shallow_clone_knows_a_cited_test_that_a_proof_validated(repo):
+    repo.write({"test_a.py": "def test_R1(): assert fee(50) == 30\ndef test_R3(): assert tax(5) == 1"})
+    freeze(repo, wording_only=True)
+    lock, test = read_lock(repo.root), repo.survey().cited[0]
+    lock.proofs[0].checks.append(
+        Check(node_id=test.node_id, origin="cited", digest=test.digest, trust="sound")
+    )
+    write_lock(repo.root, lock)
+    repo.commit()
+    assert shallow_clone(repo).lag() == {"R1": "current", "R2": "current", "R3": "unknown"}
 
 
 def test_a_neighbour_is_named_and_acknowledged_apart(repo):
