@@ -14,7 +14,7 @@ from ..engine.audit.records import Mutant, Result, Score, Status
 from ..engine.audit.scoring import score_mutants
 from ..engine.errors import ExitStatus
 from ..engine.files import specloop_home
-from ..engine.history.identity import head_commit
+from ..engine.history.work_tree import read_work_tree
 from ..engine.options import parse_options
 from ..engine.wording import count
 from ..storage.audit import AuditRecorder
@@ -85,7 +85,7 @@ def audit(
 
 def _run_and_record(subject: Audit) -> tuple[str, Score, Path]:
     """The run's id, its score, and the copy of the project that was audited."""
-    recorder = AuditRecorder(subject.home, subject.name, head_commit(subject.root))
+    recorder = AuditRecorder(subject.home, subject.name, read_work_tree(subject.root).commit)
     try:
         with subject.opened() as (runner, code, cache):
             score = score_mutants(runner, code, cache, subject.mutants(code))

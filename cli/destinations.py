@@ -27,7 +27,7 @@ def write(output: Path, text: str) -> None:
     # In place, since it may be a device or a file that a CI runner holds open.
     try:
         output.parent.mkdir(parents=True, exist_ok=True)
-        output.write_text(text, encoding="utf-8")
+        output.write_text(text, encoding="utf-8", errors="backslashreplace")
     except OSError as error:
         raise InputError(f"{output} cannot be written: {error.strerror}.") from None
 

@@ -69,6 +69,7 @@ services:
       PREFECT_UI_URL: http://127.0.0.1:${PREFECT_PORT:-4200}
       ANTHROPIC_API_KEY:
       OPENAI_API_KEY:
+      SPECLOOP_API_KEY:
       GIT_TOKEN:
     volumes: [home:/var/lib/specloop]
     depends_on:

@@ -88,11 +88,11 @@ def change_lock(root: Path, change: Callable[[Lock], Lock]) -> Lock:
     with exclusively(root):
         lock = change(read_lock(root))
         if lock != Lock() or (root / LOCK_FILE).exists():
-            write_lock(root, lock)
+            _write(root, lock)
     return lock
 
 
-def write_lock(root: Path, lock: Lock) -> None:
+def _write(root: Path, lock: Lock) -> None:
     ordered = Lock(
         acknowledgements=sorted(lock.acknowledgements, key=_name),
         outdated=sorted(lock.outdated, key=_name),
@@ -107,7 +107,7 @@ def write_lock(root: Path, lock: Lock) -> None:
         interfaces=dict(sorted(lock.interfaces.items())),
         proofs=sorted(lock.proofs, key=_name),
     )
-    fields = {"version": LOCK_VERSION} | ordered.model_dump(mode="json", exclude_defaults=True)
+    fields = {"version": LOCK_VERSION} | ordered.model_dump(exclude_defaults=True)
     sections = ",\n".join(f'  "{name}": {_section(name, value)}' for name, value in fields.items())
     content = f"{{\n{sections}\n}}\n".encode(errors="backslashreplace")
     path = root / LOCK_FILE

@@ -67,6 +67,7 @@ def conclude(run: Run, settlement: Settlement, agent: AgentResult | None = None)
     session, subject = run.session, run.session.subject
     notes = [
         *subject.notes,
+        *session.bench.models.refusals,
         *session.survey.notes,
         *session.bench.runner.environment.notes,
         *filter(None, [session.sandbox.caveat]),

@@ -3,8 +3,7 @@
 import logging
 import re
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager, suppress
-from importlib import import_module
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -52,14 +51,6 @@ def fold_if_free(home: Path) -> None:
         pass
     except InfrastructureError as error:
         logger.warning("The results stay in the journal for now. %s", error)
-
-
-def prepare(home: Path) -> None:
-    """Does what a fold needs before it has rows. Whatever goes wrong is left for the fold to report."""
-    import_module("pyarrow.parquet")
-    if not (home / DATABASE_FILE).exists():
-        with suppress(InfrastructureError), _turn(home, patience=0):
-            _claimed(home)
 
 
 @contextmanager

@@ -54,7 +54,7 @@ def prune_files(home: Path, seconds: float, *, dry_run: bool) -> list[Freed]:
         for path in list(home.glob(place.pattern)):
             with suppress(FileNotFoundError, Timeout):
                 if _last_used(path) < cutoff:
-                    size = sum(each.lstat().st_size for each in _files(path))
+                    size = sum(each.st_size for each in map(os.lstat, _files(path)) if each.st_nlink == 1)
                     if not dry_run:
                         _remove(path)
                     sizes.setdefault(place.what, []).append(size)
@@ -95,11 +95,15 @@ def _is_bulky(table: str, column: str) -> bool:
 
 
 def _last_used(path: Path) -> float:
-    """A folder counts by the files directly in it, since merely listing it changes its own access time."""
+    """A folder counts by the files directly in it, since merely listing it changes its own access time.
+
+    A file with several hard links does not count: copies of a project share those.
+    """
     status = path.lstat()
     if path.is_symlink() or not path.is_dir():
         return max(status.st_mtime, status.st_atime)
-    return max([status.st_mtime, *(_last_used(each) for each in path.iterdir() if not each.is_dir())])
+    own = [each for each in path.iterdir() if not each.is_dir() and each.lstat().st_nlink == 1]
+    return max([status.st_mtime, *map(_last_used, own)])
 
 
 def _files(path: Path) -> Iterator[Path]:

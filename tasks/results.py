@@ -6,7 +6,7 @@ from typing import Literal
 
 from prefect.serializers import Serializer
 
-from ..engine.records import Record
+from ..engine.records import Record, as_json
 
 
 class Steps(Record):
@@ -36,7 +36,7 @@ class RecordSerializer(Serializer):
     def dumps(self, obj: Record | BaseException) -> bytes:
         if isinstance(obj, BaseException):
             obj = Failure(error=type(obj).__name__)
-        return json.dumps([_name_of(type(obj)), obj.model_dump(mode="json")]).encode()
+        return json.dumps([_name_of(type(obj)), json.loads(as_json(obj))]).encode()
 
     def loads(self, blob: bytes) -> Record:
         name, fields = json.loads(blob)

@@ -84,7 +84,9 @@ def stage(*roles: Role, reads_code: bool = False) -> Callable[[Callable[P, R]], 
                 _done.reset(token)
                 # Here and not in a hook: Prefect caches a result first, and only logs what a hook raises.
                 _record(done, cached=False)
-            if getattr(result, "provisional", True) and (transaction := get_transaction()):
+            # Some steps go on without a reply that was refused. The next run must ask for it again.
+            is_provisional = getattr(result, "provisional", True) or _scope().bench.models.refusals
+            if is_provisional and (transaction := get_transaction()):
                 transaction.write_on_commit = False
             return result
 

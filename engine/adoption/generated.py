@@ -245,8 +245,10 @@ class _File:
             return
         subject = Subject(today.spec, today.id, today.fingerprint)
         self._text = header_for(subject, today.text) + without_header(self._text or "")
-        if (proof := self._proof) and proof.basis.requirement != today.fingerprint:
-            basis = proof.basis.model_copy(update={"requirement": today.fingerprint, "neighbours": []})
+        if proof := self._proof:
+            spec = self._timeline.state.requirements.specs[today.spec]
+            hashes = {"requirement": today.fingerprint, "context": spec.context, "sketch": spec.sketch}
+            basis = proof.basis.model_copy(update=hashes | {"neighbours": []})
             kept = proof.model_dump(include={"company", "targets", "models", "path"})
             empty = Proof(spec=today.spec, requirement_id=today.id, basis=basis, clauses=[], **kept)
             self._set_proof(**dict(empty) | {"provisional": True})

@@ -67,7 +67,7 @@ def score_suite(bench: Workbench, task: BenchTask, suite: Suite) -> Iterator[Sco
         notes = [f"{test}: {case.summary}" for test, case in raised.items()]
         yield Score(measure="false_alarm", item=name, value=bool(raised), note="\n".join(notes))
     for rule, cases in zip(task.rules, on_buggy, strict=True):
-        killers = [test for test, case in cases.items() if case.rejects and on_correct[0][test].passed]
+        killers = [test for test, case in cases.items() if case.kills and on_correct[0][test].passed]
         is_quiet = not any(test in raised for raised in alarms for test in cases)
         yield Score(measure="detection", item=rule, value=bool(killers), note="\n".join(killers))
         yield Score(measure="both_right", item=rule, value=bool(killers) and is_quiet)

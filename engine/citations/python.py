@@ -39,10 +39,16 @@ def read_tests(data: bytes) -> TestFile:
         source = decode_source(data)
         pieces = read_pieces(source)
     except SyntaxError as error:
-        return TestFile(problem=f"line {error.lineno}: {error.msg}" if error.lineno else error.msg)
+        return _unreadable(data, f"line {error.lineno}: {error.msg}" if error.lineno else error.msg)
     except (UnicodeError, LookupError) as error:
-        return TestFile(problem=str(error))
+        return _unreadable(data, str(error))
     return _Reader(pieces, uses_bdd="pytest_bdd" in source).read()
+
+
+def _unreadable(data: bytes, problem: str) -> TestFile:
+    source = data.decode(errors="replace")
+    named = [each for name in _NUMBERED_NAME.findall(source) for each in cited_in_name(name)]
+    return TestFile(problem=problem, mentioned=tuple(each.label for each in named + cited_in_text(source)))
 
 
 class _Reader:

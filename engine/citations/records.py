@@ -51,3 +51,5 @@ class TestFile(NamedTuple):
     scenarios: tuple[ScenarioBinding, ...] = ()
     problem: str = ""
     """Why the file could not be parsed."""
+    mentioned: tuple[str, ...] = ()
+    """In a file that cannot be parsed: whatever looks like a requirement's id."""

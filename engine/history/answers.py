@@ -7,6 +7,7 @@ from ..lock import Lock, change_lock
 from .records import Accepted, Outdated
 from .state import Thread
 from .timeline import Timeline
+from .upgrade import understood
 
 Answer = TypeVar("Answer", Accepted, Outdated)
 
@@ -37,7 +38,7 @@ def applying(timeline: Timeline, answers: list[Answer]) -> Iterator[tuple[tuple[
 def mark_outdated(timeline: Timeline, threads: list[Thread], note: str | None) -> None:
     """With no note at all, the mark is taken away. Marks that have lapsed are dropped."""
     names = {(each.spec, each.entry.id) for each in threads}
-    unreadable = timeline.state.requirements.unreadable
+    state, unreadable = timeline.state, timeline.state.requirements.unreadable
     new = [
         Outdated(spec=each.spec, requirement_id=each.entry.id, fingerprint=each.entry.fingerprint, note=note)
         for each in threads
@@ -45,7 +46,7 @@ def mark_outdated(timeline: Timeline, threads: list[Thread], note: str | None) -
     ]
 
     def mark(lock: Lock) -> Lock:
-        applies = dict(applying(timeline, lock.outdated))
+        applies = dict(applying(timeline, understood(lock, state.meanings, state.requirements).outdated))
         kept = [each for name, each in applies.items() if name not in names]
         kept += [each for each in lock.outdated if each.spec in unreadable]
         return lock.model_copy(update={"outdated": kept + new})

@@ -26,6 +26,7 @@ class Memo:
             self._reader = sqlite3.connect(f"{path.as_uri()}?mode=ro", uri=True, timeout=PATIENCE_SECONDS)
 
     def get(self, key: str, kind: type[T]) -> T | None:
+        key = ascii(key)  # it may hold a file name that is not UTF-8
         text = self._unsaved.get(key)
         if text is None and self._reader:
             try:
@@ -39,7 +40,7 @@ class Memo:
             return None
 
     def put(self, key: str, value: object) -> None:
-        self._unsaved[key] = json.dumps(value, separators=(",", ":"), check_circular=False)
+        self._unsaved[ascii(key)] = json.dumps(value, separators=(",", ":"), check_circular=False)
 
     def close(self) -> None:
         """Saves all that was put, or none of it."""

@@ -14,7 +14,6 @@ from ..records import digest
 from ..spec.discovery import SPEC_SUFFIXES
 from ..spec.project import Project
 from ..spec.reader import MAX_SPEC_BYTES
-from ..spec.text import decode
 from .git import Commit, NoRepository, Repository, blob_name
 from .layout import Layout, files_outside_git
 from .ledger import Ledger, Revision
@@ -109,7 +108,7 @@ class Timeline:
         if (found := self.memo.get(key, str)) is None:
             from ..testgen.source import content_digest
 
-            found = content_digest(decode(data))
+            found = content_digest(data.decode("utf-8-sig", "replace"))
             self.memo.put(key, found)
         return found
 

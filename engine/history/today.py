@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from pathlib import Path
 
+from ..citations.labels import key
 from ..records import Record
 from ..spec.project import Project
 from . import answers, notes
@@ -74,10 +75,20 @@ def _generated(timeline: Timeline) -> Iterator[tuple[str, GeneratedTests]]:
 
 def _cited(timeline: Timeline, lineages: dict[tuple[str, str], str]) -> Iterator[CitedTest]:
     digests: dict[str, dict[str, str]] = {}
+    unreadable = {
+        path: set(map(key, timeline.sources.tests(file.blob, True).mentioned))
+        for path, file in timeline.state.files.items()
+        if file.problem
+    }
     for (spec, requirement_id), lineage in sorted(lineages.items()):
         found: dict[str, CitedTest] = {}
+        # A file that cannot be parsed still runs, so that its error keeps the requirement from passing.
+        doubtful = {path for path, ids in unreadable.items() if key(requirement_id) in ids}
         for test in timeline.ledger.tests(lineage):
             if test.only_traces or test.link.form == "generated" or test.state == "orphaned":
+                continue
+            if test.path in unreadable:
+                doubtful.add(test.path)
                 continue
             if test.path not in digests:
                 file = timeline.sources.tests(timeline.state.files[test.path].blob, True)
@@ -93,6 +104,8 @@ def _cited(timeline: Timeline, lineages: dict[tuple[str, str], str]) -> Iterator
                     why_stale=test.why,
                 )
         yield from found.values()
+        for path in sorted(doubtful):
+            yield CitedTest(node_id=f"{path}::{path}", spec=spec, requirement_id=requirement_id, digest="")
 
 
 def _functions(test: TestLag, present: dict[str, str], timeline: Timeline) -> list[str]:

@@ -33,6 +33,8 @@ class Docket:
     stale: Frozen | None = None
     why_stale: str = ""
     """What changed after its generated tests were written. Empty if only their own file did."""
+    code_change: str = ""
+    """How the targets or their interface changed after its generated tests were validated."""
     source_of_evidence: str | None = None
     """lock, home or run."""
     setback: Setback | None = None
@@ -105,6 +107,8 @@ class Docket:
         if self.frozen is None:
             return True
         proof = self.frozen.proof
+        if not proof.judged:
+            return True
         if proof.doubt and proof.doubted_code != code_digest(bench.code, proof.targets):
             return True
         is_final = (proof.strong or proof.untestable) and not proof.doubt
@@ -186,7 +190,9 @@ def _open(
         return Docket(group, assignment)
     standing = survey.generated.get(stale.proof.path)
     why = standing.why_stale if standing else "the requirement that these tests were written for is gone"
-    return Docket(group, assignment, stale=stale, why_stale=why or _code_change(stale.proof, assignment))
+    return Docket(
+        group, assignment, stale=stale, why_stale=why, code_change=_code_change(stale.proof, assignment)
+    )
 
 
 def _candidates(requirement: Requirement, shelf: Shelf, survey: Survey) -> list[Shelved]:

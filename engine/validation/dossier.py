@@ -41,8 +41,9 @@ def compile_dossier(docket: Docket, survey: Survey) -> Dossier:
         PlannedTest(
             node_id=node_id,
             origin="generated",
-            stale="" if node_id in validated else _why_stale(docket),
+            stale="" if node_id in validated else docket.why_stale,
             validation=validated.get(node_id),
+            code_change=docket.code_change,
             approved=node_id in survey.approved,
         )
         for node_id in in_file
@@ -106,12 +107,3 @@ def _node_ids(path: str, source: str | None) -> list[str]:
     with suppress(SyntaxError):
         return [f"{path}::{name}" for name in function_names(source or "")]
     return []
-
-
-def _why_stale(docket: Docket) -> str:
-    was_for = docket.stale.proof.basis.requirement if docket.stale else None
-    if was_for not in (None, docket.requirement.fingerprint):
-        return "the requirement changed after this test was written"
-    if docket.assignment.edited is not None:
-        return ""
-    return "a neighbouring requirement, the context or the interface changed after this test was written"

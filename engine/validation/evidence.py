@@ -20,6 +20,8 @@ class PlannedTest(Record):
     """Why doctest cannot run this example."""
     validation: Check | None = None
     """What came of running it on known-good code, if that still holds."""
+    code_change: str = ""
+    """How the code's interface changed, if that is why it has no validation."""
     approved: bool = False
     also_cites: list[str] = []
 

@@ -57,7 +57,7 @@ def freeze(
         doubt=doubt,
         doubted_code=code_digest(bench.code, brief.setting.targets) if doubt else None,
         judged=not exam.failed,
-        provisional=strength.provisional or bool(final and final.provisional),
+        provisional=strength.provisional or bool(final and final.provisional) or bool(bench.models.refusals),
     )
     if final:
         evidence = {"contract": final.draft.contract, "checks": final.checks, "findings": final.findings}

@@ -176,7 +176,8 @@ class Shelf:
 
     def _files_with_rejections(self) -> set[str]:
         """A rejection lapses when the wording changes, unless a person says that it means the same."""
-        in_force = {"", *self._today.values()}
+        wordings = (each.wording_fingerprint for spec in self._specs for each in spec.requirements)
+        in_force = {"", *self._today.values(), *wordings}
         reworded = {
             (each.spec, each.requirement_id)
             for each in self.lock.acknowledgements

@@ -26,7 +26,8 @@ def trust_of(test: PlannedTest, runs: TestRuns, dossier: Dossier) -> Rated:
     if validation and validation.trust == "overstrict":
         return Rated("overstrict", validation.why)
     if not test.is_authors_word and not validation:
-        return Rated("unvalidated", f"{test.node_id.partition('::')[0]} is not as specloop validated it")
+        edited = f"{test.node_id.partition('::')[0]} is not as specloop validated it"
+        return Rated("unvalidated", test.code_change or edited)
     if not test.is_authors_word and validation and validation.trust != "sound":
         return Rated(validation.trust, validation.why)
     if not cases:

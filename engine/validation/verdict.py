@@ -258,7 +258,7 @@ def _strength(dossier: Dossier, results: list[TestResult], supplied: list[Suppli
     if not aimed:
         shortfall = "no mutant shows that a violation would be caught"
     elif survivors:
-        shortfall = f"a mutant survives: {survivors[0]}"
+        shortfall = f"no sound test is known to kill this mutant: {survivors[0]}"
     elif proof and uncovered:
         shortfall = f"no mutant tries this clause: {proof.clauses[uncovered[0] - 1].text}"
     else:

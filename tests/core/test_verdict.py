@@ -138,7 +138,10 @@ def test_the_kills_of_a_test_that_missed_the_real_target_do_not_count():
 def test_a_supplied_mutant_that_survives_keeps_a_requirement_passing():
     survivor = SuppliedMutant(path="bad.py", variant=Variant(id="bad"), killed_by=[])
     found = decide(facts("R1", [a("cited", "pass")], [0]), supplied_mutants={"R1": [survivor]})
-    assert found.by_requirement["R1"].why == "1 test passes, but a mutant survives: bad.py"
+    assert (
+        found.by_requirement["R1"].why
+        == "1 test passes, but no sound test is known to kill this mutant: bad.py"
+    )
 
 
 def test_the_baseline_accepts_a_stale_test_but_not_a_crash_beside_it():

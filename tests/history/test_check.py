@@ -2,7 +2,7 @@ import subprocess
 import sys
 
 import pytest
-from specloop.engine.lock import Lock, write_lock
+from specloop.engine.lock import Lock, change_lock
 from specloop.engine.testgen.header import Subject, header_for
 from specloop.engine.testgen.source import content_digest
 
@@ -84,7 +84,7 @@ def test_a_frozen_test_may_be_formatted_but_not_edited(cart):
     source = (
         header_for(Subject("spec.md", "FR-003", fingerprint), "words") + "def test_it():\n    assert f('a')\n"
     )
-    write_lock(cart.root, Lock(files={path: content_digest(source)}))
+    change_lock(cart.root, lambda _: Lock(files={path: content_digest(source)}))
     cart.commit({path: source.replace("'a'", ' "a" ')})
     assert cart.run("check", "--strict") == 0
     cart.replace(path, "assert f", "assert True or f")

@@ -6,8 +6,10 @@ import shlex
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from specloop.engine.history.timeline import open_timeline
 from specloop.engine.lock import Lock, change_lock, read_lock
 from specloop.engine.options import Options
+from specloop.engine.spec.project import load_project
 from specloop.engine.subject import Subject
 from specloop.engine.testgen import header
 from specloop.engine.testgen.source import content_digest, function_names, unchanged_tests, without_tests
@@ -43,13 +45,16 @@ def requirement(repo, label="FR-003"):
 def proved(repo, source=SOURCE, label="FR-003", path=PATH):
     """What a run with a model gives to `Shelf.save`. Each test kills a mutant of its own."""
     wanted, tests = requirement(repo, label), [f"{path}::{name}" for name in function_names(source)]
+    with open_timeline(load_project(repo.root), repo.home) as timeline:
+        spec = timeline.state.requirements.specs[wanted.spec]
     proof = Proof(
         spec=wanted.spec,
         requirement_id=label,
         basis=Basis(
             requirement=wanted.fingerprint,
             neighbours=[],
-            context="",
+            context=spec.context,
+            sketch=spec.sketch,
             interface={},
             tests=content_digest(source),
         ),
@@ -238,6 +243,10 @@ SITUATIONS = {
     "a deleted test": [(PATH, "def test_new():\n    assert redeem(1)\n", "")],
     "a deleted file": [(PATH, None, None)],
     "a stale generated test": [("spec.md", "has expired", "is old")],
+    "an edited test in a new context": [
+        ("spec.md", "# Cart\n", "# Cart\n\nAll days are in UTC.\n"),
+        (PATH, "30", "31"),
+    ],
     "a stale cited test": [("spec.md", "30%", "35%")],
     "a stale test that was updated": [("spec.md", "has expired", "is old"), (PATH, "30", "31")],
     "a stale test that was deleted": [("spec.md", "has expired", "is old"), (PATH, None, None)],

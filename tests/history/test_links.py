@@ -261,3 +261,10 @@ def test_the_tests_of_a_nested_project_are_its_own(cart):
     cart.commit({f"examples/demo/{path}": text for path, text in nested.items()})
     cart.commit({"backend/pyproject.toml": "", "backend/test_it.py": TEST.replace("001", "003")})
     assert {each.node_id.partition("/")[0] for each in cart.survey().cited} == {"tests", "backend"}
+
+
+def test_a_file_that_cannot_be_parsed_is_still_run_for_what_it_may_cite(repo):
+    repo.commit({"spec.md": "- **R1**: It adds.\n- **R2**: It halves.\n", "test_a.py": "def test_R1(:\n"})
+    assert [(each.requirement_id, each.node_id) for each in repo.survey().cited] == [
+        ("R1", "test_a.py::test_a.py")
+    ]

@@ -5,7 +5,7 @@ import random
 import pytest
 from specloop.engine.cache import Cache
 from specloop.engine.history.records import Accepted, Acknowledgement, Outdated, PinnedLink, PinnedTest
-from specloop.engine.lock import Lock, read_lock, write_lock
+from specloop.engine.lock import Lock, change_lock, read_lock
 from specloop.engine.spec.project import load_project
 from specloop.engine.targets.groups import Group
 from specloop.engine.testgen.header import Subject, header_for
@@ -89,7 +89,9 @@ def freeze(repo, *, wording_only):
         )
         rest = {"company": "", "targets": ["m.py"], "models": "", "clauses": []}
         proofs.append(Proof(spec="spec.md", requirement_id=label, basis=basis, path=path, **rest))
-    write_lock(repo.root, Lock(proofs=proofs, files={each.path: each.basis.tests for each in proofs}))
+    change_lock(
+        repo.root, lambda _: Lock(proofs=proofs, files={each.path: each.basis.tests for each in proofs})
+    )
     repo.commit()
 
 
@@ -156,7 +158,7 @@ def test_a_shallow_clone_knows_a_cited_test_that_a_proof_validated(repo):
     lock.proofs[0].checks.append(
         Check(node_id=test.node_id, origin="cited", digest=test.digest, trust="sound")
     )
-    write_lock(repo.root, lock)
+    change_lock(repo.root, lambda _: lock)
     repo.commit()
     assert shallow_clone(repo).lag() == {"R1": "current", "R2": "current", "R3": "unknown"}
 
@@ -204,7 +206,7 @@ def test_an_answer_for_the_wording_alone_holds_until_the_surroundings_change(rep
     def holds():
         return bool(repo.survey().out_of_date) if kind == "outdated" else repo.run("check") == 0
 
-    write_lock(repo.root, Lock.model_validate({kind: [answers[kind]]}))
+    change_lock(repo.root, lambda _: Lock.model_validate({kind: [answers[kind]]}))
     repo.commit()
     assert holds()
     repo.edit("spec.md", "30", "35")
@@ -215,7 +217,7 @@ def test_a_pin_of_the_wording_and_the_syntax_alone_is_understood(repo, reworded)
     repo.edit("test_a.py", "50", "60")
     pin = PinnedTest(digest=repo.survey().cited[0].digest, links=[PinnedLink(label="R1", **reworded)])
     wordings = {"spec.md": {"R1": reworded["fingerprint"]}}
-    write_lock(repo.root, Lock(cited={"test_a.py::test_R1": pin}, wordings=wordings))
+    change_lock(repo.root, lambda _: Lock(cited={"test_a.py::test_R1": pin}, wordings=wordings))
     repo.commit()
     clone = shallow_clone(repo)
     assert clone.lag() == {"R1": "current"}

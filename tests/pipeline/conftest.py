@@ -187,6 +187,8 @@ def script():
         def do_POST(self):
             request = json.loads(self.rfile.read(int(self.headers["content-length"])))
             delta = {"content": script.answer(request["model"], request["messages"])}
+            if delta["content"] == "null":  # a role that returns None refuses
+                delta = {"refusal": "Not this one."}
             usage = {"prompt_tokens": 2000, "completion_tokens": 1000}
             chunk = {"choices": [{"index": 0, "delta": delta, "finish_reason": "stop"}], "usage": usage}
             self.send_response(200)

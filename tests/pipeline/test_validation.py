@@ -163,6 +163,7 @@ def test_a_rewrite_exposes_a_test_that_the_alternatives_happen_to_pass(one_rule,
 
 
 def test_a_judge_that_fails_the_control_questions_convicts_and_verifies_nothing(project, script):
+    able = script.judge
     project.edit("fees.py", ", 500)", ", 501)")
     script.judge = lambda asked: {
         "rulings": [script.ruling(n + 1, True, "never more than 500") for n in range(6)]
@@ -172,6 +173,14 @@ def test_a_judge_that_fails_the_control_questions_convicts_and_verifies_nothing(
 
     assert result.verdicts == {"R1": "passing", "R2": "disputed", "R3": "passing"}
     assert "No ruling counts in this run: the judge got 3 of 6 control questions wrong." in result.notes
+
+    # Neither the failed exam nor a refusal is held against a later run.
+    script.judge = lambda asked: None if "<case " in asked.text or "501" in asked.text else able(asked)
+    result = project.verify(*script.flags)
+    assert result.verdicts == {"R1": "passing", "R2": "disputed", "R3": "passing"}
+    assert any("refused the request: Not this one." in note for note in result.notes)
+    script.judge = able
+    assert project.verify(*script.flags).verdicts == {"R1": "verified", "R2": "violated", "R3": "verified"}
 
 
 def test_a_model_that_talks_nonsense_leaves_everything_unproven(project, script):

@@ -104,3 +104,14 @@ def test_prune_spares_what_a_run_may_be_using_and_refuses_a_bad_age(home, capsys
     assert "'soon' is not a length of time" in capsys.readouterr().err
     assert main(["prune", "--older-than", "0"]) == 0
     assert (tree.exists(), result.exists()) == (True, False)
+
+
+def test_prune_frees_an_old_copy_that_shares_files_with_one_in_use(home):
+    old, new = home / "cache/trees/old", home / "cache/trees/new"
+    for folder in (old, new):
+        folder.mkdir(parents=True)
+    (new / "shared").write_text("in use")
+    (old / "shared").hardlink_to(new / "shared")
+    os.utime(old, (0, 0))
+    assert main(["prune"]) == 0
+    assert (old.exists(), (new / "shared").read_text()) == (False, "in use")
