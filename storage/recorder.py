@@ -93,7 +93,6 @@ class Recorder:
             "prompt_hash": artifacts.add("prompt", conversation),
             "reply_hash": artifacts.add("reply", call.reply),
         }
-        self.is_provisional |= call.outcome == "refused"
         self._append(artifacts, model_calls=[row])
 
     def trial(self, trial: Trial, result: TrialResult) -> None:
