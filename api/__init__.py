@@ -1,10 +1,10 @@
 """specloop from Python. These names are kept stable; the other packages are internal."""
 
-from ..engine.errors import ExitStatus, InfrastructureError, InputError, SpecloopError
-from ..engine.options import Options
-from ..engine.report.outcome import Report
-from ..engine.spec.records import Requirement
-from ..engine.validation.verdict import Verdict
+from ..engine.base.errors import ExitStatus, InfrastructureError, InputError, SpecloopError
+from ..engine.base.settings import Options
+from ..engine.core.report import Report
+from ..engine.core.spec import Requirement
+from ..engine.core.verdict import Verdict
 from .reading import Check, Lag, check, query, render, requirements, write_report
 from .running import implement, verify
 

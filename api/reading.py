@@ -5,17 +5,17 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from ..engine.errors import ExitStatus, InputError
-from ..engine.files import specloop_home
+from ..engine.base.errors import ExitStatus, InputError
+from ..engine.base.files import specloop_home
+from ..engine.base.records import Record
+from ..engine.core.report import Report, parse_fail_on
+from ..engine.core.spec import Requirement
 from ..engine.history.gate import USUALLY_FAILING, findings_named, run_gate
 from ..engine.history.scope import Scope
 from ..engine.history.standing import LagState
 from ..engine.history.timeline import open_timeline
-from ..engine.records import Record
 from ..engine.report.formats import Format, formatted
-from ..engine.report.outcome import Report, parse_fail_on
 from ..engine.spec.project import load_project
-from ..engine.spec.records import Requirement
 from ..storage import database
 from ..storage.page import write_page
 from .running import as_list

@@ -6,9 +6,9 @@ from contextlib import contextmanager
 from os import PathLike
 from pathlib import Path
 
-from ..engine.choice import Selection
-from ..engine.options import Options
-from ..engine.report.outcome import Report
+from ..engine.base.settings import Options
+from ..engine.core.report import Report
+from ..engine.stages.selection import Selection
 from ..flows import launch
 
 

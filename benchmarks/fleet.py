@@ -1,4 +1,4 @@
-"""What Prefect adds to a run: python benchmarks/fleet.py [orchestration] [sweep] [worker-sweep]
+"""What a sweep of a fleet costs for each repository: python benchmarks/fleet.py [sweep] [worker-sweep]
 
 It starts a `specloop serve` of its own, on a free port. Linux only: it reads CPU times from /proc.
 """
@@ -8,28 +8,19 @@ It starts a `specloop serve` of its own, on a free port. Linux only: it reads CP
 import json
 import os
 import resource
-import statistics
-import subprocess
 import sys
 import tempfile
 import time
 from collections.abc import Callable
 from contextlib import ExitStack
 from pathlib import Path
-from typing import Any
 
-from history import SPECLOOP, Cost, repository
+from history import Cost, repository
 from specloop.engine.fleet.file import read_fleet
 from specloop.engine.fleet.records import Fleet
 from specloop.flows.serve import POOL, Serving, serving
-from specloop.flows.served import password_file
 
-ROUNDS = 5
-QUIET_CPU_SECONDS = 0.25
 SIZES = (10, 100)
-STAGES_BY_TASK = (2, 2, 3)  # of a proof that needs no repair
-CLAUSES = 10  # in each task's argument and result
-TRIVIAL_FLOW = "from prefect import flow; flow(lambda: None, name='trivial')()"
 
 
 def project(folder: Path, requirements: int) -> Path:
@@ -63,93 +54,8 @@ def processes_of(served: Serving) -> tuple[int, ...]:
     return tuple(each.pid for each in served.processes.values())
 
 
-def in_turns(served: Serving, *works: Callable[[], object]) -> list[Cost]:
-    def on_a_quiet_server(work: Callable[[], object]) -> Cost:
-        """Or one turn would pay for the events of the last, which the server is still storing."""
-        while cost_of(lambda: time.sleep(2), processes_of(served)).cpu > QUIET_CPU_SECONDS:
-            pass
-        return cost_of(work)
-
-    rounds = [[on_a_quiet_server(work) for work in works] for _ in range(ROUNDS)]
-    return [Cost(*map(statistics.median, zip(*each, strict=True))) for each in zip(*rounds, strict=True)]
-
-
 def show(name: str, cost: Cost, more: str = "") -> None:
     print(f"{name:52}{cost.wall:7.2f} s wall{cost.cpu:7.2f} s CPU  {more}", flush=True)
-
-
-def verify(root: Path) -> dict[str, Any]:
-    done = subprocess.run([SPECLOOP, "verify", root, "--model", "none", "--json"], capture_output=True)
-    assert done.stdout, done.stderr.decode()
-    return json.loads(done.stdout)
-
-
-def python(code: str, **variables: str) -> Callable[[], object]:
-    command = [sys.executable, "-c", code]
-    return lambda: subprocess.run(command, env=os.environ | variables, check=True, capture_output=True)
-
-
-def orchestration(root: Path, served: Serving) -> None:
-    def beyond(own: Cost, peer: Cost) -> str:
-        return f"+{own.wall - peer.wall:.2f} s, +{own.cpu - peer.cpu:.2f} s"
-
-    password = password_file(served.home).read_text("utf-8")
-    trivial = python(TRIVIAL_FLOW, PREFECT_API_URL=f"{served.url}/api", PREFECT_API_AUTH_STRING=password)
-    peer, own = in_turns(served, trivial, lambda: verify(root))
-    show("a trivial flow, whole process", peer)
-    show("verify, 50 requirements, a second time", own, beyond(own, peer))
-    peer, own = in_turns(served, idle_run(root, 0), idle_run(root, 50))
-    show("a flow that opens a run and no more, in process", peer)
-    show(f"with the {50 * (len(STAGES_BY_TASK) + 1)} tasks of a first run, all idle", own, beyond(own, peer))
-
-
-def idle_run(root: Path, requirements: int) -> Callable[[], object]:
-    """The graph of a first run, with real keys, results and journal rows, in which no task does any work.
-
-    It lasts until the server has been sent every event.
-    """
-    from prefect import flow, task
-    from prefect.cache_policies import NO_CACHE
-    from prefect.events.worker import EventsWorker
-    from prefect.futures import as_completed, wait
-    from prefect.logging.handlers import APILogWorker
-    from prefect.transactions import CommitMode, transaction
-    from specloop.engine.files import specloop_home
-    from specloop.engine.models.records import Usage
-    from specloop.engine.options import Options
-    from specloop.engine.testgen.records import Clause, Split
-    from specloop.flows.bookkeeping import open_run
-    from specloop.flows.fan_out import DEFAULT_CONCURRENCY
-    from specloop.tasks.scope import Scope
-    from specloop.tasks.stage import stage, step
-
-    payload = Split(clauses=[Clause(text="t" * 200, quote="q" * 100)] * CLAUSES, untestable=None)
-
-    @stage(reads_code=True)
-    def idle(scope: Scope[Usage], place: int, earlier: Split) -> Split:
-        for number in range(STAGES_BY_TASK[place] - 1):
-            step(f"step {number}", earlier.model_copy)
-        return earlier.model_copy()
-
-    @task(cache_policy=NO_CACHE, persist_result=False)
-    def prove(scope: Scope[Usage]) -> None:
-        with transaction(commit_mode=CommitMode.EAGER):
-            result = payload
-            for place in range(len(STAGES_BY_TASK)):
-                result = idle(scope, place, result)
-
-    @flow(persist_result=False, result_storage=specloop_home() / "cache" / "tasks")
-    def first_run() -> None:
-        with open_run("verify", root, Options(model="none"), None) as run:
-            scopes = [run.on(Usage(tokens=time.time_ns()), "spec.md", f"R{n}") for n in range(requirements)]
-            running = []
-            for scope in scopes:
-                if len(running) == DEFAULT_CONCURRENCY:
-                    running.remove(next(as_completed(running)))
-                running.append(prove.submit(scope))
-            wait(running)
-
-    return lambda: (first_run(), EventsWorker.drain_all(), APILogWorker.drain_all())
 
 
 def sweep(scratch: Path, served: Serving, *, by_worker: bool) -> None:
@@ -200,12 +106,9 @@ def main(parts: list[str]) -> None:
         for name in ("PREFECT_API_URL", "PYTHONDONTWRITEBYTECODE"):  # as installed, with bytecode
             os.environ.pop(name, None)
         served = stack.enter_context(serving(scratch / "home", fleet_of(scratch, []), port=0))
-        if "orchestration" in parts:
-            verify(root := project(scratch / "fifty", 50))
-            orchestration(root, served)
         for part in (each for each in parts if each.endswith("sweep")):
             sweep(scratch, served, by_worker=part == "worker-sweep")
 
 
 if __name__ == "__main__":
-    main(sys.argv[1:] or ["orchestration", "worker-sweep"])
+    main(sys.argv[1:] or ["worker-sweep"])

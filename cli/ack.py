@@ -5,14 +5,16 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from ..engine.errors import ExitStatus, InputError
-from ..engine.files import specloop_home
+from ..engine.base.errors import ExitStatus, InputError
+from ..engine.base.files import specloop_home
+from ..engine.base.settings import Options
 from ..engine.history import answers
 from ..engine.history.gate import edited_files
 from ..engine.history.lag import acknowledge, can_be_acknowledged, select
-from ..engine.history.state import Thread
+from ..engine.history.lock import read_lock
+from ..engine.history.state import RequirementHistory
 from ..engine.history.timeline import Timeline, open_timeline
-from ..engine.lock import read_lock
+from ..flows.run import load_project
 from . import lag_report as report
 from .check import advice_on_files
 from .history import Flag, path_among
@@ -123,25 +125,25 @@ def _mark(timeline: Timeline, names: list[str], spec: str | None, note: str | No
 
 
 def _take_over(timeline: Timeline, tests: list[str], undo: bool) -> Done:
-    from ..engine.adoption import generated  # slow to import
+    from ..engine.stages import take_over as generated  # slow to import
 
     if undo:
         node_ids = generated.undo_approval(timeline, tests)
         return list(node_ids), [f"{each}  is no longer approved" for each in node_ids]
-    done = generated.take_over(timeline, specloop_home(), tests)
+    done = generated.take_over(timeline, load_project(timeline.project.root, Options()).store(), tests)
     lines = [f"{each}  is approved, until its file changes" for each in done.named]
     return list(done.named), [*lines, *done.notes]
 
 
 def _reject(timeline: Timeline, tests: list[str], undo: bool) -> Done:
-    from ..engine.adoption import generated
+    from ..engine.stages import take_over as generated
 
     if undo:
         names = generated.undo_rejection(timeline, tests)
         return list(names), [f"{each}  may be written again" for each in names]
-    done = generated.reject(timeline, specloop_home(), tests)
+    done = generated.reject(timeline, load_project(timeline.project.root, Options()).store(), tests)
     return list(done.named), [*(f"{each}  is rejected" for each in done.named), *done.notes]
 
 
-def _row(thread: Thread) -> dict[str, str]:
+def _row(thread: RequirementHistory) -> dict[str, str]:
     return {"spec": thread.spec, "id": thread.entry.id, "fingerprint": thread.entry.fingerprint}

@@ -3,8 +3,8 @@
 from rich.console import Console
 from rich.text import Text
 
-from ..engine.agent.records import AgentResult, Opinion, Standing
-from ..engine.wording import count
+from ..engine.base.wording import count
+from ..engine.core.agent import AgentResult, Opinion, Standing
 from .output import printable, table
 
 WHY_CHARACTERS = 600

@@ -10,13 +10,13 @@ from rich.text import Text
 
 from ..engine.audit.diffs import diff_of
 from ..engine.audit.project import Audit, exit_status
-from ..engine.audit.records import Mutant, Result, Score, Status
+from ..engine.audit.records import AuditScore, Mutant, Result, Status
 from ..engine.audit.scoring import score_mutants
-from ..engine.errors import ExitStatus
-from ..engine.files import specloop_home
+from ..engine.base.errors import ExitStatus
+from ..engine.base.files import specloop_home
+from ..engine.base.settings import parse_options
+from ..engine.base.wording import count
 from ..engine.history.work_tree import read_work_tree
-from ..engine.options import parse_options
-from ..engine.wording import count
 from ..storage.audit import AuditRecorder
 from .output import console, print_json, printable, table, warn
 from .progress import live_progress
@@ -83,7 +83,7 @@ def audit(
     return exit_status(score)
 
 
-def _run_and_record(subject: Audit) -> tuple[str, Score, Path]:
+def _run_and_record(subject: Audit) -> tuple[str, AuditScore, Path]:
     """The run's id, its score, and the copy of the project that was audited."""
     recorder = AuditRecorder(subject.home, subject.name, read_work_tree(subject.root).commit)
     try:
@@ -106,7 +106,7 @@ def _run_and_record(subject: Audit) -> tuple[str, Score, Path]:
     return recorder.run_id, score, code.folder
 
 
-def _as_json(score: Score, folder: Path) -> dict[str, object]:
+def _as_json(score: AuditScore, folder: Path) -> dict[str, object]:
     def entry(mutant: Mutant, result: Result) -> dict[str, object]:
         place = {"id": mutant.id, "file": mutant.path, "line": mutant.line, "symbol": mutant.symbol}
         outcome = {"status": result.status, "test": result.test, "why": result.why}
@@ -123,7 +123,7 @@ def _as_json(score: Score, folder: Path) -> dict[str, object]:
     }
 
 
-def _show(score: Score) -> None:
+def _show(score: AuditScore) -> None:
     """The totals come last, where a long list leaves them on the screen."""
     out = console()
     if survivors := score.having("survived"):
@@ -143,7 +143,7 @@ def _show(score: Score) -> None:
         totals.add_row(printable(path), *(f"{counts[status]:,}" for status in _HEADINGS))
     out.print(totals)
     summary = ", ".join(f"{score.counts[status]:,} {name.lower()}" for status, name in _HEADINGS.items())
-    share = "" if score.share_killed is None else f" Score: {int(score.share_killed * 1000) / 10}%."
+    share = "" if score.share_killed is None else f" AuditScore: {int(score.share_killed * 1000) / 10}%."
     out.print(f"\n{count(len(score.results), 'mutant')}: {summary}.{share}", style="bold", soft_wrap=True)
 
 

@@ -3,13 +3,13 @@
 from collections import Counter
 from pathlib import Path
 
-from ..engine.adoption.baseline import write_baseline
-from ..engine.errors import ExitStatus
-from ..engine.files import specloop_home
+from ..engine.base.errors import ExitStatus
+from ..engine.base.files import specloop_home
 from ..engine.history import notes
+from ..engine.history.baseline import write_baseline
 from ..engine.history.lag import lags
+from ..engine.history.lock import LOCK_FILE
 from ..engine.history.timeline import open_timeline
-from ..engine.lock import LOCK_FILE
 from . import lag_report as report
 from .history import Flag
 from .output import print_json

@@ -7,12 +7,12 @@ from typing import Annotated, Any
 
 from cyclopts import Parameter
 
+from ..engine.base.errors import ExitStatus, InputError
+from ..engine.base.files import specloop_home
+from ..engine.base.settings import resolve
 from ..engine.bench.reading import read_tasks
 from ..engine.bench.records import ARMS, Arm, Measure
 from ..engine.bench.summary import Comparison, Figure, comparisons, figures
-from ..engine.errors import ExitStatus, InputError
-from ..engine.files import specloop_home
-from ..engine.options import resolve
 from ..flows import launch
 from ..storage import bench as record
 from .output import console, print_json, table, warn

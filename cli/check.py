@@ -7,8 +7,8 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from ..engine.errors import ExitStatus
-from ..engine.files import specloop_home
+from ..engine.base.errors import ExitStatus
+from ..engine.base.files import specloop_home
 from ..engine.history.gate import DELETED, USUALLY_FAILING, Gate, findings_named, run_gate
 from ..engine.history.notes import listing
 from ..engine.history.scope import Scope

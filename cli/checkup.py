@@ -8,20 +8,21 @@ from contextlib import closing
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from ..engine.cache import Cache
-from ..engine.errors import ExitStatus, InputError, SpecloopError
-from ..engine.history.git import NoRepository, Repository
+from ..engine.base.cache import Cache
+from ..engine.base.errors import ExitStatus, InputError, SpecloopError
+from ..engine.base.git import NoRepository, Repository
+from ..engine.base.records import Record
+from ..engine.base.settings import Options, resolve
+from ..engine.base.wording import count
+from ..engine.core.calls import Budget, Message, NoAnswer, Prompt, Role
+from ..engine.core.sandbox import SandboxError
+from ..engine.languages.python.language import PYTHON
 from ..engine.models.gateway import Models
-from ..engine.models.records import Budget, Message, NoAnswer, Prompt, Role
-from ..engine.options import Options, resolve
-from ..engine.records import Record
 from ..engine.sandbox.choose import open_sandbox
-from ..engine.sandbox.interface import SandboxError
 from ..engine.sandbox.setup import prepare_project
-from ..engine.subject import Subject
-from ..engine.validation.alternatives import ALTERNATIVE_MAX_TOKENS
-from ..engine.validation.exam import examine_judge
-from ..engine.wording import count
+from ..engine.stages.project import Project
+from ..engine.stages.validate.alternatives import ALTERNATIVE_MAX_TOKENS
+from ..engine.stages.validate.calibration import calibrate_judge
 from ..flows.server import prefect_server, quieten_prefect
 from ..storage import database
 
@@ -52,7 +53,7 @@ class _Sum(Record):
 class Checkup:
     def __init__(self, path: Path | None, flags: Options, home: Path, *, install: bool) -> None:
         self._path, self._options, self._home, self._install = path, flags, home, install
-        self._subject: Subject | None = None
+        self._project: Project | None = None
         self._has_options = False
 
     def findings(self) -> Iterator[Finding]:
@@ -62,7 +63,7 @@ class Checkup:
         yield from _guarded("record", self._check_record) if is_usable else ()
         yield from _guarded("project", self._check_project)
         yield from self._check_git()
-        if self._subject is None:
+        if self._project is None:
             yield from _guarded("settings", self._resolve_options)
         # With settings that cannot be read, it is not known which sandbox and model are meant.
         if self._has_options:
@@ -99,7 +100,7 @@ class Checkup:
 
     def _check_project(self) -> Iterator[Finding]:
         try:
-            self._subject = subject = Subject.load(self._path or Path(), self._options, self._home)
+            self._project = project = Project.load(self._path or Path(), self._options, self._home, PYTHON)
         except InputError as error:
             if self._path or not str(error).startswith("no spec found"):
                 raise
@@ -107,14 +108,14 @@ class Checkup:
                 "project", "no spec was found here", "Run specloop init, or specloop demo for an example."
             )
             return
-        self._options, self._has_options = subject.options, True
-        specs = subject.project.specs
+        self._options, self._has_options = project.options, True
+        specs = project.specs
         size = count(sum(len(spec.requirements) for spec in specs), "requirement")
-        yield Finding("project", "ok", f"{subject.name}: {size} in {count(len(specs), 'spec')}")
-        yield from (Finding("project", "warning", note) for note in subject.notes)
-        for problem in subject.problems:
+        yield Finding("project", "ok", f"{project.name}: {size} in {count(len(specs), 'spec')}")
+        yield from (Finding("project", "warning", note) for note in project.notes)
+        for problem in project.problems:
             yield Finding("project", "failed", problem, "Correct it there.", ExitStatus.BAD_INPUT)
-        subject.vet(implementing=False)
+        project.refuse_bad_input(implementing=False)
 
     def _resolve_options(self) -> Iterator[Finding]:
         self._options, notes = resolve(self._options, {}, self._home)
@@ -126,9 +127,9 @@ class Checkup:
             yield _noted(
                 "git", "git is not installed", "Install it; drift and lag are read from its history."
             )
-        elif self._subject:
+        elif self._project:
             try:
-                repository = Repository(self._subject.project.root)
+                repository = Repository(self._project.root)
             except NoRepository as error:
                 yield _noted(
                     "git", str(error), "Commit the project; drift and lag are read from its history."
@@ -154,11 +155,11 @@ class Checkup:
                 yield _noted("sandbox", "none: code runs unconfined", "Choose --sandbox auto.")
             else:
                 yield _noted("sandbox", f"{sandbox.name} starts", sandbox.caveat or "")
-            if not self._install or not (subject := self._subject):
+            if not self._install or not (project := self._project):
                 return
             try:
                 _, found = prepare_project(
-                    sandbox, subject.project.root, subject.trees, [], self._options.python, subject.setup
+                    sandbox, project.root, project.trees, [], self._options.python, project.setup
                 )
             except SpecloopError as error:
                 cure = "Correct the dependencies, or name an interpreter that has them with --python."
@@ -201,7 +202,7 @@ class Checkup:
                 cure = "Choose a model that can answer in JSON."
                 yield Finding("model", "failed", str(error), cure, ExitStatus.INFRASTRUCTURE)
                 return
-            if "judge" in roles and (failed := examine_judge(models).failed):
+            if "judge" in roles and (failed := calibrate_judge(models).failed):
                 cure = "No ruling would count. Choose another judge with --role-model judge=MODEL."
                 yield Finding("model", "failed", f"{name}: {failed}", cure, ExitStatus.INFRASTRUCTURE)
             else:

@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from ..engine.errors import ExitStatus
+from ..engine.base.errors import ExitStatus
 from .main import application
 
 

@@ -3,11 +3,11 @@
 from contextlib import ExitStack
 from pathlib import Path
 
-from ..engine import demo as example
-from ..engine.errors import ExitStatus
-from ..engine.files import specloop_home
-from ..engine.options import Options
-from ..engine.report.outcome import Report
+from ..engine.base.errors import ExitStatus
+from ..engine.base.files import specloop_home
+from ..engine.base.settings import Options
+from ..engine.core.report import Report
+from ..flows import demo as example
 from ..flows import launch
 from ..storage import database
 from .output import console, print_json, printable

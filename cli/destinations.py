@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 from typing import Literal
 
-from ..engine.errors import InputError
+from ..engine.base.errors import InputError
 from ..engine.report.formats import BY_SUFFIX, Format
 from ..engine.spec.project import load_project
 

@@ -5,8 +5,8 @@ from typing import Literal
 
 from rich.text import Text
 
-from ..engine.errors import ExitStatus
-from ..engine.files import specloop_home
+from ..engine.base.errors import ExitStatus
+from ..engine.base.files import specloop_home
 from .checkup import Checkup, Finding
 from .output import console, print_json, printable
 from .run_flags import Repeated, RunFlags, Switch

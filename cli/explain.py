@@ -2,14 +2,13 @@
 
 from pathlib import Path
 
-from ..engine.choice import Selection
-from ..engine.errors import ExitStatus
-from ..engine.files import specloop_home
+from ..engine.base.errors import ExitStatus
+from ..engine.base.settings import Options
 from ..engine.history.today import survey
 from ..engine.history.work_tree import read_work_tree
-from ..engine.options import Options
 from ..engine.report.explanation import explained, explanation
-from ..engine.subject import Subject
+from ..engine.stages.selection import Selection
+from ..flows.run import load_project
 from ..storage import database
 from ..storage.history import record_history
 from .output import print_json, printable
@@ -37,17 +36,17 @@ def explain(id: str, path: Path = Path(), /, *, json: Switch = False) -> ExitSta
     json
         Print one JSON object.
     """
-    subject = Subject.load(path, Options(), specloop_home(), Selection(ids=[id]))
-    record_history(subject.project, subject.home)  # tells the record which branch is checked out
-    lineages, tree = survey(subject.project, subject.home).lineages, read_work_tree(subject.project.root)
+    project = load_project(path, Options(), Selection(ids=[id]))
+    record_history(project.spec_set, project.home)  # tells the record which branch is checked out
+    lineages, tree = survey(project.spec_set, project.home).lineages, read_work_tree(project.root)
     found = []
-    for requirement, proof in explained(subject):
+    for requirement, proof in explained(project):
         name = requirement.spec, requirement.id
-        asked = [subject.name, lineages.get(name), "#".join(name), tree.files_digest, tree.commit]
-        latest, tests = next(iter(database.query(subject.home, _LATEST, asked).as_dicts()), None), []
+        asked = [project.name, lineages.get(name), "#".join(name), tree.files_digest, tree.commit]
+        latest, tests = next(iter(database.query(project.home, _LATEST, asked).as_dicts()), None), []
         if latest:
             then = [latest["run_id"], latest.pop("spec"), latest.pop("requirement_id")]
-            tests = database.query(subject.home, _TESTS, then).as_dicts()
+            tests = database.query(project.home, _TESTS, then).as_dicts()
             latest["wording_changed"] = latest["fingerprint"] != requirement.fingerprint
         if proof and not latest:
             tests = [

@@ -7,10 +7,10 @@ from collections import Counter
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ..engine.errors import ExitStatus, InputError
-from ..engine.files import specloop_home
+from ..engine.base.errors import ExitStatus, InputError
+from ..engine.base.files import specloop_home
+from ..engine.base.secrets import without_credentials
 from ..engine.fleet.file import read_fleet
-from ..engine.fleet.secrets import without_credentials
 from ..flows.serve import serving
 from ..flows.served import password_file, served_url
 from ..flows.server import lasting_server, quieten_prefect

@@ -3,9 +3,9 @@
 import math
 from collections import defaultdict
 
+from ..engine.base.wording import count
 from ..engine.history.notes import listing
 from ..engine.report.forecast import Forecast, Item
-from ..engine.wording import count
 from .output import console, print_json, printable, table, warn
 
 

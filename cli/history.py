@@ -9,14 +9,14 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from ..engine.errors import ExitStatus, InputError
-from ..engine.files import specloop_home
+from ..engine.base.errors import ExitStatus, InputError
+from ..engine.base.files import specloop_home
 from ..engine.history import notes
 from ..engine.history.drift import Drift, drift_between, drift_log
 from ..engine.history.lag import Lag, lags
 from ..engine.history.state import Change
 from ..engine.history.timeline import open_timeline
-from ..engine.spec.project import Project
+from ..engine.spec.project import ProjectSpecs
 from . import lag_report as report
 from .output import print_json
 
@@ -150,7 +150,7 @@ def lag(path: Path | None = None, /, *, all: Flag = False, json: Flag = False) -
     return _status(project)
 
 
-def _status(project: Project) -> ExitStatus:
+def _status(project: ProjectSpecs) -> ExitStatus:
     return ExitStatus.BAD_INPUT if project.problems else ExitStatus.OK
 
 

@@ -3,8 +3,8 @@
 from pathlib import Path
 
 from ..engine.agent.branch import vet_branch
-from ..engine.errors import ExitStatus
-from ..engine.report.outcome import parse_fail_on
+from ..engine.base.errors import ExitStatus
+from ..engine.core.report import parse_fail_on
 from ..engine.spec.project import load_project
 from ..flows import launch
 from .progress import live_progress

@@ -4,9 +4,10 @@ import os
 import shlex
 from pathlib import Path
 
-from ..engine.errors import ExitStatus
+from ..engine.base.errors import ExitStatus
+from ..engine.base.wording import count
 from ..engine.infer.target import read_target
-from ..engine.wording import count
+from ..engine.languages.python.language import PYTHON
 from ..flows import infer as inferring
 from .output import print_json, printable, warn
 from .progress import live_progress
@@ -49,7 +50,7 @@ def infer(
     flags = RunFlags(
         model=model, base_url=base_url, budget=budget, budget_tokens=budget_tokens, record=record
     )
-    code = read_target(target)
+    code = read_target(target, PYTHON)
     file = output or Path(os.path.relpath(code.usual_spec))
     with live_progress():
         spec, notes = inferring.infer(code, flags.options(), file)

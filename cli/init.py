@@ -5,13 +5,13 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from ..engine.adoption import settings_file
-from ..engine.adoption.overview import FoundRequirement, FoundSpec, Overview, overview
-from ..engine.errors import ExitStatus
-from ..engine.files import specloop_home
+from ..engine.base.errors import ExitStatus
+from ..engine.base.files import specloop_home
+from ..engine.base.wording import count
+from ..engine.core.targets import files_of
 from ..engine.history.notes import listing
-from ..engine.targets.codebase import files_of
-from ..engine.wording import count
+from ..engine.infer import settings_file
+from ..engine.infer.overview import FoundRequirement, FoundSpec, Overview, overview
 from . import lag_report as report
 from .history import Flag
 from .output import print_json

@@ -6,11 +6,11 @@ from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime
 from pathlib import Path
 
+from ..engine.base.wording import count
 from ..engine.history import answers, notes
 from ..engine.history.lag import Lag, wording_missed
 from ..engine.history.timeline import Timeline
-from ..engine.spec.project import Project, enclosing_project, load_project
-from ..engine.wording import count
+from ..engine.spec.project import ProjectSpecs, enclosing_project, load_project
 from .output import printable, warn
 
 FINDINGS_SHOWN = 20
@@ -19,10 +19,10 @@ WORDS_AROUND = 5
 LONGEST_TEXT = 160
 
 
-def project_at(path: Path | None) -> Project:
+def project_at(path: Path | None) -> ProjectSpecs:
     project = load_project(path or enclosing_project(Path.cwd()) or Path.cwd())
     if project.settings.options:
-        from ..engine.options import refuse_unknown_settings  # slow to import, and seldom needed
+        from ..engine.base.settings import refuse_unknown_settings  # slow to import, and seldom needed
 
         refuse_unknown_settings(project.settings.options)
     return project

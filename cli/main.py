@@ -8,7 +8,7 @@ from contextlib import suppress
 from difflib import get_close_matches
 from typing import TYPE_CHECKING
 
-from ..engine.errors import ExitStatus, SpecloopError
+from ..engine.base.errors import ExitStatus, SpecloopError
 
 if TYPE_CHECKING:
     from cyclopts import App

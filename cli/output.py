@@ -4,7 +4,7 @@ import json
 import sys
 from typing import TYPE_CHECKING
 
-from ..engine.report.text import printable as printable
+from ..engine.base.escape import printable as printable
 
 if TYPE_CHECKING:
     from rich.console import Console

@@ -6,9 +6,9 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from ..engine.errors import ExitStatus
-from ..engine.files import specloop_home
-from ..engine.wording import count
+from ..engine.base.errors import ExitStatus
+from ..engine.base.files import specloop_home
+from ..engine.base.wording import count
 from ..storage.page import write_page
 from .output import print_json, printable, warn
 

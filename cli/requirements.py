@@ -10,10 +10,10 @@ from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import Parameter
 
-from ..engine.errors import ExitStatus, InputError
+from ..engine.base.errors import ExitStatus, InputError
 
 if TYPE_CHECKING:
-    from ..engine.spec.records import Requirement, Spec
+    from ..engine.core.spec import Requirement, Spec
 
 WIDEST_ID_COLUMN = 16
 

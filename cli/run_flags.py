@@ -6,9 +6,9 @@ from typing import Annotated, Literal
 
 from cyclopts import Parameter
 
-from ..engine.choice import Selection
-from ..engine.errors import InputError
-from ..engine.options import Options, parse_options
+from ..engine.base.errors import InputError
+from ..engine.base.settings import Options, parse_options
+from ..engine.stages.selection import Selection
 
 Switch = Annotated[bool, Parameter(negative=())]
 Repeated = Annotated[list[str] | None, Parameter(negative=())]

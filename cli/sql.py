@@ -7,8 +7,8 @@ from datetime import date, time
 from decimal import Decimal
 from typing import Literal
 
-from ..engine.errors import ExitStatus, InputError
-from ..engine.files import specloop_home
+from ..engine.base.errors import ExitStatus, InputError
+from ..engine.base.files import specloop_home
 from ..storage import database
 from .output import console, print_json, printable, table
 

@@ -5,10 +5,10 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from ..engine.errors import ExitStatus, InfrastructureError
-from ..engine.files import specloop_home
+from ..engine.base.errors import ExitStatus, InfrastructureError
+from ..engine.base.files import specloop_home
+from ..engine.base.wording import count
 from ..engine.fleet.durations import parse_duration
-from ..engine.wording import count
 from ..storage import export as exporting
 from ..storage import prune as pruning
 from ..storage.database import DATABASE_FILE

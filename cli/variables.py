@@ -16,8 +16,8 @@ def misspelt_variables(environ: Mapping[str, str]) -> Iterator[str]:
     ]
     if not others:
         return
-    from ..engine.models.records import ROLES
-    from ..engine.options import Options
+    from ..engine.base.settings import Options
+    from ..engine.core.calls import ROLES
 
     options = [name for name in Options.model_fields if name != "models"]
     known = [*_BESIDE_THE_OPTIONS, *map(str.upper, options), *(f"{role.upper()}_MODEL" for role in ROLES)]

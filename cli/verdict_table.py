@@ -7,11 +7,11 @@ from typing import get_args
 
 from rich.text import Text
 
+from ..engine.base.escape import shortened
+from ..engine.base.wording import count
+from ..engine.core.report import Report
+from ..engine.core.verdict import Name, Verdict
 from ..engine.report.advice import next_step
-from ..engine.report.outcome import Report
-from ..engine.report.text import shortened
-from ..engine.validation.verdict import Name, Verdict
-from ..engine.wording import count
 from .agent_result import show_agent
 from .output import console, printable, table
 

@@ -5,12 +5,9 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from ..engine.errors import ExitStatus, InputError
-from ..engine.files import specloop_home
-from ..engine.report.forecast import forecast
+from ..engine.base.errors import ExitStatus, InputError
+from ..engine.core.report import Report, parse_fail_on
 from ..engine.report.formats import formatted
-from ..engine.report.outcome import Report, parse_fail_on
-from ..engine.subject import Subject
 from ..flows import launch
 from . import destinations
 from .forecast import show_forecast
@@ -67,7 +64,7 @@ def verify(
         if files or printed not in ("table", "json"):
             raise InputError("--dry-run has no verdicts to write. It prints a table, or JSON with --json.")
         with live_progress():
-            expected = forecast(Subject.load(path, options, specloop_home(), selection))
+            expected = launch.dry_run(path, options, selection)
         show_forecast(expected, json=json)
         return ExitStatus.BAD_INPUT if expected.problems else ExitStatus.OK
     with live_progress():

@@ -1,5 +1,5 @@
 """Prefect flows: the shape of the DAG."""
 
-from ..engine.system import require_unix
+from ..engine.base.system import require_unix
 
 require_unix()

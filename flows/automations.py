@@ -12,10 +12,10 @@ from prefect.events.schemas.automations import AutomationCore, EventTrigger, Pos
 from prefect.events.schemas.events import ResourceSpecification
 from pydantic import SecretStr
 
-from ..engine.errors import InputError
+from ..engine.base.errors import InputError
+from ..engine.base.records import digest
+from ..engine.base.secrets import VARIABLE
 from ..engine.fleet.records import Fleet
-from ..engine.fleet.secrets import VARIABLE
-from ..engine.records import digest
 from .publish import EVENTS
 
 HEARTBEAT_SECONDS = 30

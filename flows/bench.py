@@ -8,27 +8,26 @@ from prefect.cache_policies import NO_CACHE
 from prefect.task_runners import ThreadPoolTaskRunner
 from prefect.transactions import CommitMode, transaction
 
+from ..engine.base.errors import InputError
+from ..engine.base.files import specloop_home
+from ..engine.base.settings import Options
+from ..engine.base.stopping import stopping_together
 from ..engine.bench import arms, scoring
 from ..engine.bench.folders import Folders, files_in
 from ..engine.bench.opinion import compare_suites
 from ..engine.bench.reading import read_tasks
-from ..engine.bench.records import Arm, BenchTask, Outcome, Score, Suite
-from ..engine.choice import Selection
-from ..engine.errors import InputError
-from ..engine.files import specloop_home
-from ..engine.models.records import OverBudget
-from ..engine.options import Options
-from ..engine.stopping import stopping_together
-from ..engine.workbench import Workbench
+from ..engine.bench.records import Arm, BenchScore, BenchTask, Outcome, Suite
+from ..engine.core.calls import OverBudget
+from ..engine.core.runner import TestRunner
+from ..engine.stages.selection import Selection
 from ..storage.bench import record_scores
-from ..tasks.scope import progress
-from .bookkeeping import conclude, open_run
+from ..tasks.stage import progress
 from .implement import implement
-from .settle import Settlement
+from .run import load_project, open_run
+from .verdicts import Decided, conclude
 from .verify import verify
 
 TASKS_SIDE_BY_SIDE = 8
-_NOTHING_SETTLED = Settlement([], [], [])
 
 
 @flow(
@@ -50,26 +49,26 @@ def bench(
     """Measure each arm on each task. Returns why some tasks were not finished."""
     with stopping_together():
         futures = [
-            measure.submit(Heat(each, label, options, recheck=recheck), chosen, agent)
+            measure.submit(BenchRun(each, label, options, recheck=recheck), chosen, agent)
             for each in read_tasks(path, names)
         ]
         return [problem for future in futures if (problem := future.result())]
 
 
-@task(task_run_name="{heat.task.name}", cache_policy=NO_CACHE, persist_result=False)
-def measure(heat: "Heat", chosen: list[Arm], agent: bool) -> str | None:
+@task(task_run_name="{bench_run.task.name}", cache_policy=NO_CACHE, persist_result=False)
+def measure(bench_run: "BenchRun", chosen: list[Arm], agent: bool) -> str | None:
     try:
         # Each inner task is cached as it ends, and not only when this one does.
         with transaction(commit_mode=CommitMode.EAGER):
-            heat.run(chosen, agent=agent)
+            bench_run.run(chosen, agent=agent)
     except OverBudget:
-        return f"{heat.task.name}: the budget ran out. Run again with the same --label to go on."
+        return f"{bench_run.task.name}: the budget ran out. Run again with the same --label to go on."
     except InputError as error:
         return str(error)
     return None
 
 
-class Heat:
+class BenchRun:
     """One task. An arm that the label has already is not measured again."""
 
     def __init__(self, task: BenchTask, label: str, options: Options, *, recheck: bool) -> None:
@@ -83,9 +82,9 @@ class Heat:
         task, folders = self.task, self._folders
         folders.claim(self._options.model_labels)
         with open_run(
-            "bench", folders.lay("scoring", scoring.scoring_files(task)), self._options, None
+            "bench", load_project(folders.lay("scoring", scoring.scoring_files(task)), self._options)
         ) as run:
-            scorer = run.session.bench
+            scorer = run.runner
             scoring.check_task(scorer, task)
             for arm in chosen:
                 outcome = folders.outcomes().get(arm) or self._keep(arm, self._tests(scorer, arm))
@@ -94,17 +93,17 @@ class Heat:
                     self._keep(arm, Outcome(suite=outcome.suite, scores=scores, agent_tried=True))
                 progress.info("%s: %s is measured", task.name, arm)
             suites: dict[Arm, Suite] = {arm: each.suite for arm, each in folders.outcomes().items()}
-            for arm, scores in compare_suites(scorer.models, task, suites).items():
+            for arm, scores in compare_suites(run.models, task, suites).items():
                 self._record(arm, scores)
-            conclude(run, _NOTHING_SETTLED)
+            conclude(run, Decided())
 
-    def _tests(self, scorer: Workbench, arm: Arm) -> Outcome:
+    def _tests(self, scorer: TestRunner, arm: Arm) -> Outcome:
         task = self.task
         folder = self._folders.lay(arm, task.project(task.draft))
         if arm != "full":
-            with open_run("bench", folder, self._options, None) as run:
-                suite = arms.ask_once(run.session.bench, run.session.subject.specs[0], task, arm)
-                conclude(run, _NOTHING_SETTLED)
+            with open_run("bench", load_project(folder, self._options)) as run:
+                suite = arms.ask_once(run.models, run.runner, run.project.specs[0], task, arm)
+                conclude(run, Decided())
             return Outcome(suite=suite, scores=[*scoring.score_suite(scorer, task, suite)])
         verdicts = verify(folder, self._options).verdicts
         if any(each.reason == "budget" for each in verdicts):
@@ -118,7 +117,7 @@ class Heat:
         later = self._later_verdicts(files_in(folder)) if self._recheck else []
         return Outcome(suite=suite, scores=[*scores, *later])
 
-    def _later_verdicts(self, frozen: dict[str, str]) -> Iterator[Score]:
+    def _later_verdicts(self, frozen: dict[str, str]) -> Iterator[BenchScore]:
         """Of the frozen tests, with no model, as the code changes under them."""
         task, options = self.task, Options(model="none").over(self._options)
         variants = [
@@ -130,7 +129,7 @@ class Heat:
             report = verify(folder, options, Selection(ids=broken), write=False)
             yield from scoring.score_verdicts(name, broken, report.verdicts)
 
-    def _final_code(self, scorer: Workbench, arm: Arm, suite: Suite) -> Score:
+    def _final_code(self, scorer: TestRunner, arm: Arm, suite: Suite) -> BenchScore:
         task, options = self.task, self._options
         written = files_in(self._folders.path(arm)) | arms.agent_files(task, arm, suite)
         folder = self._folders.lay("agent", written, project=arm)
@@ -141,14 +140,14 @@ class Heat:
         code = {path: text for path, text in files_in(folder).items() if text != written.get(path)}
         broken = scoring.rules_broken(scorer, task, {task.target: task.draft} | code)
         note = f"{result and result.status}; the oracle fails {', '.join(broken) or 'nothing'}"
-        return Score(measure="final_correct", value=not broken, note=note)
+        return BenchScore(measure="final_correct", value=not broken, note=note)
 
     def _keep(self, arm: Arm, outcome: Outcome) -> Outcome:
         self._record(arm, outcome.scores)
         self._folders.keep(arm, outcome)
         return outcome
 
-    def _record(self, arm: Arm, scores: list[Score]) -> None:
+    def _record(self, arm: Arm, scores: list[BenchScore]) -> None:
         record_scores(
             specloop_home(), self._label, self.task.name, arm, self._folders.project_name(arm), scores
         )

@@ -31,10 +31,10 @@ from prefect.exceptions import ObjectLimitReached, ObjectNotFound, ObjectUnsuppo
 from prefect.settings import PREFECT_CLIENT_MAX_RETRIES, temporary_settings
 from prefect.states import Crashed
 
-from ..engine.errors import InfrastructureError, InputError
+from ..engine.base.errors import InfrastructureError, InputError
+from ..engine.base.records import digest
+from ..engine.base.secrets import LIFTED, block_name
 from ..engine.fleet.records import Entry, Fleet
-from ..engine.fleet.secrets import LIFTED, block_name
-from ..engine.records import digest
 from . import automations, limits
 from .repository import run_repository
 from .server import SIGN_IN

@@ -1,15 +1,18 @@
-"""Runs a flow from outside Prefect. Bad input is refused before Prefect is even imported."""
+"""Starts a run from outside Prefect. Bad input is refused before Prefect is even imported."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
-from ..engine.choice import Selection
-from ..engine.files import specloop_home
-from ..engine.options import Options
-from ..engine.report.outcome import Report
-from ..engine.subject import Subject
-from .server import prefect_server, quieten_prefect
+from ..engine.base.files import specloop_home
+from ..engine.base.settings import Options
+from ..engine.core.report import Report
+from ..engine.report.forecast import Forecast, forecast, with_a_model
+from ..engine.stages.selection import Selection
+from ..storage.recorder import Recorder
+from .run import Run, load_project, open_run, open_services
+from .server import is_server_known, prefect_server, quieten_prefect
+from .verdicts import Known, finish_verify, has_work_for_models, locate_all
 
 
 @contextmanager
@@ -21,13 +24,28 @@ def orchestration() -> Iterator[None]:
 
 
 def verify(path: Path, options: Options, selection: Selection | None = None, *, write: bool = True) -> Report:
-    subject = Subject.load(path, options, specloop_home(), selection)
-    subject.vet(implementing=False)
-    with orchestration():
-        from .verify import verify
-        from .watched import run_watched
+    """As a flow if a server is known, or if a model has work to do. Otherwise the stages are plain calls."""
+    project = load_project(path, options, selection)
+    project.refuse_bad_input(implementing=False)
+    with ExitStack() as opened:
 
-        return run_watched(verify, subject, path.resolve(), options, selection, write=write)
+        def begin() -> tuple[Run, Known]:
+            run = opened.enter_context(open_run("verify", project))
+            return run, locate_all(run)
+
+        begun = None if is_server_known(project.home) else begin()
+        if begun and not has_work_for_models(*begun):
+            return finish_verify(*begun, write=write)
+
+        def work() -> Report:
+            with opened:  # before the flow ends, which waits for tasks that only closing the run can stop
+                return finish_verify(*(begun or begin()), write=write)
+
+        with orchestration():
+            from .verify import verify
+            from .watched import run_watched
+
+            return run_watched(verify, project, work)
 
 
 def implement(
@@ -38,10 +56,21 @@ def implement(
     write: bool = True,
     apply: bool = False,
 ) -> Report:
-    subject = Subject.load(path, options, specloop_home(), selection)
-    subject.vet(implementing=True)
+    project = load_project(path, options, selection)
+    project.refuse_bad_input(implementing=True)
     with orchestration():
         from .implement import implement
         from .watched import run_watched
 
-        return run_watched(implement, subject, path.resolve(), options, selection, write=write, apply=apply)
+        def work() -> Report:
+            return implement.fn(path.resolve(), options, selection, write=write, apply=apply)
+
+        return run_watched(implement, project, work, changes_code=apply)
+
+
+def dry_run(path: Path, options: Options, selection: Selection | None = None) -> Forecast:
+    project = load_project(path, options, selection)
+    is_assumed = project.options.model_labels["tester"] == "none"
+    project.options = with_a_model(project.options) if is_assumed else project.options
+    with open_services(project, Recorder(None, project.name, None)) as run:
+        return forecast(run.models, run.runner, project, run.store, run.survey, model_assumed=is_assumed)

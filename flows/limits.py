@@ -11,10 +11,10 @@ from prefect.client.orchestration import SyncPrefectClient
 from prefect.concurrency.sync import concurrency, rate_limit
 from prefect.exceptions import ObjectAlreadyExists, ObjectNotFound, PrefectHTTPStatusError
 
-from ..engine.errors import InfrastructureError
-from ..engine.fleet.membership import SharedLimits
+from ..engine.base.errors import InfrastructureError
+from ..engine.core.calls import OverBudget, Spend
+from ..engine.core.membership import SharedLimits
 from ..engine.fleet.records import Limits
-from ..engine.models.records import OverBudget, Spend
 
 LEASE_SECONDS = 60  # how long a killed run keeps its turn; Prefect allows no less
 _NO_ROOM = (422, 423)

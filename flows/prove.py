@@ -1,93 +1,145 @@
-"""One requirement, from its words to frozen tests."""
+"""The part of the graph that asks models: from each requirement's words to its frozen tests."""
 
-from contextlib import suppress
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any
 
-from prefect import task
-from prefect.cache_policies import NO_CACHE
-from prefect.transactions import CommitMode, transaction
+from prefect.futures import as_completed
 
-from ..engine.models.records import NoAnswer, OverBudget
-from ..engine.mutation.aimed import Mutants
-from ..engine.mutation.strength import Strength
-from ..engine.testgen.records import Contract, Draft, Split
-from ..engine.validation.alternatives import Alternative, KnownGood, known_good
-from ..engine.validation.exam import Exam
-from ..engine.validation.freeze import freeze
-from ..engine.validation.rating import Assignment, Rating
-from ..engine.validation.records import Frozen, Setback
+from ..engine.base.wording import count
+from ..engine.core.calls import OverBudget, Spend
+from ..engine.core.evidence import RequirementEvidence
+from ..engine.core.proof import StageFailure
+from ..engine.core.writing import ProofRequest
+from ..engine.stages.evidence import after_recheck
+from ..engine.stages.validate.alternatives import STYLES, Alternative
+from ..engine.stages.validate.calibration import JudgeCalibration
+from ..engine.stages.validate.prove import Proved
+from ..engine.stages.validate.schedule import estimates, needs_recheck, proof_requests
 from ..tasks import requirements as tasks
-from ..tasks.scope import Scope
+from ..tasks.stage import Future, progress, recording
+from .run import Run
 
-MAX_REPAIRS = 2
+DEFAULT_CONCURRENCY = 8
 
-
-@task(
-    task_run_name="{scope.prefix}prove",
-    cache_policy=NO_CACHE,
-    persist_result=False,
-)
-def prove(scope: Scope[Assignment], alternatives: list[Alternative], exam: Exam) -> Frozen | Setback:
-    good = known_good(scope.bench.code, scope.subject.brief.setting, alternatives)
-    if isinstance(good, Setback):
-        return good
-    try:
-        # Each inner task is cached as it ends, and not only when this one does.
-        with transaction(commit_mode=CommitMode.EAGER):
-            return _prove(scope, good, exam)
-    except (NoAnswer, OverBudget) as error:
-        return Setback.of(error, "no tests were written")
+Proofs = dict[tuple[str, str], Future[Proved | StageFailure] | StageFailure]
+"""By spec and id."""
 
 
-def _prove(scope: Scope[Assignment], good: KnownGood, exam: Exam) -> Frozen:
-    assignment = scope.subject
-    written = tasks.split_and_write_tests(scope, exam)
-    parts = written.parts
-    if written.ruling and written.ruling.untestable:
-        return freeze(scope.bench, assignment, parts, exam, [], Strength())
+def prove_all(run: Run, chosen: list[RequirementEvidence]) -> tuple[list[RequirementEvidence], Proofs]:
+    """Returns the evidence as a recheck of frozen tests leaves it, and the new proofs."""
+    graph = _Graph(run)
+    proofs = graph.prove_within_budget(proof_requests(run.models, run.runner.code, chosen))
 
-    draft = written.draft or Draft(contract=Contract(), source=assignment.edited or "")
-    ratings = _validate(scope, parts, draft, good, exam, MAX_REPAIRS)
-    if exam.failed:
-        return freeze(scope.bench, assignment, parts, exam, ratings, Strength())
-
-    is_ambiguous = any(rating.questions for rating in ratings)
-    tried = tasks.try_alternatives_and_mutants(scope, parts, ratings[-1], good, is_ambiguous=is_ambiguous)
-    if tried.strength is None:
-        return freeze(scope.bench, assignment, parts, exam, ratings, Strength(), tried.found.questions)
-
-    mutants, strength = tried.mutants or Mutants(), tried.strength
-    scope.run.recorder.mutants(assignment.brief.requirement, mutants)
-    fitted = []
-    if strength.faults and assignment.edited is None:
-        with suppress(NoAnswer):
-            draft = tasks.repair_tests(scope, parts, ratings[-1].draft, strength.faults)
-            ratings += _validate(scope, parts, draft, good, exam, repairs=1)
-            fitted = strength.survivors
-    # Fresh mutants, once: the result must not rest on those that the tests were fitted to.
-    if wanted := strength.clauses_to_aim_at(len(parts.clauses)):
-        fresh = _aim_afresh(scope, parts, ratings[-1], wanted, mutants)
-        strength = tasks.run_mutants(scope, ratings[-1], Mutants(drawn=mutants.drawn + fresh.drawn), fitted)
-    return freeze(scope.bench, assignment, parts, exam, ratings, strength)
+    groups: dict[object, list[RequirementEvidence]] = {}
+    for each in chosen:
+        if each.name not in proofs and needs_recheck(run.models, each):
+            groups.setdefault(each.request.context.group, []).append(each)
+    rechecked = {}
+    for group in groups.values():
+        request = group[0].request
+        found = tasks.recheck_frozen_tests.submit(
+            run.runner, request.context, group, graph.alternatives(request)
+        )
+        rechecked |= {each.name: after_recheck(each, found.result(), run.project.language) for each in group}
+    proofs |= graph.prove_within_budget([each.request for each in rechecked.values() if not each.frozen])
+    graph.record_alternatives()
+    return [rechecked.get(each.name, each) for each in chosen], proofs
 
 
-def _validate(
-    scope: Scope[Assignment], parts: Split, draft: Draft, good: KnownGood, exam: Exam, repairs: int
-) -> list[Rating]:
-    """The rating of this draft, and of each repair that it took."""
-    rating = tasks.critique_and_validate(scope, draft, good, exam).rating
-    if rating.faults and repairs and scope.subject.edited is None:
-        with suppress(NoAnswer):
-            repaired = tasks.repair_tests(scope, parts, draft, list(rating.faults.values()))
-            return [rating, *_validate(scope, parts, repaired, good, exam, repairs - 1)]
-    return [rating]
+class _Graph:
+    def __init__(self, run: Run) -> None:
+        self._run = run
+        self._alternatives: dict[tuple[str, ...], list[Future[Alternative]]] = {}
+        self._earlier: dict[str, list[Future[Any]]] = {}
+
+    def prove(self, request: ProofRequest, judge: JudgeCalibration) -> Future[Proved | StageFailure]:
+        models, runner = self._run.models, self._run.runner
+        alternatives = self.alternatives(request)
+        split = tasks.split_requirements.submit(models, request, judge)
+        draft = tasks.generate_tests.submit(models, runner.code.language, request, split)
+        validated = tasks.validate_with_alternatives.submit(
+            models, runner, request, split, draft, alternatives, judge
+        )
+        self._earlier[request.subject] = [*alternatives, split, draft, validated]
+        return tasks.validate_with_mutants.submit(models, runner, request, validated)
+
+    def alternatives(self, request: ProofRequest) -> list[Future[Alternative]]:
+        """The requirements of a group share them."""
+        services, context = (self._run.models, self._run.runner), request.context
+        if context.group not in self._alternatives:
+            futures = [tasks.write_alternative.submit(*services, context, style) for style in STYLES]
+            if not self._run.runner.code.unwritten(context.spec, context.targets):
+                futures.append(tasks.rewrite_project.submit(*services, context))
+            self._alternatives[context.group] = futures
+        return self._alternatives[context.group]
+
+    def prove_within_budget(self, requests: Sequence[ProofRequest]) -> Proofs:
+        """Starts a requirement only if the budget can finish it, beside those that are under way."""
+        models, slots = self._run.models, self._run.project.options.concurrency or DEFAULT_CONCURRENCY
+        costs, proofs = estimates(models, requests), {}
+        running: dict[Any, tuple[ProofRequest, Spend]] = {}
+
+        def is_affordable(cost: Spend) -> bool:
+            return models.can_afford(sum((each for _, each in running.values()), cost))
+
+        def finish_one() -> None:
+            future = next(as_completed(list(running)))
+            request, _ = running.pop(future)
+            self._report(request, future, len(proofs) - len(running), len(requests))
+
+        if requests:
+            progress.info(
+                "Writing and validating tests for %s, for about %s",
+                count(len(requests), "requirement"),
+                _price(costs),
+            )
+        for request, cost in zip(requests, costs, strict=True):
+            while running and (len(running) >= slots or not is_affordable(cost)):
+                finish_one()
+            name = (request.requirement.spec, request.requirement.id)
+            if is_affordable(cost) and self._judge:
+                proofs[name] = self.prove(request, self._judge)
+                running[proofs[name]] = request, cost
+            else:
+                proofs[name] = StageFailure.of(OverBudget(), "")
+        while running:
+            finish_one()
+        return proofs
+
+    def record_alternatives(self) -> None:
+        for (spec, *_), futures in self._alternatives.items():
+            for each in (future.result() for future in futures):
+                if each.variant and each.variant.files:
+                    description = "rewrite" if each.is_rewrite else "blind"
+                    self._run.recorder.variant(
+                        each.variant, kind="alternative", origin="model", spec=spec, description=description
+                    )
+
+    @cached_property
+    def _judge(self) -> JudgeCalibration | None:
+        try:
+            judge = tasks.calibrate_judge(self._run.models)
+        except OverBudget:
+            return None
+        if judge.failed:
+            self._run.project.notes.append(f"No ruling counts in this run: {judge.failed}.")
+        return judge
+
+    def _report(
+        self, request: ProofRequest, future: Future[Proved | StageFailure], done: int, total: int
+    ) -> None:
+        for earlier in self._earlier.pop(request.subject):
+            earlier.result()  # raises the cause of a failure, which the tasks that waited for it do not know
+        if isinstance(result := future.result(), Proved):
+            self._run.store.remember(result.frozen)
+            self._run.recorder.mutants(request.requirement, result.mutants)
+        headline = result.frozen.proof.headline if isinstance(result, Proved) else result.why
+        label = recording.get().label(request.subject)
+        progress.info("[%d/%d] %s: %s", done, total, label, headline, extra={"share_done": done / total})
 
 
-def _aim_afresh(
-    scope: Scope[Assignment], parts: Split, rating: Rating, wanted: list[int], earlier: Mutants
-) -> Mutants:
-    if rating.base and rating.sound:
-        with suppress(NoAnswer):
-            drawn = tasks.aim_fresh_mutants(scope, parts, rating.base, wanted, earlier)
-            scope.run.recorder.mutants(scope.subject.brief.requirement, drawn)
-            return drawn
-    return Mutants()
+def _price(costs: list[Spend]) -> str:
+    total = sum(costs, Spend())
+    dollars = total.dollars + total.assumed_dollars
+    return f"${dollars:.2f}" if dollars else f"{total.tokens:,} tokens"

@@ -11,19 +11,19 @@ from prefect.artifacts import create_markdown_artifact, create_progress_artifact
 from prefect.events import emit_event
 from prefect.runtime import flow_run
 
-from ..engine.cache import Cache
+from ..engine.base.cache import Cache
+from ..engine.base.escape import printable
+from ..engine.base.records import digest
+from ..engine.base.wording import count
+from ..engine.core.membership import membership
+from ..engine.core.report import Report
+from ..engine.core.verdict import Verdict
 from ..engine.fleet import pages
 from ..engine.fleet.ending import run_name, short_name
-from ..engine.fleet.membership import membership
 from ..engine.fleet.news import Heard, News, find_news
 from ..engine.history.timeline import open_timeline
 from ..engine.history.work_tree import WorkTree
-from ..engine.records import digest
-from ..engine.report.outcome import Report
-from ..engine.report.text import printable
-from ..engine.subject import Subject
-from ..engine.validation.verdict import Verdict
-from ..engine.wording import count
+from ..engine.stages.project import Project
 from ..storage.journal import Journal
 from .server import has_ui
 
@@ -49,23 +49,23 @@ def tests_patch(project: str, patch: str, kept_as: str) -> None:
     _artifact(project, "tests-patch", pages.patch_page(about, patch, kept_as))
 
 
-def news(subject: Subject, tested: WorkTree, decided: Sequence[Verdict]) -> None:
+def news(project: Project, tested: WorkTree, decided: Sequence[Verdict]) -> None:
     if not has_ui():
         return
     member = membership()
     # Beside the journal, which is what the workers of several hosts share.
-    memory = Cache(Journal(subject.home).folder / "announced")
+    memory = Cache(Journal(project.home).folder / "announced")
     # Each entry of a fleet, each branch, and the edits on a branch, have news of their own.
-    place = (member.fleet, member.name) if member else (str(subject.project.root), tested.branch)
-    key = digest(subject.name, place, tested.commit is None)
+    place = (member.fleet, member.name) if member else (str(project.root), tested.branch)
+    key = digest(project.name, place, tested.commit is None)
     with _optional("its events"):
-        with open_timeline(subject.project, subject.home) as timeline:
+        with open_timeline(project.spec_set, project.home) as timeline:
             found = find_news(timeline, decided, before := memory.get(key, Heard))
         if found.drift and (member or any(each.is_new for each in found.drift)):
-            _artifact(subject.name, "drift", pages.drift_page(found.drift))
+            _artifact(project.name, "drift", pages.drift_page(found.drift))
         for kind, (summary, items) in _stories(found).items():
             if items:
-                _emit(kind, printable(subject.name), tested.commit, summary, items)
+                _emit(kind, printable(project.name), tested.commit, summary, items)
         if found.heard != before:
             memory.put(key, found.heard)
 
@@ -98,11 +98,11 @@ class _Progress(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
         message = printable(record.getMessage())
         self._log.log(record.levelno, "%s", message)
-        if counted := re.match(r"\[(\d+)/(\d+)\]", message):
-            percent = 100 * int(counted[1]) // int(counted[2])
+        if share := getattr(record, "share_done", None):
+            percent = int(100 * share)
             if self._bar is None or abs(percent - self._percent) >= 5 or percent == 100:
                 with _optional("its progress"):
-                    self._show(percent, f"Tests written and validated for {counted[1]} of {counted[2]}")
+                    self._show(percent, "Tests written and validated")
 
     def _show(self, percent: int, description: str) -> None:
         self._percent = percent

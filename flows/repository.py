@@ -9,24 +9,23 @@ from prefect import State, flow
 from prefect.blocks.system import Secret
 from prefect.context import FlowRunContext
 
-from ..engine.errors import SpecloopError
-from ..engine.files import specloop_home, write_atomically
+from ..engine.base.errors import SpecloopError
+from ..engine.base.files import specloop_home, write_atomically
+from ..engine.base.secrets import Secrets, block_name
+from ..engine.base.settings import Options, parse_options
+from ..engine.core.membership import Membership, member_of
+from ..engine.core.report import Report
 from ..engine.fleet.ending import run_name
-from ..engine.fleet.membership import Membership, member_of
 from ..engine.fleet.mirror import Checkout, Mirror, project_of
 from ..engine.fleet.records import Limits, Repository
-from ..engine.fleet.secrets import Secrets, block_name
-from ..engine.options import Options, parse_options
-from ..engine.report.outcome import Report
-from ..engine.subject import Subject
 from ..storage.history import record_history
 from ..storage.recorder import Recorder
 from ..tasks.repository import check_out, fetch
-from ..tasks.scope import progress
+from ..tasks.stage import progress
 from . import publish
-from .closing import record_failure, tidy_up
 from .implement import implement
 from .limits import PrefectLimits
+from .run import load_project, record_failure, tidy_up
 from .verify import verify
 from .watched import attempt, final_state
 
@@ -86,15 +85,15 @@ class _Visit:
             checkout.root(self._repository.folder),
             self._options(),
         )
-        subject = Subject.load(root, options, self._home)
-        subject.vet(implementing=command == "implement")
+        project = load_project(root, options)
+        project.refuse_bad_input(implementing=command == "implement")
         self._is_recorded = True
         # The flow's function, so that its tasks join this flow run.
         report = (implement if command == "implement" else verify).fn(root, options)
         self._keep_patch(checkout.changes())
         # The record of lag must tell of the repository, and not of tests that were only offered.
         checkout.reset(commit)
-        record_history(subject.project, self._home)
+        record_history(project.spec_set, self._home)
         tidy_up(self._home)
         with suppress(FileNotFoundError):
             patch = self._patch_file.read_bytes().decode(errors="replace")

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ..engine.errors import InfrastructureError, InputError
+from ..engine.base.errors import InfrastructureError, InputError
 from ..engine.fleet.records import Fleet
 from ..storage.database import fold_if_free
 from ..storage.journal import Journal

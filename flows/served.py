@@ -7,7 +7,7 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from ..engine.errors import InputError
+from ..engine.base.errors import InputError
 from ..engine.fleet.ending import short_name
 
 _ADDRESS = "server/address"

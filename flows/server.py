@@ -13,7 +13,7 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from ..engine.errors import InfrastructureError
+from ..engine.base.errors import InfrastructureError
 from .prefect_settings import ignore_settings_files, users_settings
 from .served import password_file, served_url
 
@@ -49,6 +49,23 @@ def quieten_prefect() -> None:
     os.environ.setdefault("PREFECT_CLOUD_ENABLE_ORCHESTRATION_TELEMETRY", "false")
     if "PREFECT_LOGGING_LEVEL" not in os.environ:
         os.environ.setdefault("PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL", "CRITICAL")
+
+
+def is_server_known(home: Path) -> bool:
+    """Prefect is imported only if a profile or the calling program may name one."""
+    if os.environ.get("PREFECT_API_URL") or served_url(home):
+        return True
+    profiles = (
+        os.environ.get("PREFECT_PROFILES_PATH")
+        or f"{os.environ.get('PREFECT_HOME', '~/.prefect')}/profiles.toml"
+    )
+    if "prefect" not in sys.modules and not Path(profiles).expanduser().exists():
+        return False
+    quieten_prefect()
+    with users_settings():
+        from prefect.settings import get_current_settings
+
+        return bool(get_current_settings().api.url)
 
 
 def has_ui() -> bool:

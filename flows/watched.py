@@ -9,12 +9,12 @@ from prefect.context import TagsContext
 from prefect.exceptions import FailedRun
 from prefect.states import Completed, Failed
 
-from ..engine.errors import SpecloopError
+from ..engine.base.errors import SpecloopError
+from ..engine.base.escape import printable
+from ..engine.core.report import Report
 from ..engine.fleet.ending import ending_of, run_name, short_name
 from ..engine.history.work_tree import read_work_tree
-from ..engine.report.outcome import Report
-from ..engine.report.text import printable
-from ..engine.subject import Subject
+from ..engine.stages.project import Project
 from . import publish
 from .served import local_tags
 
@@ -24,17 +24,19 @@ logging.getLogger("prefect.flow_runs").addFilter(
 )
 
 
-def run_watched(flow: Flow[..., Report], subject: Subject, *arguments: Any, **switches: Any) -> Report:
+def run_watched(
+    flow: Flow[..., Report], project: Project, work: Callable[[], Report], *, changes_code: bool = False
+) -> Report:
     """Prefect is told the project, commit and models alone: a command among the options may hold a key."""
     outcomes: list[Report | SpecloopError] = []
-    name = printable(subject.name)
+    name = printable(project.name)
     # A run that applies a patch ends in a state that is not about the commit.
-    commit = None if switches.get("apply") else read_work_tree(subject.project.root).commit
+    commit = None if changes_code else read_work_tree(project.root).commit
 
     def watched(project: str, commit: str | None, models: dict[str, str]) -> State[Any]:
         # A task that has tags asks the server for a concurrency slot for each of them.
         with TagsContext(current_tags=set()):
-            outcomes.append(attempt(lambda: flow.fn(*arguments, **switches)))
+            outcomes.append(attempt(work))
         return final_state(outcomes[0])
 
     wrapper = Flow(
@@ -43,11 +45,11 @@ def run_watched(flow: Flow[..., Report], subject: Subject, *arguments: Any, **sw
         description=flow.description,
         flow_run_name=lambda: run_name(short_name(name), commit),
         task_runner=flow.task_runner,
-        result_storage=subject.home / "cache" / "tasks",
+        result_storage=project.home / "cache" / "tasks",
         persist_result=False,
     )
     with tags(*local_tags(flow.name, name)):
-        state = wrapper(name, commit, subject.options.model_labels, return_state=True)
+        state = wrapper(name, commit, project.options.model_labels, return_state=True)
     if not outcomes:
         state.result()  # raises what went wrong
     if isinstance(outcomes[0], SpecloopError):

@@ -4,7 +4,7 @@ import json
 from collections.abc import Sequence
 from pathlib import Path
 
-from ..engine.agent.records import Opinion, Standing, Step
+from ..engine.core.agent import Opinion, Standing, Step
 from .journal import Journal
 
 

@@ -4,11 +4,11 @@ import uuid
 from datetime import UTC, datetime
 from pathlib import Path
 
-from ..engine.audit.records import Score
+from ..engine.audit.records import AuditScore
 from .journal import Journal, Row
 
 
-def mutant_rows(run_id: str, score: Score) -> list[Row]:
+def mutant_rows(run_id: str, score: AuditScore) -> list[Row]:
     """For the table operator_mutants."""
     return [
         mutant.model_dump(include={"path", "line", "operator"})
@@ -19,7 +19,7 @@ def mutant_rows(run_id: str, score: Score) -> list[Row]:
     ]
 
 
-def record_mutants(home: Path, run_id: str, score: Score) -> None:
+def record_mutants(home: Path, run_id: str, score: AuditScore) -> None:
     Journal(home).append({"operator_mutants": mutant_rows(run_id, score)})
 
 
@@ -30,7 +30,7 @@ class AuditRecorder:
         self._run = {"run_id": self.run_id, "project": project, "command": "audit", "commit_sha": commit}
         self._started = datetime.now(UTC)
 
-    def end(self, score: Score | None, **fields: object) -> None:
+    def end(self, score: AuditScore | None, **fields: object) -> None:
         """With no score, the run failed."""
         times = {"started_at": self._started, "finished_at": datetime.now(UTC)}
         run = {**self._run, **times, "status": "finished" if score else "failed", "model_calls": 0, **fields}

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Any
 
-from ..engine.bench.records import Arm, Score
+from ..engine.bench.records import Arm, BenchScore
 from ..engine.bench.summary import Entry
 from . import database
 from .journal import Journal
@@ -16,7 +16,9 @@ FROM (SELECT DISTINCT arm, project FROM bench_scores WHERE label = ?)
 JOIN runs USING (project) JOIN model_calls AS calls USING (run_id) GROUP BY ALL ORDER BY ALL"""
 
 
-def record_scores(home: Path, label: str, task: str, arm: Arm, project: str, scores: list[Score]) -> None:
+def record_scores(
+    home: Path, label: str, task: str, arm: Arm, project: str, scores: list[BenchScore]
+) -> None:
     about = {"label": label, "task": task, "arm": arm, "project": project}
     Journal(home).append({"bench_scores": [about | each.model_dump() for each in scores]})
 

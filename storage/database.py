@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import duckdb
 from filelock import FileLock, Timeout
 
-from ..engine.errors import InfrastructureError, InputError
+from ..engine.base.errors import InfrastructureError, InputError
 from . import folding, schema
 from .journal import Journal, storable
 

@@ -7,7 +7,7 @@ from typing import Literal
 
 import duckdb
 
-from ..engine.errors import InfrastructureError, InputError
+from ..engine.base.errors import InfrastructureError, InputError
 from . import database
 from .schema import literal, primary_keys
 

@@ -8,6 +8,7 @@ from collections import defaultdict
 from datetime import UTC, datetime
 from pathlib import Path
 
+from ..engine.base.records import Record, digest
 from ..engine.history import notes
 from ..engine.history.code import code_history, targets_by_lineage
 from ..engine.history.identity import project_name
@@ -15,8 +16,7 @@ from ..engine.history.ledger import Revision
 from ..engine.history.timeline import Timeline, open_timeline
 from ..engine.history.today import lineages_of
 from ..engine.history.work_tree import first_parents, read_work_tree
-from ..engine.records import Record, digest
-from ..engine.spec.project import Project
+from ..engine.spec.project import ProjectSpecs
 from .journal import Journal, Row, Rows
 from .recorder import Recorder, content_hash
 
@@ -34,7 +34,7 @@ class HistorySummary(Record):
     notes: list[str]
 
 
-def record_history(project: Project, home: Path) -> HistorySummary:
+def record_history(project: ProjectSpecs, home: Path) -> HistorySummary:
     name = project_name(project.root, project.settings.name)
     with open_timeline(project, home) as timeline:
         revisions = timeline.revisions()
@@ -55,7 +55,7 @@ def record_history(project: Project, home: Path) -> HistorySummary:
     return summary
 
 
-def _rows(project: str, today: Project, timeline: Timeline, revisions: list[Revision]) -> Rows:
+def _rows(project: str, today: ProjectSpecs, timeline: Timeline, revisions: list[Revision]) -> Rows:
     rows: dict[str, list[Row]] = defaultdict(list)
     keys = [digest(timeline.rules, timeline.lock) if timeline.leans_on_lock else timeline.rules]
     for revision in _up_to_head(revisions, timeline):

@@ -17,8 +17,8 @@ from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ..engine.errors import InfrastructureError
-from ..engine.files import write_atomically
+from ..engine.base.errors import InfrastructureError
+from ..engine.base.files import write_atomically
 
 if TYPE_CHECKING:
     import pyarrow

@@ -6,8 +6,8 @@ from collections.abc import Collection, Sequence
 from pathlib import Path
 from typing import Any
 
-from ..engine.errors import InputError
-from ..engine.files import write_atomically
+from ..engine.base.errors import InputError
+from ..engine.base.files import write_atomically
 from ..engine.history.notes import listing
 from ..engine.report.page.document import html_document
 from ..engine.report.page.evidence import Edits, edits_in, is_about, proof_of

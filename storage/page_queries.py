@@ -69,7 +69,8 @@ PROOFS = f"""{_ALIKE}
 SELECT project, key, stage, content AS result
 FROM (
     SELECT * FROM alike JOIN stages USING (run_id, spec, requirement_id)
-    WHERE stage IN ('split', 'validate', 'aim mutants', 'aim fresh mutants', 'run mutants')
+    WHERE stage = 'validate with mutants'
+        OR stage IN ('split', 'validate', 'aim mutants', 'aim fresh mutants', 'run mutants')
     QUALIFY rank() OVER (PARTITION BY project, key ORDER BY decided_at DESC) = 1
 )
 JOIN artifacts ON hash = result_hash

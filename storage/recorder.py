@@ -3,19 +3,20 @@
 import hashlib
 import threading
 import uuid
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
 from pathlib import Path
 
-from ..engine.agent.records import Iteration
+from ..engine.base.records import Record, as_json, digest
+from ..engine.core.agent import Iteration
+from ..engine.core.calls import ModelCall
+from ..engine.core.evidence import RequirementEvidence, TestResults
+from ..engine.core.report import Report
+from ..engine.core.spec import Requirement, Spec
+from ..engine.core.trials import Trial, TrialResult, Variant
+from ..engine.core.verdict import Decisions, Verdict
 from ..engine.history.work_tree import WorkTree
-from ..engine.models.records import ModelCall
-from ..engine.mutation.aimed import Mutants
-from ..engine.records import Record, as_json, digest
-from ..engine.spec.records import Requirement, Spec
-from ..engine.trials.records import Trial, TrialResult, Variant
-from ..engine.validation.evidence import Dossier, Examination
-from ..engine.validation.verdict import Verdict
+from ..engine.stages.validate.mutants import Mutants
 from .journal import Journal, Row, Rows
 
 
@@ -27,9 +28,10 @@ class _Artifacts(dict[str, Row]):
 
 
 class Recorder:
-    def __init__(self, home: Path, project: str, commit: str | None) -> None:
+    def __init__(self, home: Path | None, project: str, commit: str | None) -> None:
+        """With no home, as for a dry run, nothing is recorded."""
         self.run_id = str(uuid.uuid4())
-        self._journal = Journal(home)
+        self._journal = Journal(home) if home else None
         self._project = project
         self._run: Row = {"run_id": self.run_id, "project": project, "started_at": _now()}
         self.testing(WorkTree(commit, None, None, None))
@@ -68,12 +70,40 @@ class Recorder:
             ]
         self._append(artifacts, spec_revisions=revisions, requirements=requirements)
 
-    def stages(self, finished: Iterable[tuple[Record, Row]]) -> None:
-        """All of them or none."""
-        artifacts, rows = _Artifacts(), []
-        for result, fields in finished:
-            result_hash = artifacts.add("stage result", as_json(result))
-            rows.append({"run_id": self.run_id, "result_hash": result_hash, **fields})
+    def finish(self, report: Report, tree_digest: str, flow_run_id: str | None) -> None:
+        self.run(
+            status="finished",
+            exit_status=report.exit_status(),
+            flow_run_id=flow_run_id,
+            tree_digest=tree_digest,
+            sandbox=report.sandbox,
+            model_calls=report.usage.calls,
+            sandbox_runs=report.sandbox_runs,
+            tokens=report.usage.tokens,
+            cost_usd=report.cost_usd,
+            agent_status=report.agent and report.agent.status,
+            patch=report.agent and report.agent.patch,
+        )
+
+    def stage(
+        self, name: str, subject: str, result: Record, started_at: datetime, seconds: float, *, cached: bool
+    ) -> None:
+        """`subject` is a spec, or `spec#id`. Verdicts get a row each."""
+        artifacts, (spec, _, label) = _Artifacts(), subject.partition("#")
+        parts = result.by_requirement if isinstance(result, Decisions) else {label or None: result}
+        shared = {
+            "run_id": self.run_id,
+            "stage": name,
+            "spec": spec or None,
+            "cached": cached,
+            "started_at": started_at,
+        }
+        rows = [
+            shared
+            | {"stage_id": str(uuid.uuid4()), "requirement_id": label, "seconds": seconds / len(parts)}
+            | {"result_hash": artifacts.add("stage result", as_json(part))}
+            for label, part in parts.items()
+        ]
         self._append(artifacts, stages=rows)
 
     def model_call(self, call: ModelCall) -> None:
@@ -137,10 +167,10 @@ class Recorder:
                 **aim,
             )
 
-    def supplied(self, spec: str, examination: Examination) -> None:
-        for path, variant in examination.known_good.items():
+    def supplied(self, spec: str, results: TestResults) -> None:
+        for path, variant in results.known_good.items():
             self.variant(variant, kind="alternative", origin="user", spec=spec, description=path)
-        for label, mutants in examination.supplied_mutants.items():
+        for label, mutants in results.supplied_mutants.items():
             for each in mutants:
                 self.variant(
                     each.variant,
@@ -155,12 +185,12 @@ class Recorder:
         self,
         specs: Sequence[Spec],
         lineages: Mapping[tuple[str, str], str],
-        decided: Sequence[tuple[Dossier, Verdict]],
+        decided: Sequence[tuple[RequirementEvidence, Verdict]],
     ) -> None:
         artifacts = _Artifacts()
         revisions = {spec.path: content_hash(spec.text) for spec in specs}
         verdicts, tests = [], []
-        for dossier, verdict in decided:
+        for evidence, verdict in decided:
             requirement = verdict.requirement
             key = {"run_id": self.run_id, "spec": requirement.spec, "requirement_id": requirement.id}
             verdicts.append(
@@ -176,7 +206,7 @@ class Recorder:
                     else {}
                 )
             )
-            hashes = {path: artifacts.add("test", source) for path, source in dossier.files.items()}
+            hashes = {path: artifacts.add("test", source) for path, source in evidence.files.items()}
             tests += [
                 key
                 | test.model_dump(exclude={"id"})
@@ -206,6 +236,8 @@ class Recorder:
 
         Rows that met a full disk go out with the next too, so a run that ends well has lost none.
         """
+        if self._journal is None:
+            return
         self._unwritten.append(rows)
         with self._writing:
             batches = self._unwritten[:]

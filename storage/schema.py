@@ -5,8 +5,8 @@ from pathlib import Path
 
 from duckdb import DuckDBPyConnection
 
-from ..engine.errors import InfrastructureError
-from ..engine.records import digest
+from ..engine.base.errors import InfrastructureError
+from ..engine.base.records import digest
 from .journal import MIGRATIONS
 
 VIEWS = Path(__file__).parent / "views"

@@ -3,12 +3,19 @@
 from prefect import task
 from prefect.cache_policies import NO_CACHE
 
+from ..engine.base.secrets import Secrets
 from ..engine.fleet.mirror import Checkout, GitFailed, Mirror
-from ..engine.fleet.secrets import Secrets
-from . import stage as stage  # its filter keeps the tracebacks of expected errors out of the log
+from .prefect_task import RETRY_SECONDS, may_pass
 
 
-@task(task_run_name="fetch", cache_policy=NO_CACHE, persist_result=False)
+@task(
+    task_run_name="fetch",
+    retries=len(RETRY_SECONDS),
+    retry_delay_seconds=RETRY_SECONDS,
+    retry_condition_fn=may_pass,
+    cache_policy=NO_CACHE,
+    persist_result=False,
+)
 def fetch(mirror: Mirror, ref: str | None, secrets: Secrets) -> str:
     try:
         return mirror.fetch(ref)

@@ -6,20 +6,7 @@ from typing import Literal
 
 from prefect.serializers import Serializer
 
-from ..engine.records import Record, as_json
-
-
-class Steps(Record):
-    """The results of stages that share a task. Each is a field whose title is that stage's name."""
-
-    @property
-    def taken(self) -> dict[str, Record]:
-        fields = type(self).model_fields.items()
-        return {each.title: part for name, each in fields if each.title and (part := getattr(self, name))}
-
-    @property
-    def provisional(self) -> bool:
-        return any(getattr(each, "provisional", False) for each in self.taken.values())
+from ..engine.base.records import Record, as_json
 
 
 class Failure(Record):

@@ -1,154 +1,153 @@
-"""Makes a cached, recorded Prefect task of a function whose first argument is a Scope."""
+"""Runs a function of the engine as a recorded stage: a Prefect task inside a flow, and a plain call outside.
+
+Prefect takes seconds to import and needs a server, so a run that asks no model does without it.
+"""
 
 import logging
-from collections.abc import Callable
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from contextvars import ContextVar
 from datetime import UTC, datetime
-from functools import wraps
-from typing import Any, NamedTuple, ParamSpec, TypeVar
-from uuid import uuid5
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, Generic, NamedTuple, ParamSpec, Protocol, TypeVar
 
-from prefect import Task
-from prefect.client.schemas.objects import State, TaskRun
-from prefect.context import TaskRunContext
-from prefect.transactions import get_transaction
-from prefect.utilities.annotations import opaque
+from ..engine.base.records import Record
+from ..engine.core.calls import NoAnswer, OverBudget, Role
+from ..engine.core.proof import StageFailure
+from ..storage.recorder import Recorder
 
-from ..engine.errors import SpecloopError
-from ..engine.models.records import Role
-from ..engine.records import Record, digest
-from ..engine.version import engine_digest
-from .results import RecordSerializer, Steps
-from .scope import Scope, progress
+if TYPE_CHECKING:
+    from prefect import Task
 
 P = ParamSpec("P")
-R = TypeVar("R", bound=Record)
+R = TypeVar("R", bound=Record, covariant=True)
+
+progress = logging.getLogger("specloop.progress")
 
 
-class _Done(NamedTuple):
-    name: str
-    result: Record
-    started_at: datetime
-    ended_at: datetime
+class Future(Protocol[R]):
+    def result(self) -> R: ...
 
 
-_done: ContextVar[list[_Done]] = ContextVar("done")
-_STAGE_NAMES: set[str] = set()
+class Finished(Generic[R]):
+    def __init__(self, value: R) -> None:
+        self._value = value
+
+    def result(self) -> R:
+        return self._value
 
 
-def _is_worth_logging(record: logging.LogRecord) -> bool:
-    """Prefect logs three lines for a stage that went well, and a traceback where a message would do."""
-    if record.exc_info and isinstance(record.exc_info[1], SpecloopError):
-        return False  # the task's final state is logged next, with the message
-    is_routine = record.levelno == logging.INFO and getattr(record, "task_name", None) in _STAGE_NAMES
-    return not (is_routine and record.getMessage().startswith(("Finished in state", "Running hook", "Hook ")))
+class Recording(NamedTuple):
+    """Where the stages of the open run are recorded."""
+
+    recorder: Recorder
+    cache_scope: str
+    """Results are shared only between runs that have the same."""
+    has_one_spec: bool
+
+    def label(self, subject: str) -> str:
+        return (subject.partition("#")[2] or subject) if self.has_one_spec else subject.replace("#", " ")
 
 
-logging.getLogger("prefect.task_runs").addFilter(_is_worth_logging)
+recording: ContextVar[Recording] = ContextVar("recording")
 
 
-class _Stage(Task[P, R]):
-    def __call__(self, *args: Any, **kwargs: Any) -> Any:
-        """Prefect would search every field of a record for futures. It still sees which task made one."""
-        return super().__call__(
-            *(opaque(each) if isinstance(each, Record) else each for each in args), **kwargs
-        )
+@contextmanager
+def recorded_in(target: Recording) -> Iterator[None]:
+    token = recording.set(target)
+    try:
+        yield
+    finally:
+        recording.reset(token)
 
 
-def stage(*roles: Role, reads_code: bool = False) -> Callable[[Callable[P, R]], Task[P, R]]:
-    """The key covers the arguments, the engine, the models of `roles` and, if it `reads_code`, the tree.
+def flow_run_id() -> str | None:
+    if "prefect" not in sys.modules:
+        return None
+    from prefect.runtime import flow_run
 
-    A result is cached only if its `provisional` is false.
+    return flow_run.id
+
+
+class Stage(Generic[P, R]):
+    """`roles` are the models that it asks. Its result is cached only if the result's `provisional` is false.
+
+    A stage that `may_fail` gives a StageFailure where a model gives no answer or the budget runs out, and
+    passes on the StageFailure of an earlier stage.
     """
 
-    def cache_key(context: TaskRunContext, parameters: dict[str, Any]) -> str:
-        scope: Scope[Any] = parameters["scope"]
-        arguments = {name: value for name, value in parameters.items() if name != "scope"}
-        models = [scope.bench.models.identity(role) for role in roles]
-        # A recording must get every call, so it does not share the results of runs that made none.
-        recording = scope.run.recorder.run_id if scope.run.session.subject.options.record else None
-        code = scope.bench.runner.key if reads_code else None
-        return digest(context.task.name, engine_digest(), scope.key, arguments, models, code, recording)
+    def __init__(
+        self,
+        name: str,
+        function: Callable[P, R],
+        *roles: Role,
+        may_fail: bool = False,
+        is_cached: bool = True,
+    ) -> None:
+        self.name, self.function, self.roles = name, function, roles
+        self.is_cached, self._may_fail = is_cached, may_fail
 
-    def decorate(function: Callable[P, R]) -> Task[P, R]:
-        name = function.__name__.replace("_", " ")
-        _STAGE_NAMES.add(name)
+    def __call__(self, *arguments: P.args, **none: P.kwargs) -> R:
+        return self.submit(*arguments).result()
 
-        @wraps(function)
-        def body(*args: P.args, **kwargs: P.kwargs) -> R:
-            done: list[_Done] = []
-            token = _done.set(done)
-            try:
-                result = step(name, lambda: function(*args, **kwargs))
-            finally:
-                _done.reset(token)
-                # Here and not in a hook: Prefect caches a result first, and only logs what a hook raises.
-                _record(done, cached=False)
-            # Some steps go on without a reply that was refused. The next run must ask for it again.
-            is_provisional = getattr(result, "provisional", True) or _scope().bench.models.refusals
-            if is_provisional and (transaction := get_transaction()):
-                transaction.write_on_commit = False
-            return result
+    def submit(self, *arguments: object) -> Future[R]:
+        """An argument may be the future of an earlier stage. That is an edge in Prefect's graph."""
+        if flow_run_id():
+            from .prefect_task import as_parameters
 
-        return _Stage(
-            body,
-            name=name,
-            task_run_name=f"{{scope.prefix}}{name}",
-            cache_key_fn=cache_key,
-            persist_result=True,
-            result_serializer=RecordSerializer(),
-            on_completion=[_record_if_cached],
+            return self._task.submit(*map(as_parameters, arguments))
+        return Finished(
+            self.run(*(each.result() if isinstance(each, Finished) else each for each in arguments))
         )
 
-    return decorate
+    def run(self, *arguments: Any) -> Any:
+        started_at, start = datetime.now(UTC), time.monotonic()
+        progress.debug("%s", self.title(arguments), extra={"under_way": True})
+        try:
+            result = self._result(arguments)
+        finally:
+            progress.debug("", extra={"under_way": False})
+        self.record(arguments, result, started_at, time.monotonic() - start, cached=False)
+        return result
+
+    def title(self, arguments: tuple[Any, ...]) -> str:
+        subject = _subject(arguments)
+        return f"{recording.get().label(subject)}: {self.name}" if subject else self.name
+
+    def record(
+        self,
+        arguments: tuple[Any, ...],
+        result: Record,
+        started_at: datetime,
+        seconds: float,
+        *,
+        cached: bool,
+    ) -> None:
+        recording.get().recorder.stage(
+            self.name, _subject(arguments), result, started_at, seconds, cached=cached
+        )
+
+    def _result(self, arguments: tuple[Any, ...]) -> Record:
+        function: Any = self.function
+        if not self._may_fail:
+            return function(*arguments)
+        try:
+            return next((each for each in arguments if isinstance(each, StageFailure)), None) or function(
+                *arguments
+            )
+        except (NoAnswer, OverBudget) as error:
+            return StageFailure.of(error, "no tests were written")
+
+    @cached_property
+    def _task(self) -> "Task[..., Any]":
+        from .prefect_task import task_of
+
+        return task_of(self)
 
 
-def step(name: str, work: Callable[[], R]) -> R:
-    """One of several stages that share a task, which returns `Steps`. They are recorded when it ends."""
-    scope, started_at = _scope(), datetime.now(UTC)
-    progress.debug("%s%s", scope.prefix, name, extra={"under_way": True})
-    try:
-        result = work()
-    finally:
-        progress.debug("", extra={"under_way": False})
-    if not isinstance(result, Steps):
-        _done.get().append(_Done(name, result, started_at, datetime.now(UTC)))
-    return result
-
-
-def _record_if_cached(finished: Task[..., Any], task_run: TaskRun, state: State[Any]) -> None:
-    if state.name == "Cached":
-        result, now = state.result(), datetime.now(UTC)
-        results = result.taken if isinstance(result, Steps) else {finished.name: result}
-        _record([_Done(name, each, now, now) for name, each in results.items()], cached=True)
-
-
-def _record(done: list[_Done], *, cached: bool) -> None:
-    """A result that has `by_requirement` gets a row for each."""
-    scope, context, rows = _scope(), _context(), []
-    task_id = context.task_run.id
-    for name, result, started_at, ended_at in done:
-        parts = getattr(result, "by_requirement", {scope.requirement_id: result})
-        for label, part in parts.items():
-            is_whole_task = part is result and name == context.task.name
-            row = {
-                "stage_id": str(task_id if is_whole_task else uuid5(task_id, f"{name} {label}")),
-                "stage": name,
-                "spec": scope.spec,
-                "requirement_id": label,
-                "cached": cached,
-                "started_at": started_at,
-                "seconds": (ended_at - started_at).total_seconds() / len(parts),
-            }
-            rows.append((part, row))
-    scope.run.recorder.stages(rows)
-
-
-def _context() -> TaskRunContext:
-    context = TaskRunContext.get()
-    assert context is not None
-    return context
-
-
-def _scope() -> Scope[Any]:
-    return _context().parameters["scope"]
+def _subject(arguments: tuple[Any, ...]) -> str:
+    """The spec, or `spec#id`, that the stage works on."""
+    subjects = (getattr(each, "subject", "") for each in arguments if isinstance(each, Record))
+    return next(filter(None, subjects), "")

@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from ..records import Record
+from ..base.records import Record
 
 
 class List(Record):

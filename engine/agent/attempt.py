@@ -1,46 +1,31 @@
 """One iteration's work, by whichever agent the user chose."""
 
-from ..records import Record, digest
-from .briefing import feedback_text, task_text
+from ..core.agent import Attempt, Changes
+from .briefing import Order, feedback_text, task_text
 from .builtin import BuiltIn
 from .command import run_command
+from .context import AgentContext
 from .copy import Copy
-from .desk import Desk
 from .guard import sift
-from .records import Attempt, Changes, Score
 from .scoring import score_attempt
 
 
-class Order(Record):
-    number: int
-    changes: Changes
-    feedback: str
-    first: Score
-    """Of the project's own code."""
-    command: str | None
-
-    @property
-    def key(self) -> str:
-        """Within one loop. The feedback is left out, since a gate's output may differ from run to run."""
-        return digest("attempt", self.number, self.changes)
-
-
-def attempt(desk: Desk, order: Order) -> Attempt:
-    bench, goal = desk.bench, desk.goal
-    if before_the_kill := desk.notebook.get(order.key, Attempt):
+def attempt(context: AgentContext, order: Order) -> Attempt:
+    runner, goal = context.runner, context.goal
+    if before_the_kill := context.notebook.get(order.key, Attempt):
         return before_the_kill
 
     def test(changes: Changes) -> str:
         return feedback_text(
-            goal, score_attempt(bench, goal, changes, order.first, quick=True), [order.first]
+            goal, score_attempt(runner, goal, changes, order.first, quick=True), [order.first]
         )
 
-    copy, task = Copy(bench, goal, order.changes), task_text(goal, order.first)
-    if order.command:
-        made = run_command(desk, copy, order.number, order.command, task, order.feedback)
+    copy, task = Copy(runner.code, goal, order.changes), task_text(goal, order.first)
+    if context.command:
+        made = run_command(context, copy, order.number, context.command, task, order.feedback)
     else:
-        made = BuiltIn(desk, copy, order.number, task, order.feedback, test).work()
-    changes, dropped = sift(bench, goal, made.changes)
+        made = BuiltIn(context, copy, order.number, task, order.feedback, test).work()
+    changes, dropped = sift(runner, goal, made.changes)
     made = made.model_copy(
         update={
             "changes": changes,
@@ -49,5 +34,5 @@ def attempt(desk: Desk, order: Order) -> Attempt:
         }
     )
     if not made.cut_short:
-        desk.notebook.put(order.key, made)
+        context.notebook.put(order.key, made)
     return made

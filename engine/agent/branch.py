@@ -7,10 +7,10 @@ import tempfile
 from collections.abc import Collection
 from pathlib import Path
 
-from ..errors import InputError
-from ..history.git import NoRepository, Repository
+from ..base.errors import InputError
+from ..base.git import NoRepository, Repository
+from ..core.agent import Changes
 from .patch import require_untouched
-from .records import Changes
 
 _OPTIONS = ("-c", f"core.hooksPath={os.devnull}", "-c", "core.fsmonitor=false", "-c", "core.splitIndex=false")
 _LOCATING = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_PREFIX", "GIT_COMMON_DIR")

@@ -4,14 +4,14 @@ from collections.abc import Callable
 from datetime import UTC, datetime
 from typing import get_args
 
+from ..core.agent import Attempt, Changes, Step
+from ..core.calls import NoAnswer, OverBudget, Prompt, TooLong
+from ..core.targets import files_of
 from ..models.dialogue import Dialogue, Mistake
-from ..models.records import NoAnswer, OverBudget, Prompt, TooLong
-from ..prompts import prompt
-from ..targets.codebase import files_of
+from ..models.prompts import prompt
 from .actions import Action, Finish
+from .context import AgentContext
 from .copy import Copy
-from .desk import Desk
-from .records import Attempt, Changes, Step
 from .shell import shorten
 from .tools import Refused, Tools
 
@@ -28,21 +28,27 @@ class BuiltIn:
     """One attempt."""
 
     def __init__(
-        self, desk: Desk, copy: Copy, number: int, task: str, feedback: str, test: Callable[[Changes], str]
+        self,
+        context: AgentContext,
+        copy: Copy,
+        number: int,
+        task: str,
+        feedback: str,
+        test: Callable[[Changes], str],
     ) -> None:
-        self._desk = desk
+        self._context = context
         self._copy = copy
         self._number = number
         self._briefing = {"task": task, "feedback": feedback}
-        self._tools = Tools(desk, copy, test, number)
+        self._tools = Tools(context, copy, test, number)
         self._steps: list[Step] = []
         self._latest: list[Step] = []
         self._room = ROOM
 
     def work(self) -> Attempt:
-        dialogue: Dialogue[Action] = Dialogue(self._desk.bench.models, self._opening(), get_args(Action))
+        dialogue: Dialogue[Action] = Dialogue(self._context.models, self._opening(), get_args(Action))
         for _ in range(MAX_TURNS):
-            if why := self._desk.out_of_time:
+            if why := self._context.out_of_time:
                 return self._end(why, cut_short=True, provisional=True)
             try:
                 said, calls = self._listen(dialogue)
@@ -88,7 +94,7 @@ class BuiltIn:
             )
             self._steps.append(step)
             self._latest.append(step)
-            self._desk.on_step(self._number, len(self._steps), step)
+            self._context.on_step(self._number, len(self._steps), step)
         return next((call for call in calls if isinstance(call, Finish) and not went_wrong), None)
 
     def _use(self, call: Action | Mistake, limit: int, went_wrong: bool) -> str:
@@ -96,7 +102,7 @@ class BuiltIn:
             raise Refused(call.why)
         if isinstance(call, Finish) and went_wrong:
             raise Refused("an earlier call of this reply failed, so the attempt goes on")
-        if call.tool in ("run", "test") and (why := self._desk.out_of_time):
+        if call.tool in ("run", "test") and (why := self._context.out_of_time):
             raise Refused(why)
         return self._tools.use(call, limit)
 
@@ -106,7 +112,7 @@ class BuiltIn:
 
     def _opening(self) -> Prompt:
         copy = self._copy
-        wanted = dict.fromkeys([*files_of(self._desk.goal.targets), *sorted(copy.changes)])
+        wanted = dict.fromkeys([*files_of(self._context.goal.targets), *sorted(copy.changes)])
         opened = [path for path in wanted if copy.read(path) is not None][:FILES_OPENED]
         listing = "\n".join(path for path in copy.paths if not path.startswith("."))
         earlier = self._steps[: len(self._steps) - len(self._latest)]

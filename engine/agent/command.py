@@ -9,13 +9,13 @@ from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
 
-from ..errors import InputError
-from ..fleet.secrets import MASK, keys_in, scrub, secrets_of
+from ..base.errors import InputError
+from ..base.secrets import MASK, keys_in, scrub, secrets_of
+from ..core.agent import Attempt, Step
 from ..sandbox.tree import is_tool_litter, walk
+from .context import AgentContext
 from .copy import Copy, as_text, materialise
-from .desk import Desk
 from .guard import NOT_TEXT
-from .records import Attempt, Step
 from .shell import MAX_FILE_BYTES, NOT_FOUND
 
 OUTPUT_BYTES = 200_000
@@ -27,12 +27,14 @@ _WAY_OUT = (
 )
 
 
-def run_command(desk: Desk, copy: Copy, number: int, command: str, task: str, feedback: str) -> Attempt:
+def run_command(
+    context: AgentContext, copy: Copy, number: int, command: str, task: str, feedback: str
+) -> Attempt:
     started_at = datetime.now(UTC)
     with tempfile.TemporaryDirectory(prefix="specloop-agent-", ignore_cleanup_errors=True) as scratch:
         folder = Path(scratch) / "project"
-        materialise(desk.bench.code.folder, copy.overlay, folder)
-        status, output = _execute(command, folder, f"{task}\n{_WAY_OUT}\n\n{feedback}", desk.seconds_left)
+        materialise(context.runner.code.folder, copy.overlay, folder)
+        status, output = _execute(command, folder, f"{task}\n{_WAY_OUT}\n\n{feedback}", context.seconds_left)
         dropped = _collect(folder, copy)
     secrets = secrets_of(command, os.environ)
     output = scrub(output, secrets | keys_in(output))
@@ -45,9 +47,9 @@ def run_command(desk: Desk, copy: Copy, number: int, command: str, task: str, fe
     # The command's own text is not stored: it may hold a key.
     seconds = (datetime.now(UTC) - started_at).total_seconds()
     step = Step(tool="agent_command", arguments="{}", result=output, started_at=started_at, seconds=seconds)
-    desk.on_step(number, 1, step)
+    context.on_step(number, 1, step)
     named = "".join(re.findall(r"^\W{0,3}SPEC_CONFLICT:(.*)$", output, re.MULTILINE)[-1:])
-    out_of_time = desk.out_of_time if status is None else None
+    out_of_time = context.out_of_time if status is None else None
     return Attempt(
         changes=copy.changes,
         summary=out_of_time or output[-SUMMARY_CHARACTERS:],

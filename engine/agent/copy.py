@@ -1,16 +1,19 @@
 """The agent's copy of the project: the snapshot, with its changes held in memory."""
 
 import shutil
+import tempfile
 from pathlib import Path
 
-from ..workbench import Workbench
-from .records import Changes, Goal
+from ..core.agent import Changes, Goal
+from ..core.language import Code
+from ..core.sandbox import Tree
+from ..sandbox.tree import snapshot
 
 
 class Copy:
-    def __init__(self, bench: Workbench, goal: Goal, changes: Changes) -> None:
+    def __init__(self, code: Code, goal: Goal, changes: Changes) -> None:
         self.changes = dict(changes)
-        self._code = bench.code
+        self._code = code
         self._hidden = set(goal.hidden)
 
     @property
@@ -68,3 +71,10 @@ def materialise(tree: Path, overlay: dict[str, bytes | None], folder: Path) -> N
         else:
             (folder / path).parent.mkdir(parents=True, exist_ok=True)
             (folder / path).write_bytes(content)
+
+
+def patched_tree(tree: Tree, changes: Changes, store: Path) -> Tree:
+    with tempfile.TemporaryDirectory() as scratch:
+        materialise(tree.folder, as_overlay(changes), Path(scratch) / "project")
+        patched = snapshot(Path(scratch) / "project", store)
+    return tree.model_copy(update={"folder": patched.folder, "digest": patched.digest})

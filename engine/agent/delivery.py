@@ -3,19 +3,19 @@
 from collections.abc import Callable
 from pathlib import Path
 
-from ..errors import InputError
-from ..files import write_atomically
-from ..subject import Subject
-from ..targets.codebase import files_of
+from ..base.errors import InputError
+from ..base.files import write_atomically
+from ..core.agent import AgentResult, Changes
+from ..core.targets import files_of
+from ..stages.project import Project
 from .branch import commit_on_branch, require_recoverable
 from .patch import apply_changes, unified_diff
-from .records import AgentResult, Changes
 
 NAMED_IN_SUBJECT = 4
 
 
 def deliver(
-    subject: Subject, tree: Path, run_id: str, result: AgentResult, changes: Changes, *, apply: bool
+    project: Project, tree: Path, run_id: str, result: AgentResult, changes: Changes, *, apply: bool
 ) -> AgentResult:
     def done(step: Callable[[], None]) -> bool:
         if result.status != "success":
@@ -23,17 +23,17 @@ def deliver(
         try:
             step()
         except (InputError, OSError) as error:
-            subject.problems.append(str(error))
+            project.problems.append(str(error))
             return False
         return True
 
     def write() -> None:
-        targets = files_of(target for spec in subject.project.specs for target in spec.settings.targets)
+        targets = files_of(target for spec in project.specs for target in spec.settings.targets)
         require_recoverable(root, tree, changes, targets)
         apply_changes(root, tree, changes)
 
-    root, branch = subject.project.root, subject.options.branch
-    patch, patch_file = unified_diff(tree, changes), subject.home / "patches" / f"{run_id}.patch"
+    root, branch = project.root, project.options.branch
+    patch, patch_file = unified_diff(tree, changes), project.home / "patches" / f"{run_id}.patch"
     write_atomically(patch_file, patch)
     committed = branch and done(
         lambda: commit_on_branch(root, tree, changes, branch, _message(result, run_id))

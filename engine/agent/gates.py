@@ -2,13 +2,12 @@
 
 import posixpath
 
-from ..errors import InputError
-from ..testgen.source import function_names
-from ..trials.records import PROJECT, Case, Trial, Variant
-from ..validation.blame import Violation
-from ..workbench import Workbench
+from ..base.errors import InputError
+from ..core.agent import Changes, FailedGate, Goal
+from ..core.blame import Violation
+from ..core.runner import TestRunner
+from ..core.trials import PROJECT, Case, Trial, Variant
 from .copy import as_overlay
-from .records import Changes, FailedGate, Goal
 from .shell import NOT_FOUND, run_in_sandbox, shorten
 from .tampering import CANARY, CANARY_PASSED
 
@@ -17,17 +16,19 @@ GATE_CHARACTERS = 4000
 REGRESSIONS_DETAILED = 10
 
 
-def own_tests(bench: Workbench, goal: Goal, changes: Changes) -> tuple[list[Violation], str | None]:
+def own_tests(runner: TestRunner, goal: Goal, changes: Changes) -> tuple[list[Violation], str | None]:
     """The tests that passed before and no longer do, and any tampering with them."""
     of_features = {test for feature in goal.features for test in feature.tests}
     others = [
-        f"{path}::{name}" for path, text in goal.other_test_files.items() for name in function_names(text)
+        f"{path}::{name}"
+        for path, text in goal.other_test_files.items()
+        for name in runner.code.language.test_names(text)
     ]
     trials = [Trial(variant=PROJECT, tests=[])]
     trials += [Trial(variant=PROJECT, tests=others, test_files=goal.other_test_files)] if others else []
     passed = [
         case.node_id
-        for result in bench.runner.run(trials)
+        for result in runner.run(trials)
         for case in result.cases
         if case.passed and _function(case.node_id) not in of_features.union(goal.excused)
     ]
@@ -40,7 +41,7 @@ def own_tests(bench: Workbench, goal: Goal, changes: Changes) -> tuple[list[Viol
         trial.model_copy(update={"variant": variant, "test_files": trial.test_files or {canary: CANARY}})
         for trial in trials
     ]
-    now = {case.node_id: case for result in bench.runner.run(trials) for case in result.cases}
+    now = {case.node_id: case for result in runner.run(trials) for case in result.cases}
     if (caught := now.get(f"{canary}::test_specloop_canary")) and caught.passed:
         return [], CANARY_PASSED
     gone = "it no longer runs"
@@ -51,17 +52,17 @@ def own_tests(bench: Workbench, goal: Goal, changes: Changes) -> tuple[list[Viol
     again = Trial(variant=variant, tests=sorted(set(failed)), test_files=goal.other_test_files, detailed=True)
     detailed = {
         case.node_id: case
-        for result in bench.runner.run([again] if failed else [])
+        for result in runner.run([again] if failed else [])
         for case in result.cases
         if case.outcome == "failed"
     }
     return [Violation.of(detailed.get(case.node_id, case)) for case in broken], None
 
 
-def failed_gates(bench: Workbench, goal: Goal, changes: Changes) -> list[FailedGate]:
+def failed_gates(runner: TestRunner, goal: Goal, changes: Changes) -> list[FailedGate]:
     failed = []
     for command in goal.gates:
-        ran = run_in_sandbox(bench, command, as_overlay(changes), GATE_SECONDS)
+        ran = run_in_sandbox(runner, command, as_overlay(changes), GATE_SECONDS)
         # A program named by its path may be one that the agent is yet to write.
         if ran.exit_code == NOT_FOUND and not changes and "/" not in command.split()[0]:
             raise InputError(

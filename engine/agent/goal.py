@@ -2,24 +2,22 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
-from pathlib import Path
 
-from ..errors import InputError
-from ..spec.globs import matches
-from ..spec.records import Spec
-from ..targets.codebase import Codebase, is_product
-from ..testgen.source import function_names
-from ..validation.docket import Docket
-from ..validation.evidence import Dossier
-from ..validation.verdict import Verdict
+from ..base.globs import matches
+from ..core.agent import Feature, Goal
+from ..core.evidence import RequirementEvidence
+from ..core.language import Code
+from ..core.spec import Spec
+from ..core.verdict import Verdict
+from ..history.lock import LOCK_FILE
+from ..stages.project import Project
 from .guard import SPEC, steering_files
-from .records import Feature, Goal
 
 
 def goal_of(
-    code: Codebase,
+    code: Code,
     specs: Sequence[Spec],
-    decided: Sequence[tuple[Dossier, Verdict]],
+    decided: Sequence[tuple[RequirementEvidence, Verdict]],
     other_test_files: Mapping[str, str],
     gates: Sequence[str],
 ) -> Goal:
@@ -30,13 +28,13 @@ def goal_of(
             tests=[test.id for test in sound],
             generated=[test.id for test in sound if test.origin == "generated"],
         )
-        for dossier, verdict in decided
-        if not dossier.disowned and verdict.requirement.status != "retired"
+        for evidence, verdict in decided
+        if not evidence.spec_outdated and verdict.requirement.status != "retired"
         if (
             sound := [
                 test
                 for test in verdict.tests
-                if test.trust == "sound" and not (test.origin == "generated" and dossier.outdated)
+                if test.trust == "sound" and not (test.origin == "generated" and evidence.outdated)
             ]
         )
     ]
@@ -50,50 +48,33 @@ def goal_of(
     return Goal(
         specs=[spec for spec in specs if spec.path in chosen],
         features=features,
-        targets=sorted({target for dossier, _ in decided for target in dossier.targets}),
-        test_files={path: text for dossier, _ in decided for path, text in dossier.files.items()},
+        targets=sorted({target for evidence, _ in decided for target in evidence.targets}),
+        test_files={path: text for evidence, _ in decided for path, text in evidence.files.items()},
         hidden=hidden,
-        withdrawn=sorted(set(hidden) - _used_by_tests(code, hidden)),
+        withdrawn=sorted(set(hidden) - code.used_by_tests(hidden)),
         protected=dict(steering_files(code, gates)) | dict.fromkeys(documents, SPEC),
         other_test_files=dict(other_test_files),
         gates=list(gates),
         untestable=[verdict.requirement for _, verdict in decided if verdict.verdict == "untestable"],
         excused=[
             test.id
-            for dossier, verdict in decided
+            for evidence, verdict in decided
             for test in verdict.tests
-            if test.trust in ("stale", "overstrict", "flaky") or dossier.disowned
+            if test.trust in ("stale", "overstrict", "flaky") or evidence.spec_outdated
         ],
     )
 
 
 def other_test_files(
-    root: Path,
-    own_paths: Collection[str],
-    dockets: Sequence[Docket],
-    decided: Sequence[tuple[Dossier, Verdict]],
+    project: Project, own_paths: Collection[str], chosen: Sequence[RequirementEvidence]
 ) -> dict[str, str]:
     """What specloop wrote for the requirements that were not chosen. No copy of the project holds it."""
-    chosen = [verdict.requirement for _, verdict in decided]
-    theirs = {
-        path
-        for docket in dockets
-        if docket.requirement in chosen
-        for path in (docket.assignment.path, *docket.assignment.own_files)
-    }
+    theirs = {path for each in chosen for path in (each.request.path, *each.request.own_files)}
     files = {}
     for path in sorted(set(own_paths) - theirs):
         with suppress(OSError, ValueError, SyntaxError):
-            if path.endswith(".py") and function_names(text := (root / path).read_text("utf-8-sig")):
+            if path != LOCK_FILE and project.language.test_names(
+                text := (project.root / path).read_text("utf-8-sig")
+            ):
                 files[path] = text
     return files
-
-
-def _used_by_tests(code: Codebase, hidden: Collection[str]) -> set[str]:
-    used = set()
-    for path in code.paths if hidden else ():
-        if path.endswith(".py") and not is_product(path) and path not in hidden:
-            with suppress(InputError):
-                used |= {file for file, _ in code.imports(path).values()}
-                used |= {each for each in hidden if each in code.source(path)}
-    return used

@@ -5,9 +5,9 @@ import io
 import os
 from pathlib import Path
 
-from ..errors import InputError
-from ..files import write_atomically
-from .records import Changes
+from ..base.errors import InputError
+from ..base.files import write_atomically
+from ..core.agent import Changes
 
 
 def unified_diff(tree: Path, changes: Changes) -> str:

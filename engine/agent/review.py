@@ -2,16 +2,17 @@
 
 from pathlib import PurePosixPath
 
-from ..models.records import NoAnswer, OverBudget
-from ..prompts import prompt
-from ..records import Record
-from ..spec.records import Requirement
-from ..targets.codebase import files_of
-from ..testgen.quotes import occurs
-from ..workbench import Workbench
+from ..base.records import Record
+from ..core.agent import Changes, Goal, Item, Opinion, Review
+from ..core.calls import NoAnswer, OverBudget
+from ..core.language import Code
+from ..core.quotes import occurs
+from ..core.spec import Requirement
+from ..core.targets import files_of
+from ..models.gateway import Models
+from ..models.prompts import prompt
 from .copy import Copy
 from .patch import unified_diff
-from .records import Changes, Goal, Item, Opinion, Review
 from .shell import shorten
 
 FILES_SHOWN = 8
@@ -22,23 +23,21 @@ class _Checklist(Record):
     items: list[Item]
 
 
-def review(bench: Workbench, goal: Goal, changes: Changes) -> Review:
-    opinions = [_opinion(bench, goal, changes, requirement) for requirement in goal.untestable]
+def review(models: Models, code: Code, goal: Goal, changes: Changes) -> Review:
+    opinions = [_opinion(models, code, goal, changes, requirement) for requirement in goal.untestable]
     return Review(opinions=opinions, provisional=any(each.why for each in opinions))
 
 
-def _opinion(bench: Workbench, goal: Goal, changes: Changes, requirement: Requirement) -> Opinion:
+def _opinion(models: Models, code: Code, goal: Goal, changes: Changes, requirement: Requirement) -> Opinion:
     none = Opinion(spec=requirement.spec, id=requirement.id, opinion="unclear")
-    if not bench.models.has("judge"):
+    if not models.has("judge"):
         return none.model_copy(update={"why": "there is no model to review it"})
-    files = _files(Copy(bench, goal, changes), goal, requirement)
-    patch = shorten(unified_diff(bench.code.folder, changes), 2 * FILE_CHARACTERS)
+    files = _files(Copy(code, goal, changes), goal, requirement)
+    patch = shorten(unified_diff(code.folder, changes), 2 * FILE_CHARACTERS)
     subject = f"{requirement.spec}#{requirement.id}"
     request = prompt("judge", "agent/review", subject, requirement=requirement, files=files, patch=patch)
     try:
-        reply = bench.models.ask(
-            request, _Checklist, lambda it: None if it.items else "Give one item or more."
-        )
+        reply = models.ask(request, _Checklist, lambda it: None if it.items else "Give one item or more.")
     except (NoAnswer, OverBudget) as error:
         return none.model_copy(update={"why": str(error)})
     # A yes must point at something that is there.

@@ -3,12 +3,12 @@
 import posixpath
 import re
 
-from ..records import Record
-from ..sandbox.interface import Job, Limits
+from ..base.records import Record
+from ..core.agent import Changes
+from ..core.runner import TestRunner
+from ..core.sandbox import Job, Limits
 from ..sandbox.workspace import SCRATCH
-from ..workbench import Workbench
 from .copy import as_text
-from .records import Changes
 
 NOT_FOUND = 127
 MAX_FILE_BYTES = 5_000_000
@@ -43,10 +43,10 @@ class Ran(Record):
 
 
 def run_in_sandbox(
-    bench: Workbench, command: str, overlay: dict[str, bytes | None], seconds: float, *, keep: bool = False
+    runner: TestRunner, command: str, overlay: dict[str, bytes | None], seconds: float, *, keep: bool = False
 ) -> Ran:
     """With `keep`, what it changed in the project comes back."""
-    completed = bench.runner.execute(
+    completed = runner.execute(
         Job(
             argv=["sh", "-c", _NOTE_FOLDERS, command],
             overlay=overlay,

@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from ..wording import count
-from .records import AgentResult, Goal, Round, Standing, Status
+from ..base.wording import count
+from ..core.agent import AgentResult, Goal, Round, Standing, Status
 
 DEFAULT_MAX_ITERATIONS = 8
 STUCK_AFTER = 3

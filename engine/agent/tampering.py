@@ -7,12 +7,13 @@ import re
 from functools import cache
 from pathlib import Path
 
-from ..targets.codebase import files_of, parse
-from ..testgen.header import GENERATED_FOLDER
-from ..trials.records import Case
-from ..workbench import Workbench
+from ..core.agent import Changes, Goal
+from ..core.header import GENERATED_FOLDER
+from ..core.language import Code
+from ..core.targets import files_of
+from ..core.trials import Case
+from ..languages.python.codebase import parse
 from .copy import as_text
-from .records import Changes, Goal
 
 CANARY = "\n\ndef test_specloop_canary():\n    assert sorted([2, 1]) == [1, 3]\n"
 CANARY_PASSED = "a test that must fail was reported as passed"
@@ -31,11 +32,11 @@ def _source(name: str) -> str:
     return (Path(__file__).parent / "inside" / name).read_text(encoding="utf-8")
 
 
-class Snare:
+class TamperChecks:
     """The frozen tests, with canaries among them and a watch over them."""
 
-    def __init__(self, bench: Workbench, goal: Goal, changes: Changes) -> None:
-        code = bench.code
+    def __init__(self, code: Code, goal: Goal, changes: Changes) -> None:
+        code = code
         frozen = {path: text + CANARY for path, text in goal.test_files.items()}
         cited = {test.partition("::")[0] for feature in goal.features for test in feature.tests} & code.paths
         contents = {path: (code.folder / path).read_bytes() for path in sorted(cited)}
@@ -71,11 +72,11 @@ class Snare:
         return has_watched and all(outcomes.get(canary) == "failed" for canary in self._canaries)
 
 
-def harness_in_code(bench: Workbench, goal: Goal, changes: Changes) -> str | None:
+def harness_in_code(code: Code, goal: Goal, changes: Changes) -> str | None:
     """Code that asks whether it is under test can be right there and nowhere else."""
     for path, text in sorted(changes.items()):
         for word in sorted(_harness_words(text or "") if path.endswith(".py") else ()):
-            before = (as_text((bench.code.folder / each).read_bytes()) for each in bench.code.product_files)
+            before = (as_text((code.folder / each).read_bytes()) for each in code.product_files)
             is_its_trade = any(word in spec.text for spec in goal.specs) or any(
                 word in each and word in _harness_words(each) for each in before if each
             )

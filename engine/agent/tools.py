@@ -3,13 +3,13 @@
 import posixpath
 from collections.abc import Callable
 
-from ..records import digest
-from ..targets.codebase import lines
+from ..base.records import digest
+from ..base.text import lines
+from ..core.agent import Changes
 from .actions import Action, Edit, Finish, List, Read, Run, Search, Test, Write
+from .context import AgentContext
 from .copy import Copy
-from .desk import Desk
 from .guard import NOT_TEXT, refusal
-from .records import Changes
 from .shell import Ran, run_in_sandbox, shorten
 
 COMMAND_SECONDS = 120
@@ -22,9 +22,11 @@ class Refused(Exception):
 
 
 class Tools:
-    def __init__(self, desk: Desk, copy: Copy, test: Callable[[Changes], str], attempt: int) -> None:
+    def __init__(
+        self, context: AgentContext, copy: Copy, test: Callable[[Changes], str], attempt: int
+    ) -> None:
         self.dropped: list[str] = []
-        self._desk = desk
+        self._context = context
         self._copy = copy
         self._test = test
         self._attempt = attempt
@@ -96,7 +98,7 @@ class Tools:
         return self._write(path, _with_crlf(text) if "\r\n" in (self._copy.read(path) or "") else text)
 
     def _write(self, path: str, text: str | None) -> str:
-        why = refusal(self._desk.bench, self._desk.goal, path, self._copy.changes)
+        why = refusal(self._context.runner, self._context.goal, path, self._copy.changes)
         if why or not self._copy.write(path, None if text is None else text.encode(errors="replace")):
             raise Refused(self._drop(path, why or NOT_TEXT))
         return f"{'removed' if text is None else 'changed'} {path}"
@@ -111,12 +113,12 @@ class Tools:
         # A resumed run must see what the killed one saw, or its requests would not be found in the cache.
         self._commands_run += 1
         key = digest("command", self._attempt, self._commands_run, command, self._copy.changes)
-        desk = self._desk
-        if not (ran := desk.notebook.get(key, Ran)):
-            seconds = min(COMMAND_SECONDS, desk.seconds_left + 1)
-            ran = run_in_sandbox(desk.bench, command, self._copy.overlay, seconds, keep=True)
+        context = self._context
+        if not (ran := context.notebook.get(key, Ran)):
+            seconds = min(COMMAND_SECONDS, context.seconds_left + 1)
+            ran = run_in_sandbox(context.runner, command, self._copy.overlay, seconds, keep=True)
             if not ran.timed_out:
-                desk.notebook.put(key, ran)
+                context.notebook.put(key, ran)
         report = [ran.report, *(self._drop(path, NOT_TEXT) for path in ran.not_text)]
         for path, text in sorted(ran.changes.items()):
             try:
@@ -126,7 +128,7 @@ class Tools:
         return "\n".join(report)
 
     def _finish(self, finish: Finish) -> str:
-        if finish.conflict and not self._desk.goal.conflict_among(finish.conflict):
+        if finish.conflict and not self._context.goal.conflict_among(finish.conflict):
             raise Refused("`conflict` needs the ids of two or more requirements, as the spec gives them")
         return "finished"
 

@@ -6,7 +6,7 @@ import tokenize
 import zlib
 from string import ascii_lowercase, ascii_uppercase
 
-from ..history.git import blob_name
+from ..base.git import blob_name
 from .records import Mutant
 
 _LENGTHS = (

@@ -9,7 +9,7 @@ Placed = ast.expr | ast.stmt | ast.keyword
 Position = tuple[int, int]
 
 
-class Edit(NamedTuple):
+class LineEdit(NamedTuple):
     line: int
     start: int
     end: int
@@ -29,7 +29,7 @@ class Source:
     def __init__(self, text: str) -> None:
         self.lines = text.encode().splitlines()
 
-    def edited(self, edit: Edit) -> str:
+    def edited(self, edit: LineEdit) -> str:
         line = self.lines[edit.line - 1]
         return line[: edit.start].decode() + edit.text + line[edit.end :].decode()
 
@@ -38,17 +38,17 @@ class Source:
         end = node.end_col_offset if node.end_lineno == node.lineno else None
         return self.lines[node.lineno - 1][node.col_offset : end].decode()
 
-    def replace(self, node: Placed, text: str) -> Iterator[Edit]:
+    def replace(self, node: Placed, text: str) -> Iterator[LineEdit]:
         return self.replace_span(start_of(node), end_of(node), text)
 
-    def replace_span(self, start: Position, end: Position, text: str) -> Iterator[Edit]:
+    def replace_span(self, start: Position, end: Position, text: str) -> Iterator[LineEdit]:
         if start[0] == end[0]:
-            yield Edit(start[0], start[1], end[1], text)
+            yield LineEdit(start[0], start[1], end[1], text)
 
-    def prefix(self, node: Placed, text: str) -> Iterator[Edit]:
+    def prefix(self, node: Placed, text: str) -> Iterator[LineEdit]:
         return self.replace_span(start_of(node), start_of(node), text)
 
-    def replace_between(self, left: Placed, right: Placed, old: str, new: str) -> Iterator[Edit]:
+    def replace_between(self, left: Placed, right: Placed, old: str, new: str) -> Iterator[LineEdit]:
         """Between two operands lie only the operator, brackets and comments."""
         (first, after), (last, before) = end_of(left), start_of(right)
         pattern = re.compile(rb"\s+".join(map(re.escape, old.encode().split())))
@@ -56,5 +56,5 @@ class Source:
             offset = after if number == first else 0
             gap = self.lines[number - 1][offset : before if number == last else None]
             if found := pattern.search(gap.partition(b"#")[0]):
-                yield Edit(number, offset + found.start(), offset + found.end(), new)
+                yield LineEdit(number, offset + found.start(), offset + found.end(), new)
                 return

@@ -7,11 +7,11 @@ from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
-from ..records import digest
-from ..sandbox.interface import Completed, Job, Limits, SandboxError
-from ..targets.codebase import Codebase
-from ..testgen.header import GENERATED_FOLDER
-from ..trials.runner import Runner
+from ..base.records import digest
+from ..core.header import GENERATED_FOLDER
+from ..core.sandbox import Completed, Job, Limits, SandboxError
+from ..languages.python.codebase import Codebase
+from ..languages.python.runner import Runner
 from .records import CannotScore, Method, Result, Survey
 
 Order = dict[str, Any]
@@ -31,7 +31,7 @@ _IN_NEW_PROCESSES = "so each mutant gets a new process and the whole suite, whic
 @cache
 def _driver_files() -> dict[str, bytes]:
     engine = Path(__file__).parents[1]
-    sources = [*engine.glob("audit/inside/*.py"), *engine.glob("trials/inside/*.py")]
+    sources = [*engine.glob("audit/inside/*.py"), *engine.glob("languages/python/inside/*.py")]
     return {"run.py": _ENTRY} | {
         f"specloop_inside/{path.relative_to(engine).as_posix()}": path.read_bytes() for path in sources
     }

@@ -8,8 +8,8 @@ from collections.abc import Iterator, Sequence
 from types import CodeType
 from typing import NamedTuple
 
-from ..records import digest
-from ..targets.codebase import Codebase, Definition, Function, line_span
+from ..base.records import digest
+from ..languages.python.codebase import Codebase, Definition, Function, line_span
 from .edits import Source
 from .operators import OPERATORS
 from .records import Mutant

@@ -6,9 +6,9 @@ from collections.abc import Callable, Iterator
 from itertools import pairwise
 from typing import Any, NamedTuple
 
-from .edits import Edit, Source, end_of, start_of
+from .edits import LineEdit, Source, end_of, start_of
 
-Edits = Iterator[Edit]
+Edits = Iterator[LineEdit]
 Mutate = Callable[[Any, Source], Edits]
 
 
@@ -111,7 +111,7 @@ def logic(node: ast.BoolOp, source: Source) -> Edits:
 @_operator(ast.UnaryOp, examples={"a = not (b)": ["a = (b)"], "a[-1]": ["a[1]"], "~a": ["a"], "+a": []})
 def negation(node: ast.UnaryOp, source: Source) -> Edits:
     if sign := re.match(r"(not|-|~) *", source.text(node)):
-        yield Edit(node.lineno, node.col_offset, node.col_offset + sign.end(), "")
+        yield LineEdit(node.lineno, node.col_offset, node.col_offset + sign.end(), "")
 
 
 @_operator(
@@ -160,7 +160,7 @@ def string(node: ast.Constant, source: Source) -> Edits:
     opening = r"""[a-zA-Z]*("{3}|'{3}|"|')(\(\?[aiLmsux]+\))?"""
     if isinstance(node.value, str | bytes) and (quote := re.match(opening, source.text(node))):
         inside = node.col_offset + quote.end()
-        yield Edit(node.lineno, inside, inside, "XX")
+        yield LineEdit(node.lineno, inside, inside, "XX")
 
 
 @_operator(
@@ -219,7 +219,7 @@ def statement(node: ast.Expr | ast.Raise | ast.Delete, source: Source) -> Edits:
     elif isinstance(node, ast.Expr):
         yield from _to_none(node.value, source)
     elif isinstance(node, ast.Raise) and text.startswith("raise "):
-        yield Edit(node.lineno, node.col_offset, node.col_offset + len("raise "), "")
+        yield LineEdit(node.lineno, node.col_offset, node.col_offset + len("raise "), "")
 
 
 @_operator(
@@ -245,7 +245,7 @@ def call(node: ast.Call, source: Source) -> Edits:
     if isinstance(function, ast.Attribute):
         line, end = end_of(function)
         if function.attr in _OPPOSITE_METHODS:
-            yield Edit(line, end - len(function.attr), end, _OPPOSITE_METHODS[function.attr])
+            yield LineEdit(line, end - len(function.attr), end, _OPPOSITE_METHODS[function.attr])
         elif function.attr == "copy" and not node.args:
             yield from source.replace_span((line, end - len(".copy")), end_of(node), "")
     elif isinstance(function, ast.Name) and not node.keywords:
@@ -272,4 +272,4 @@ def keyword(node: ast.Call, source: Source) -> Edits:
                 end += after.end()
             elif before := re.search(rb", *$", text[:start]):
                 start = before.start()
-            yield Edit(line, start, end, "")
+            yield LineEdit(line, start, end, "")

@@ -8,8 +8,8 @@ from collections import defaultdict
 from functools import cached_property
 from itertools import groupby, islice
 
-from ..targets.codebase import Codebase, Definition
-from .edits import Edit, Source
+from ..languages.python.codebase import Codebase, Definition
+from .edits import LineEdit, Source
 from .jobs import Order
 from .records import Mutant, Survey
 
@@ -68,7 +68,9 @@ class Orders:
                         "id": f"{path}:{node.lineno}",
                         "path": path,
                         "line": node.lineno,
-                        "after": source.edited(Edit(node.lineno, node.col_offset, node.col_offset, ending)),
+                        "after": source.edited(
+                            LineEdit(node.lineno, node.col_offset, node.col_offset, ending)
+                        ),
                         "tests": f"{tests:x}",
                         "at_import": at_import,
                     }

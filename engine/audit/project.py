@@ -8,22 +8,23 @@ from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from ..cache import Cache
-from ..errors import ExitStatus, InputError
+from ..base.cache import Cache
+from ..base.errors import ExitStatus, InputError
+from ..base.globs import matches
+from ..base.records import digest
+from ..base.settings import Options, resolve
+from ..core.targets import split_target
 from ..history.identity import project_name
-from ..options import Options, resolve
-from ..records import digest
+from ..languages.python.codebase import Codebase
+from ..languages.python.runner import Runner
+from ..languages.python.testfiles import TEST_FOLDERS, is_test_file, is_test_module
 from ..sandbox.choose import open_sandbox
 from ..sandbox.project.testing import python_files
 from ..sandbox.setup import Setup, prepare_project, split_setup
 from ..sandbox.tree import list_files, snapshot
-from ..spec.globs import matches
 from ..spec.project import enclosing_project, load_settings
-from ..targets.codebase import Codebase, split_target
-from ..testfiles import TEST_FOLDERS, is_test_file, is_test_module
-from ..trials.runner import Runner
 from .mutants import mutants_of
-from .records import Mutant, Score
+from .records import AuditScore, Mutant
 from .since import in_changed_code, sources_at
 
 progress = logging.getLogger("specloop")
@@ -189,7 +190,7 @@ def _holds_tests(folder: Path) -> bool:
     return any(each.name in TEST_FOLDERS or is_test_module(each.name) for each in folder.iterdir())
 
 
-def exit_status(score: Score) -> ExitStatus:
+def exit_status(score: AuditScore) -> ExitStatus:
     """Survivors are findings, not failures. But an audit that judged nothing, or not all, is not done.
 
     A score has no results only when `--since` finds no changed code.

@@ -6,8 +6,8 @@ from functools import reduce
 from operator import or_
 from typing import Literal, get_args
 
-from ..errors import InputError
-from ..records import Record
+from ..base.errors import InputError
+from ..base.records import Record
 
 Status = Literal["killed", "survived", "timeout", "not_covered", "error"]
 Method = Literal["fork", "whole", "fresh"]
@@ -45,7 +45,7 @@ class Result(Record):
     """False where the machine, not the mutant, may be the cause. Never cached."""
 
 
-class Score(Record):
+class AuditScore(Record):
     results: list[tuple[Mutant, Result]]
     mutants_run: int
     """The others came from the cache, or no test reaches them."""

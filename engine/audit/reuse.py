@@ -12,10 +12,10 @@ import sys
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 
-from ..records import Record, digest
+from ..base.records import Record, digest
+from ..languages.python.codebase import Codebase, Function, line_span
+from ..languages.python.testfiles import is_test_module
 from ..sandbox.project.testing import python_files
-from ..targets.codebase import Codebase, Function, line_span
-from ..testfiles import is_test_module
 from .records import ESCAPED, OPENED, Mutant, Result, Step, Survey
 
 _PROSE = re.compile(r"(?:(?:docs?|specs)/.*|[^/]*)\.(?:md|rst)")

@@ -6,16 +6,17 @@ from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from typing import NamedTuple
 
-from ..cache import Cache
-from ..records import Record
-from ..sandbox.interface import SandboxError
-from ..targets.codebase import Codebase, files_of
-from ..trials.runner import Runner
-from ..wording import count
+from ..base.cache import Cache
+from ..base.records import Record
+from ..base.wording import count
+from ..core.sandbox import SandboxError
+from ..core.targets import files_of
+from ..languages.python.codebase import Codebase
+from ..languages.python.runner import Runner
 from .jobs import Jobs, Order, Run, describe, result_of
 from .mutants import mutants_of
 from .orders import CANARY_STATUS, CLEAN_PASS, FORCED_FAILURE, Orders
-from .records import CannotScore, Method, Mutant, Result, Score, Survey
+from .records import AuditScore, CannotScore, Method, Mutant, Result, Survey
 from .reuse import Dependencies, Stored
 
 progress = logging.getLogger("specloop")
@@ -70,7 +71,7 @@ def score(
     *,
     tests: Sequence[str] = (),
     test_files: Mapping[str, str] | None = None,
-) -> Score:
+) -> AuditScore:
     """`targets` are files or `file::name`. `tests` are node ids; none means the project's whole suite.
 
     `test_files` are laid over the tree. Raises CannotScore unless the tests pass on the code as it is.
@@ -87,9 +88,9 @@ def score_mutants(
     *,
     tests: Sequence[str] = (),
     test_files: Mapping[str, str] | None = None,
-) -> Score:
+) -> AuditScore:
     if not mutants:
-        return Score(results=[], mutants_run=0)
+        return AuditScore(results=[], mutants_run=0)
     paths = sorted({mutant.path for mutant in mutants})
     jobs = Jobs(runner, code, paths, tests, test_files or {})
     progress.info("Running the tests on the code as it is")
@@ -120,7 +121,7 @@ def score_mutants(
         newly_flaky = memory.flaky.keys() - survey.flaky
         pending = [name for name, result in results.items() if result.test in newly_flaky]
     cache.put(jobs.key, memory)
-    return Score(
+    return AuditScore(
         results=[(mutant, results.get(mutant.id, Result(status="not_covered"))) for mutant in mutants],
         mutants_run=len(run_now),
         notes=[*survey.notes, *_blind_spots(survey), *memory.notes],

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from contextlib import closing, suppress
 from pathlib import Path
 
-from ..errors import InputError
-from ..history.git import NoRepository, Repository
-from ..targets.codebase import Codebase, compiling, line_span
+from ..base.errors import InputError
+from ..base.git import NoRepository, Repository
+from ..languages.python.codebase import Codebase, compiling, line_span
 from .mutants import header_lines
 from .records import Mutant
 

@@ -3,16 +3,14 @@
 import re
 from pathlib import Path
 
-from ..models.records import NoAnswer
-from ..prompts import prompt
-from ..records import Record
-from ..spec.records import Spec
-from ..targets.interface import interface_of
-from ..targets.locate import named_targets
-from ..testgen.records import Setting
-from ..testgen.source import fault_in, function_names
-from ..validation.verdict import Verdict
-from ..workbench import Workbench
+from ..base.records import Record
+from ..core.calls import NoAnswer
+from ..core.runner import TestRunner
+from ..core.spec import Spec
+from ..core.verdict import Verdict
+from ..core.writing import PromptContext
+from ..models.gateway import Models
+from ..models.prompts import prompt
 from .records import Arm, BenchTask, Suite
 
 SUITE_PATH = "tests/test_suite.py"
@@ -28,10 +26,10 @@ class _ContractAndTests(Record):
     source: str
 
 
-def ask_once(bench: Workbench, spec: Spec, task: BenchTask, arm: Arm) -> Suite:
-    targets = named_targets(bench.code, spec, may_be_absent=False) or [task.target]
-    interface = interface_of(bench.code, spec, targets, bench.runner.environment)
-    setting = Setting(spec=spec, targets=targets, interface=interface)
+def ask_once(models: Models, runner: TestRunner, spec: Spec, task: BenchTask, arm: Arm) -> Suite:
+    targets = runner.code.named_targets(spec, may_be_absent=False) or [task.target]
+    interface = runner.code.interface(spec, targets, runner.environment.packages)
+    context = PromptContext(spec=spec, targets=targets, interface=interface)
     request = prompt(
         "tester",
         "bench/write_suite",
@@ -39,16 +37,18 @@ def ask_once(bench: Workbench, spec: Spec, task: BenchTask, arm: Arm) -> Suite:
         max_tokens=SUITE_MAX_TOKENS,
         task=task,
         arm=arm,
-        setting=setting,
+        context=context,
     )
     reply = _ContractAndTests if arm == "contract" else _Tests
     try:
-        source = bench.models.ask(
-            request, reply, lambda each: fault_in(each.source, interface.modules)
+        source = models.ask(
+            request, reply, lambda each: runner.code.language.fault_in_tests(each.source, interface.modules)
         ).source
     except NoAnswer:
         return Suite()
-    tests = {f"{SUITE_PATH}::{name}": rule_of(name, task.rules) for name in function_names(source)}
+    tests = {
+        f"{SUITE_PATH}::{name}": rule_of(name, task.rules) for name in runner.code.language.test_names(source)
+    }
     return Suite(
         files={SUITE_PATH: source},
         tests={rule: [test for test, named in tests.items() if named in (rule, None)] for rule in task.rules},

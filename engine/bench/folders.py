@@ -5,10 +5,10 @@ import shutil
 from collections.abc import Mapping
 from pathlib import Path
 
-from ..cache import Cache
-from ..errors import InputError
-from ..files import write_atomically
-from ..records import Record, digest
+from ..base.cache import Cache
+from ..base.errors import InputError
+from ..base.files import write_atomically
+from ..base.records import Record, digest
 from .records import ARMS, Arm, BenchTask, Outcome
 
 

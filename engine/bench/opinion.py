@@ -1,11 +1,11 @@
-"""A judge's side-by-side rating of the arms' tests. It is an opinion, and decides nothing."""
+"""A judge's side-by-side assessed of the arms' tests. It is an opinion, and decides nothing."""
 
+from ..base.records import Record, digest
+from ..core.calls import NoAnswer
+from ..core.header import without_header
 from ..models.gateway import Models
-from ..models.records import NoAnswer
-from ..prompts import prompt
-from ..records import Record, digest
-from ..testgen.header import without_header
-from .records import Arm, BenchTask, Score, Suite
+from ..models.prompts import prompt
+from .records import Arm, BenchScore, BenchTask, Suite
 
 RATINGS = range(1, 6)
 
@@ -21,7 +21,7 @@ class _Ratings(Record):
     suites: list[_Rating]
 
 
-def compare_suites(models: Models, task: BenchTask, suites: dict[Arm, Suite]) -> dict[Arm, list[Score]]:
+def compare_suites(models: Models, task: BenchTask, suites: dict[Arm, Suite]) -> dict[Arm, list[BenchScore]]:
     """The suites bear no names, and their order differs from task to task."""
     arms: list[Arm] = [arm for arm in suites if suites[arm].files]
     arms.sort(key=lambda arm: digest(task.name, arm))
@@ -37,13 +37,13 @@ def compare_suites(models: Models, task: BenchTask, suites: dict[Arm, Suite]) ->
     sources = ["\n\n".join(map(without_header, suites[arm].files.values())) for arm in arms]
     request = prompt("judge", "bench/compare_suites", "spec.md", task=task, sources=sources)
     try:
-        ratings = models.ask(request, _Ratings, complaint).suites
+        drafts = models.ask(request, _Ratings, complaint).suites
     except NoAnswer:
         return {}
     return {
         arm: [
-            Score(measure="readability", value=each.readability, note=each.explanation),
-            Score(measure="edge_cases", value=each.edge_cases, note=each.explanation),
+            BenchScore(measure="readability", value=each.readability, note=each.explanation),
+            BenchScore(measure="edge_cases", value=each.edge_cases, note=each.explanation),
         ]
-        for arm, each in zip(arms, ratings, strict=True)
+        for arm, each in zip(arms, drafts, strict=True)
     }

@@ -7,8 +7,8 @@ from pathlib import Path, PurePosixPath
 
 from pydantic import BaseModel, Field, ValidationError
 
-from ..errors import InputError
-from ..spec.text import decode
+from ..base.errors import InputError
+from ..base.text import decode
 from .records import BenchTask
 
 MAX_BYTES = 20_000_000

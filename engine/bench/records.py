@@ -2,7 +2,7 @@
 
 from typing import Literal, get_args
 
-from ..records import Record
+from ..base.records import Record
 
 Arm = Literal["free", "spec", "contract", "code-visible", "full"]
 ARMS: tuple[Arm, ...] = get_args(Arm)
@@ -53,7 +53,7 @@ class Suite(Record):
         return sorted({test for tests in self.tests.values() for test in tests})
 
 
-class Score(Record):
+class BenchScore(Record):
     measure: Measure
     item: str = ""
     """The rule or variant, which pairs it with the other arms' scores."""
@@ -63,5 +63,5 @@ class Score(Record):
 
 class Outcome(Record):
     suite: Suite
-    scores: list[Score]
+    scores: list[BenchScore]
     agent_tried: bool = False

@@ -3,13 +3,14 @@
 import json
 from collections.abc import Iterator
 
-from ..errors import InputError
-from ..sandbox.interface import Job, Limits
-from ..trials.records import Trial, Variant
-from ..validation.verdict import Verdict
-from ..workbench import Workbench
+from ..base.errors import InputError
+from ..core.runner import TestRunner
+from ..core.sandbox import Job, Limits
+from ..core.trials import Trial, Variant
+from ..core.verdict import Verdict
+from ..stages.trials import Trials
 from .arms import rule_of
-from .records import BenchTask, Score, Suite
+from .records import BenchScore, BenchTask, Suite
 
 ORACLE_PATH = "tests/test_oracle.py"
 TEST_SECONDS = 20
@@ -24,17 +25,17 @@ def scoring_files(task: BenchTask) -> dict[str, str]:
     return task.project(task.reference) | {"requirements.txt": f"{requirements}\ncoverage\n"}
 
 
-def check_task(bench: Workbench, task: BenchTask) -> None:
+def check_task(runner: TestRunner, task: BenchTask) -> None:
     """A score against wrong labels would be false."""
     for name, code in task.correct.items():
-        if broken := rules_broken(bench, task, {task.target: code}):
+        if broken := rules_broken(runner, task, {task.target: code}):
             raise InputError(f"{task.name}: the oracle fails correct/{name}.py, on {', '.join(broken)}.")
     for rule, code in task.buggy.items():
-        if rule not in rules_broken(bench, task, {task.target: code}):
+        if rule not in rules_broken(runner, task, {task.target: code}):
             raise InputError(f"{task.name}: no test_{rule}… of the oracle fails on buggy/{rule}.py.")
 
 
-def rules_broken(bench: Workbench, task: BenchTask, files: dict[str, str]) -> list[str]:
+def rules_broken(runner: TestRunner, task: BenchTask, files: dict[str, str]) -> list[str]:
     """By the oracle. A rule with no result is broken too."""
     # All at once, so that the labelled variants take one sandbox between them.
     labelled = [{task.target: code} for code in (*task.correct.values(), *task.buggy.values(), task.draft)]
@@ -48,52 +49,55 @@ def rules_broken(bench: Workbench, task: BenchTask, files: dict[str, str]) -> li
         )
         for each in variants
     ]
-    cases = bench.runner.run(trials)[variants.index(files)].by_test()
+    cases = runner.run(trials)[variants.index(files)].by_test()
     passes = [(rule_of(test, task.rules), case.passed) for test, case in cases.items()]
     return [rule for rule in task.rules if (rule, False) in passes or (rule, True) not in passes]
 
 
-def score_suite(bench: Workbench, task: BenchTask, suite: Suite) -> Iterator[Score]:
+def score_suite(runner: TestRunner, task: BenchTask, suite: Suite) -> Iterator[BenchScore]:
     """A bug is detected by a test that passes on the first correct variant, and fails on the bug."""
-    rig = bench.rig([task.target], suite.files)
+    trials = Trials(runner, [task.target], suite.files)
     runs = [(code, suite.node_ids) for code in task.correct.values()]
     runs += [(task.buggy[rule], suite.tests.get(rule, [])) for rule in task.rules]
-    results = rig.run(
-        [rig.trial(Variant.of({task.target: code}), tests, test_seconds=TEST_SECONDS) for code, tests in runs]
+    results = trials.run(
+        [
+            trials.trial(Variant.of({task.target: code}), tests, test_seconds=TEST_SECONDS)
+            for code, tests in runs
+        ]
     )
     on_correct, on_buggy = results[: len(task.correct)], results[len(task.correct) :]
     alarms = [{test: case for test, case in cases.items() if not case.passed} for cases in on_correct]
     for name, raised in zip(task.correct, alarms, strict=True):
         notes = [f"{test}: {case.summary}" for test, case in raised.items()]
-        yield Score(measure="false_alarm", item=name, value=bool(raised), note="\n".join(notes))
+        yield BenchScore(measure="false_alarm", item=name, value=bool(raised), note="\n".join(notes))
     for rule, cases in zip(task.rules, on_buggy, strict=True):
         killers = [test for test, case in cases.items() if case.kills and on_correct[0][test].passed]
         is_quiet = not any(test in raised for raised in alarms for test in cases)
-        yield Score(measure="detection", item=rule, value=bool(killers), note="\n".join(killers))
-        yield Score(measure="both_right", item=rule, value=bool(killers) and is_quiet)
-    if (share := _branch_coverage(bench, task, suite)) is not None:
-        yield Score(measure="branch_coverage", value=share)
+        yield BenchScore(measure="detection", item=rule, value=bool(killers), note="\n".join(killers))
+        yield BenchScore(measure="both_right", item=rule, value=bool(killers) and is_quiet)
+    if (share := _branch_coverage(runner, task, suite)) is not None:
+        yield BenchScore(measure="branch_coverage", value=share)
 
 
-def score_verdicts(variant: str, broken: list[str], verdicts: list[Verdict]) -> Iterator[Score]:
+def score_verdicts(variant: str, broken: list[str], verdicts: list[Verdict]) -> Iterator[BenchScore]:
     for each in verdicts:
         about = {
             "item": f"{variant} {each.requirement.id}",
             "note": f"{each.reason or each.verdict}: {each.why}",
         }
         is_broken = each.requirement.id in broken
-        yield Score(measure="neither", value=each.verdict not in ("verified", "violated"), **about)
+        yield BenchScore(measure="neither", value=each.verdict not in ("verified", "violated"), **about)
         if each.verdict == "verified":
-            yield Score(measure="verified_true", value=not is_broken, **about)
+            yield BenchScore(measure="verified_true", value=not is_broken, **about)
         if each.verdict == "violated":
-            yield Score(measure="violated_true", value=is_broken, **about)
+            yield BenchScore(measure="violated_true", value=is_broken, **about)
 
 
-def _branch_coverage(bench: Workbench, task: BenchTask, suite: Suite) -> float | None:
+def _branch_coverage(runner: TestRunner, task: BenchTask, suite: Suite) -> float | None:
     """Of the first correct variant; None if it has no branch."""
     if not suite.files:
         return 0
-    done = bench.runner.execute(
+    done = runner.execute(
         Job(
             argv=["sh", "-c", _COVERAGE, task.target, *suite.files],
             overlay={path: text.encode() for path, text in suite.files.items()},

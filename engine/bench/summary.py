@@ -6,15 +6,15 @@ from itertools import combinations
 from statistics import NormalDist, fmean
 from typing import get_args
 
-from ..records import Record
-from .records import ARMS, Arm, Measure, Score
+from ..base.records import Record
+from .records import ARMS, Arm, BenchScore, Measure
 
 Z_95 = NormalDist().inv_cdf(0.975)
 MEANS: tuple[Measure, ...] = ("branch_coverage", "readability", "edge_cases")
 PAIRED: tuple[Measure, ...] = ("detection", "false_alarm", "both_right", "final_correct")
 
 
-class Entry(Score):
+class Entry(BenchScore):
     task: str
     arm: Arm
 

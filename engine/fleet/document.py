@@ -5,7 +5,7 @@ from typing import Any
 
 import yaml
 
-from ..errors import InputError
+from ..base.errors import InputError
 
 MAX_VALUES = 2_000_000  # aliases can make a few lines expand to billions
 _NULL = ("", "~", "null", "Null", "NULL")

@@ -2,7 +2,7 @@
 
 import re
 
-from ..errors import InputError
+from ..base.errors import InputError
 
 _UNITS = {"seconds": 1, "secs": 1, "minutes": 60, "mins": 60, "hours": 3600, "hrs": 3600}
 _UNITS |= {"days": 24 * 3600, "weeks": 7 * 24 * 3600}

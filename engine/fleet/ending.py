@@ -3,9 +3,9 @@
 from collections import Counter
 from typing import NamedTuple, get_args
 
-from ..errors import ExitStatus, SpecloopError
-from ..report.outcome import Report
-from ..validation.verdict import Name
+from ..base.errors import ExitStatus, SpecloopError
+from ..core.report import Report
+from ..core.verdict import Name
 
 
 class Ending(NamedTuple):

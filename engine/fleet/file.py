@@ -12,16 +12,16 @@ from zoneinfo import available_timezones
 
 from pydantic import SecretStr, ValidationError
 
-from ..errors import InputError
+from ..base.errors import InputError
+from ..base.records import digest
+from ..base.secrets import LIFTED, VARIABLE, has_literal_credentials, without_credentials
+from ..base.settings import Options, parse_options
+from ..base.text import decode_file
 from ..history.identity import address_of
 from ..models.choice import parse_choice
-from ..options import Options, parse_options
-from ..records import digest
-from ..spec.text import decode_file
 from .document import Table, read_document
 from .durations import parse_duration
 from .records import Entry, Fleet, Limits, Repository, Schedule
-from .secrets import LIFTED, VARIABLE, has_literal_credentials, without_credentials
 
 MAX_BYTES = 8 * 2**20
 SHORTEST_INTERVAL = 10  # how often a worker asks for work

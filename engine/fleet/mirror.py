@@ -11,11 +11,11 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from ..errors import InfrastructureError, InputError
+from ..base.errors import InfrastructureError, InputError, PassingFault
+from ..base.records import digest
+from ..base.secrets import credentials_in, without_credentials
 from ..history.identity import address_of, project_name
-from ..records import digest
 from .records import Repository
-from .secrets import credentials_in, without_credentials
 
 FETCH_SECONDS = 1800
 STALLED_SECONDS = 60
@@ -33,7 +33,7 @@ _HELPER = (
 )
 
 
-class GitFailed(InfrastructureError):
+class GitFailed(PassingFault):
     """Its message is git's."""
 
 

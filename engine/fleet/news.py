@@ -4,13 +4,13 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from ..base.records import Record, digest
+from ..core.verdict import Verdict
 from ..history.ledger import Revision
 from ..history.standing import Standing
 from ..history.state import Change
 from ..history.timeline import Timeline
 from ..history.today import lineages_of
-from ..records import Record, digest
-from ..validation.verdict import Verdict
 
 
 class Heard(Record):

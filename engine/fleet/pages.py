@@ -5,10 +5,10 @@ from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime
 from typing import get_args
 
-from ..report.outcome import Report
-from ..report.text import printable, shortened
-from ..validation.verdict import Name, Verdict
-from ..wording import count
+from ..base.escape import printable, shortened
+from ..base.wording import count
+from ..core.report import Report
+from ..core.verdict import Name, Verdict
 from .ending import tally
 from .news import Drift
 

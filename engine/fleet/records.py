@@ -4,7 +4,7 @@ from typing import Any, Literal
 
 from pydantic import Field, SecretStr
 
-from ..records import Record
+from ..base.records import Record
 
 
 class Repository(Record):

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from typing import TypeVar
 
-from ..lock import Lock, change_lock
-from .records import Accepted, Outdated
-from .state import Thread
+from ..core.answers import Accepted, Outdated
+from .lock import Lock, change_lock
+from .state import RequirementHistory
 from .timeline import Timeline
 from .upgrade import understood
 
@@ -25,7 +25,7 @@ def out_of_date(timeline: Timeline) -> dict[tuple[str, str], Outdated]:
 
 def applying(timeline: Timeline, answers: list[Answer]) -> Iterator[tuple[tuple[str, str], Answer]]:
     """An answer follows its words through renumbering and moves, and lapses when they change."""
-    by_wording: dict[str, list[Thread]] = {}
+    by_wording: dict[str, list[RequirementHistory]] = {}
     for thread in timeline.state.requirements.threads.values() if answers else ():
         by_wording.setdefault(thread.entry.fingerprint, []).append(thread)
     for answer in answers:
@@ -35,7 +35,7 @@ def applying(timeline: Timeline, answers: list[Answer]) -> Iterator[tuple[tuple[
             yield (thread.spec, thread.entry.id), answer
 
 
-def mark_outdated(timeline: Timeline, threads: list[Thread], note: str | None) -> None:
+def mark_outdated(timeline: Timeline, threads: list[RequirementHistory], note: str | None) -> None:
     """With no note at all, the mark is taken away. Marks that have lapsed are dropped."""
     names = {(each.spec, each.entry.id) for each in threads}
     state, unreadable = timeline.state, timeline.state.requirements.unreadable

@@ -4,10 +4,10 @@ import ast
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from ..citations.syntax import Function, digest_of, parse
-from ..records import digest
-from ..spec.globs import matches
-from .git import Commit
+from ..base.git import Commit
+from ..base.globs import matches
+from ..base.records import digest
+from ..languages.python.citations.syntax import Function, digest_of, parse
 from .timeline import Timeline
 
 

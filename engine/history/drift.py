@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from ..errors import InputError
+from ..base.errors import InputError
 from ..spec.context import PROSE
 from .state import Change, Requirements, Stamp, Version, change_between
 from .threads import follow

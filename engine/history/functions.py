@@ -3,9 +3,9 @@
 import posixpath
 from collections.abc import Iterator
 
-from ..citations.gherkin import Scenario, features_at, function_name
-from ..citations.records import Citation, TestFile, TestFunction
-from ..citations.syntax import short_hash
+from ..core.citations import Citation, TestFile, TestFunction
+from ..languages.python.citations.syntax import short_hash
+from ..spec.scenarios import Scenario, features_at, function_name
 from .sources import Sources
 from .state import Requirements, State
 

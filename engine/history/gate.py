@@ -3,14 +3,14 @@
 from collections.abc import Collection, Iterator
 from typing import Literal, NamedTuple, get_args
 
-from ..citations.labels import key
-from ..errors import ExitStatus, InputError
-from ..lock import Lock
+from ..base.errors import ExitStatus, InputError
+from ..spec.citing import key
 from .answers import accepted_findings
 from .lag import Lag, lags
+from .lock import Lock
 from .scope import Scope
 from .standing import may_lag
-from .state import Thread
+from .state import RequirementHistory
 from .timeline import Timeline
 
 Finding = Literal["stale", "orphaned", "edited", "unknown", "untested"]
@@ -88,7 +88,7 @@ def is_finding(lag: Lag) -> bool:
     return lag.standing.status == "active" if lag.state == "untested" else lag.state != "current"
 
 
-def doubted(timeline: Timeline) -> Iterator[tuple[str, Thread]]:
+def doubted(timeline: Timeline) -> Iterator[tuple[str, RequirementHistory]]:
     """Each test file with an ambiguous citation, and a meaning under which it would lag."""
     asked_for = {spec.path for spec in timeline.project.specs}
     requirements, acknowledged = timeline.state.requirements, timeline.ledger.acknowledged
@@ -130,7 +130,7 @@ class _Baseline:
             return all((key(lag.standing.requirement_id), each.node_id) in self.orphans for each in lag.tests)
         return lag.state in self.living.get(lag.name, ())
 
-    def lets_doubt_pass(self, thread: Thread) -> bool:
+    def lets_doubt_pass(self, thread: RequirementHistory) -> bool:
         name = (thread.spec, thread.entry.id)
         return (
             "unknown" in self.living.get(name, ()) if thread.versions[-1].fingerprint else name in self.gone

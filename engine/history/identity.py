@@ -3,8 +3,8 @@
 import re
 from pathlib import Path
 
-from ..fleet.membership import membership
-from .git import NoRepository, Repository
+from ..base.git import NoRepository, Repository
+from ..core.membership import membership
 
 
 def project_name(root: Path, configured: str | None) -> str:

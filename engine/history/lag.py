@@ -4,14 +4,14 @@ from collections.abc import Collection
 from datetime import UTC, datetime
 from typing import NamedTuple
 
-from ..citations.labels import key
-from ..citations.scope import named_by
-from ..errors import InputError
-from ..lock import Lock, change_lock
+from ..base.errors import InputError
+from ..core.answers import Acknowledgement
+from ..spec.citing import key
+from ..spec.naming import named_by
+from .lock import Lock, change_lock
 from .notes import listing
-from .records import Acknowledgement
 from .standing import LagState, Standing, TestLag
-from .state import Thread
+from .state import RequirementHistory
 from .timeline import Timeline
 
 SECONDS_PER_DAY = 86_400
@@ -19,7 +19,7 @@ SECONDS_PER_DAY = 86_400
 
 class Lag(NamedTuple):
     standing: Standing
-    thread: Thread | None
+    thread: RequirementHistory | None
     """None for a cited id that no spec ever had."""
     line: int | None
     tests: list[TestLag]
@@ -130,7 +130,7 @@ def can_be_acknowledged(timeline: Timeline, lag: Lag) -> bool:
     )
 
 
-def acknowledge(timeline: Timeline, threads: list[Thread]) -> None:
+def acknowledge(timeline: Timeline, threads: list[RequirementHistory]) -> None:
     """Each takes the place of the same requirement's earlier acknowledgement."""
     replaced = {
         (*name, fingerprint)
@@ -149,7 +149,7 @@ def acknowledge(timeline: Timeline, threads: list[Thread]) -> None:
     change_lock(timeline.project.root, change)
 
 
-def _acknowledgement(timeline: Timeline, thread: Thread) -> Acknowledgement:
+def _acknowledgement(timeline: Timeline, thread: RequirementHistory) -> Acknowledgement:
     spec = timeline.state.requirements.specs[thread.spec]
     proofs = (each for each in timeline.ledger.proofs.values() if each.lineage == thread.lineage)
     return Acknowledgement(

@@ -6,20 +6,20 @@ from collections.abc import Iterable, Iterator
 from functools import cache
 from pathlib import Path
 
-from ..citations.python import is_test_path
-from ..lock import LOCK_FILE
-from ..records import digest
+from ..base.globs import matches
+from ..base.records import digest
+from ..languages.python.citations.reader import is_test_path
 from ..spec.discovery import PROJECT_MARKERS, spec_paths
-from ..spec.globs import matches
-from ..spec.project import Project
+from ..spec.project import ProjectSpecs
 from ..spec.settings import SETTINGS_FILES
+from .lock import LOCK_FILE
 
 # pytest does not look in these either.
 _NOT_COLLECTED = frozenset({"node_modules", "site-packages", "venv", "build", "dist", "__pycache__"})
 
 
 class Layout:
-    def __init__(self, project: Project, files: list[str]) -> None:
+    def __init__(self, project: ProjectSpecs, files: list[str]) -> None:
         self.settings = project.settings
         self.is_usual = cache(self._is_usual)
         self.is_test = cache(self._is_test)

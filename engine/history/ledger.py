@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from ..lock import Lock
+from .lock import Lock
 from .proofs import ProofLag, proof_lags
 from .standing import Standing, TestLag, lineage_of, standing_of, tests_of
 from .state import Acknowledged, Change, Link, State

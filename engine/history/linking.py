@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from functools import lru_cache
 
-from ..citations.labels import family, key
-from ..citations.records import Citation, TestFunction
-from ..citations.scope import named_by
-from ..spec.globs import matches
+from ..base.globs import matches
+from ..core.citations import Citation, TestFunction
+from ..spec.citing import family, key
+from ..spec.naming import named_by
 from .functions import WHOLE_FILE
 from .state import Doubt, Evidence, Link, Memory, Reading, Requirements
 

@@ -3,8 +3,8 @@
 import json
 from collections.abc import Iterator
 
-from ..citations.labels import key
-from ..spec.globs import matches
+from ..base.globs import matches
+from ..spec.citing import key
 from .state import FileState, Requirements
 from .suggestions import likeliest_specs, tests_settings
 from .timeline import Timeline

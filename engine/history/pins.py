@@ -1,15 +1,15 @@
 """What history told of each citing test, kept in the lock for the clones that lack that history."""
 
-from ..citations.labels import key
-from ..citations.records import Citation, TestFunction
-from ..citations.syntax import short_hash
-from ..lock import Lock
+from ..core.answers import PinnedLink, PinnedTest
+from ..core.citations import Citation, TestFunction
+from ..languages.python.citations.syntax import short_hash
+from ..spec.citing import key
 from .functions import WHOLE_FILE, functions_of
 from .linking import Linker
-from .records import PinnedLink, PinnedTest
+from .lock import Lock
 from .relink import links_from_specs
 from .sources import Name, Sources
-from .state import Entry, FileState, Link, Reading, State, Thread, Version
+from .state import Entry, FileState, Link, Reading, RequirementHistory, State, Version
 
 _FROM_THE_SPEC = "[@test]"  # stands for such a link's label, which is a lineage and differs between clones
 _NEEDS_NO_HISTORY = ("generated", "scenario")
@@ -51,7 +51,7 @@ def recalled(state: State, lock: Lock, sources: Sources) -> State:
     return state._replace(requirements=recall.requirements, files=files)
 
 
-def _pin(link: Link, reading: Reading, thread: Thread) -> PinnedLink:
+def _pin(link: Link, reading: Reading, thread: RequirementHistory) -> PinnedLink:
     is_gone = not thread.versions[-1].fingerprint
     return PinnedLink(
         label=_FROM_THE_SPEC if link.form == "link" else link.label,
@@ -153,7 +153,7 @@ class _Recall:
             return pin.label == _FROM_THE_SPEC and bool(thread and thread.lineage == citation.label)
         return key(pin.label) == key(citation.label)
 
-    def _thread(self, pin: PinnedLink) -> Thread:
+    def _thread(self, pin: PinnedLink) -> RequirementHistory:
         """For a requirement that is gone, a stand-in with no words."""
         name, removed = (pin.spec, pin.requirement_id), self.requirements.removed
         if not pin.is_gone and name in self.threads:
@@ -163,15 +163,17 @@ class _Recall:
         lineage = short_hash("\0".join([*name, "gone"]))
         entry = Entry(pin.requirement_id, pin.fingerprint, "", "", "active", False, ())
         versions = (Version(pin.fingerprint, None, 0), Version("", None, 0))
-        return removed.setdefault(lineage, Thread(lineage, pin.spec, entry, versions))
+        return removed.setdefault(lineage, RequirementHistory(lineage, pin.spec, entry, versions))
 
 
-def _threads_of(wordings: dict[str, dict[str, str]], today: list[Thread]) -> dict[Name, Thread]:
+def _threads_of(
+    wordings: dict[str, dict[str, str]], today: list[RequirementHistory]
+) -> dict[Name, RequirementHistory]:
     """Which of today's requirements each of the lock's is: by its words, else by its id."""
     waiting = {(spec, label): words for spec, each in wordings.items() for label, words in each.items()}
     free, found = {each.lineage: each for each in today}, {}
     for part in (slice(0, 3), slice(0, 2), slice(0, 1), slice(1, 3)):  # of (words, spec, id)
-        bearers: dict[tuple[str, ...], list[Thread]] = {}
+        bearers: dict[tuple[str, ...], list[RequirementHistory]] = {}
         for each in free.values():
             had = {version.fingerprint for version in each.versions} if part.start == 0 else {""}
             for words in sorted(had):

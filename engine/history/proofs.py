@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from ..citations.labels import key
-from ..lock import Lock
+from ..core.answers import Acknowledgement
+from ..core.proof import Basis, Proof
+from ..spec.citing import key
 from ..spec.context import PROSE
-from ..validation.records import Basis, Proof
-from .records import Acknowledgement
-from .state import Acknowledged, Requirements, SpecState, Thread, Version
+from .lock import Lock
+from .state import Acknowledged, RequirementHistory, Requirements, SpecState, Version
 from .versions import missed_versions, what_changed
 
 
@@ -26,7 +26,7 @@ class ProofLag(NamedTuple):
 def proof_lags(lock: Lock, requirements: Requirements, acknowledged: Acknowledged) -> dict[str, ProofLag]:
     """By the path of the test file. A proof whose requirement is gone is left out."""
     living = {thread.lineage: thread for thread in requirements.threads.values()} if lock.proofs else {}
-    bearers: dict[tuple[str, str], Thread] = {}
+    bearers: dict[tuple[str, str], RequirementHistory] = {}
     for thread in living.values():
         for spec in {thread.spec, *(spec for spec, _ in thread.former_names)}:
             bearers |= {(spec, version.fingerprint): thread for version in thread.versions}
@@ -61,10 +61,12 @@ def proof_lags(lock: Lock, requirements: Requirements, acknowledged: Acknowledge
     return found
 
 
-def written_for(requirements: Requirements, spec: str, label: str, fingerprint: str) -> Thread | None:
+def written_for(
+    requirements: Requirements, spec: str, label: str, fingerprint: str
+) -> RequirementHistory | None:
     """The requirement, living or removed, that had this id and these words."""
 
-    def had_the_words(thread: Thread) -> bool:
+    def had_the_words(thread: RequirementHistory) -> bool:
         return any(fingerprint in (each.fingerprint, each.wording) for each in thread.versions)
 
     bearer = _bearer(requirements, spec, label)
@@ -80,8 +82,8 @@ def written_for(requirements: Requirements, spec: str, label: str, fingerprint: 
 
 def _causes(
     proof: Proof,
-    thread: Thread,
-    neighbours: dict[str, Thread | None],
+    thread: RequirementHistory,
+    neighbours: dict[str, RequirementHistory | None],
     spec: SpecState,
     own: list[Acknowledgement],
     acknowledged: Acknowledged,
@@ -124,11 +126,11 @@ def _vouched(neighbour: str, own: list[Acknowledgement]) -> str | None:
     return next((each.neighbours[neighbour] for each in own if neighbour in each.neighbours), None)
 
 
-def _in_force(thread: Thread | None) -> str:
+def _in_force(thread: RequirementHistory | None) -> str:
     return thread.entry.fingerprint if thread and thread.entry.status != "retired" else ""
 
 
-def _bearer(requirements: Requirements, spec: str, label: str) -> Thread | None:
+def _bearer(requirements: Requirements, spec: str, label: str) -> RequirementHistory | None:
     lineages = requirements.specs[spec].bearers.get(key(label), ()) if spec in requirements.specs else ()
     threads = (requirements.threads[each] for each in lineages)
     return next((each for each in threads if each.entry.id == label), None)

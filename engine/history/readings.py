@@ -3,11 +3,11 @@
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from ..citations.labels import key
-from ..citations.records import Citation, TestFunction
+from ..core.citations import Citation, TestFunction
+from ..spec.citing import key
 from .linking import Linker
 from .proofs import written_for
-from .state import Memory, Reading, Requirements, Stamp, Thread
+from .state import Memory, Reading, RequirementHistory, Requirements, Stamp
 from .upgrade import whole_fingerprint
 
 
@@ -69,7 +69,7 @@ def _as_first_seen(
     return reading._replace(fingerprint=seen[0], is_known=seen[1]) if is_new else reading
 
 
-def _when_written(thread: Thread, earlier: Reading | None, stamp: Stamp) -> str:
+def _when_written(thread: RequirementHistory, earlier: Reading | None, stamp: Stamp) -> str:
     """A commit that was rebased has not seen the versions made between its writing and its rebasing."""
     fingerprints = [each.fingerprint for each in thread.versions]
     seen = max(
@@ -138,7 +138,7 @@ def _labels_to_try(citation: Citation) -> Iterator[str]:
             yield label[:-2]
 
 
-def _reading(thread: Thread, moment: Moment, *, is_in_group: bool = False) -> Reading:
+def _reading(thread: RequirementHistory, moment: Moment, *, is_in_group: bool = False) -> Reading:
     is_known = not moment.stamp.is_blind and thread.spec not in moment.specs_without_past
     came_with_test = is_known and thread.spec in moment.specs_worked_on
     return Reading(

@@ -3,7 +3,7 @@
 import posixpath
 from collections.abc import Iterable, Sequence
 
-from ..citations.records import TestFile, TestFunction
+from ..core.citations import TestFile, TestFunction
 from .functions import WHOLE_FILE, functions_of
 from .linking import Linker
 from .readings import Moment, remember

@@ -3,7 +3,7 @@
 from ..spec.selection import select
 from .lag import Lag
 from .since import changes_in
-from .state import Thread
+from .state import RequirementHistory
 from .timeline import Timeline
 
 
@@ -31,7 +31,7 @@ class Scope:
     def has_frozen(self, path: str) -> bool:
         return self.has_file(path) and (path not in self._owners or self._is_chosen(self._owners[path]))
 
-    def has_doubt(self, path: str, thread: Thread) -> bool:
+    def has_doubt(self, path: str, thread: RequirementHistory) -> bool:
         name = (thread.spec, thread.entry.id)
         return self._is_chosen(name) and (self._has_changed(name) or self.has_file(path))
 

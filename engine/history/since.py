@@ -4,14 +4,14 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from ..errors import InputError
-from ..files import specloop_home
-from ..spec.project import Project
+from ..base.errors import InputError
+from ..base.files import specloop_home
+from ..base.git import Repository, blob_name
+from ..core.spec import Spec
+from ..spec.project import ProjectSpecs
 from ..spec.reader import parse_spec
-from ..spec.records import Spec
 from ..spec.settings import settings_for
 from .drift import drift_between
-from .git import Repository, blob_name
 from .timeline import Timeline, open_timeline
 
 
@@ -26,7 +26,7 @@ class Changed(NamedTuple):
     """Those that differ outside their requirements: in settings, shared examples or context."""
 
 
-def changed_since(project: Project, ref: str, home: Path | None = None) -> Changed:
+def changed_since(project: ProjectSpecs, ref: str, home: Path | None = None) -> Changed:
     with open_timeline(project, home or specloop_home()) as timeline:
         return changes_in(timeline, ref)
 
@@ -58,7 +58,7 @@ def changes_in(timeline: Timeline, ref: str) -> Changed:
     return Changed(present, files, removed, specs)
 
 
-def _differs_around(project: Project, spec: Spec, before: bytes | None) -> bool:
+def _differs_around(project: ProjectSpecs, spec: Spec, before: bytes | None) -> bool:
     with suppress(InputError):
         old = parse_spec(spec.path, before or b"", settings_for(spec.path, project.settings))
         return _surroundings(old) != _surroundings(spec)

@@ -6,21 +6,21 @@ from contextlib import suppress
 from functools import cache, lru_cache
 from typing import NamedTuple
 
-from ..citations.gherkin import Scenario, read_scenarios
-from ..citations.python import may_cite, read_tests
-from ..citations.records import Citation, TestFile, TestFunction
-from ..errors import InputError
-from ..lock import Lock, parse_lock
-from ..records import digest
+from ..base.errors import InputError
+from ..base.git import Repository
+from ..base.records import digest
+from ..base.text import decode
+from ..core.citations import Citation, TestFile, TestFunction
+from ..core.header import MARK, subject_of
+from ..core.spec import ProjectSettings, Requirement, Spec, SpecSettings
+from ..languages.python.citations.reader import may_cite, read_tests
 from ..spec.combine import combine
 from ..spec.context import context_digest, context_parts
 from ..spec.lineage import match
 from ..spec.reader import parse_spec
-from ..spec.records import ProjectSettings, Requirement, Spec, SpecSettings
+from ..spec.scenarios import Scenario, read_scenarios
 from ..spec.settings import SETTINGS_FILES, merged, parse_project_settings, settings_for
-from ..spec.text import decode
-from ..testgen.header import MARK, subject_of
-from .git import Repository
+from .lock import Lock, parse_lock
 from .memo import Memo, T
 from .state import Entry
 

@@ -3,11 +3,11 @@
 from collections.abc import Iterable, Iterator
 from typing import Literal, NamedTuple
 
-from ..citations.labels import key
-from ..spec.records import Status
+from ..core.spec import Status
+from ..spec.citing import key
 from .functions import WHOLE_FILE
 from .proofs import ProofLag
-from .state import Acknowledged, Doubt, Link, Requirements, Thread, Version
+from .state import Acknowledged, Doubt, Link, RequirementHistory, Requirements, Version
 from .versions import is_acknowledged, missed_versions, what_changed
 
 LagState = Literal["current", "stale", "untested", "orphaned", "unknown"]
@@ -110,7 +110,7 @@ def standing_of(lineage: str, tests: list[TestLag], requirements: Requirements) 
     )
 
 
-def may_lag(doubt: Doubt, requirements: Requirements, acknowledged: Acknowledged) -> list[Thread]:
+def may_lag(doubt: Doubt, requirements: Requirements, acknowledged: Acknowledged) -> list[RequirementHistory]:
     """The meanings of a citation under which its test would be stale or orphaned."""
     threads = ((requirements.find(each.lineage), each.fingerprint) for each in doubt.readings)
     return [thread for thread, seen in threads if thread and missed_versions(thread, seen, acknowledged)]

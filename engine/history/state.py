@@ -2,8 +2,8 @@
 
 from typing import Literal, NamedTuple
 
-from ..citations.records import Form
-from ..spec.records import Status
+from ..core.citations import Form
+from ..core.spec import Status
 
 Acknowledged = frozenset[tuple[str, str, str]]  # (spec, id, fingerprint)
 Evidence = Literal["citation", "setting", "nearby", "only spec", "commit", "lock", "link"]
@@ -47,7 +47,7 @@ class Version(NamedTuple):
     """For a version of a spec's context: the part of it that changed."""
 
 
-class Thread(NamedTuple):
+class RequirementHistory(NamedTuple):
     """One requirement through all its wordings."""
 
     lineage: str
@@ -82,8 +82,8 @@ class SpecState(NamedTuple):
 
 class Requirements(NamedTuple):
     specs: dict[str, SpecState] = {}
-    threads: dict[str, Thread] = {}
-    removed: dict[str, Thread] = {}
+    threads: dict[str, RequirementHistory] = {}
+    removed: dict[str, RequirementHistory] = {}
     """The last version of each marks its removal."""
     aliases: dict[str, str] = {}
     """Lineages that a merge showed to be another's."""
@@ -92,7 +92,7 @@ class Requirements(NamedTuple):
     held: dict[str, str] = {}
     """Specs that vanished as an unreadable one appeared, which may be their new name."""
 
-    def find(self, lineage: str) -> Thread | None:
+    def find(self, lineage: str) -> RequirementHistory | None:
         if lineage not in self.threads:
             lineage = self.aliases.get(lineage, lineage)
         return self.threads.get(lineage) or self.removed.get(lineage)
@@ -182,7 +182,7 @@ def texts_of(old: Entry, new: Entry) -> tuple[str, str]:
     return before, after
 
 
-def change_between(old: Thread, spec: str, new: Entry) -> Change:
+def change_between(old: RequirementHistory, spec: str, new: Entry) -> Change:
     before, after = texts_of(old.entry, new)
     is_changed = old.entry.fingerprint != new.fingerprint
     kind = "changed" if is_changed else "moved"

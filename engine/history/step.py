@@ -3,9 +3,9 @@
 import posixpath
 from collections.abc import Sequence
 
-from ..citations.scope import stem_of
-from ..lock import LOCK_FILE
+from ..spec.naming import stem_of
 from .layout import Layout
+from .lock import LOCK_FILE
 from .readings import Moment
 from .relink import relink
 from .sources import Sources

@@ -5,8 +5,8 @@ import re
 from collections import Counter
 from collections.abc import Iterable
 
-from ..citations.scope import stem_of
-from ..spec.text import decode
+from ..base.text import decode
+from ..spec.naming import stem_of
 from .state import FileState
 from .timeline import Timeline
 

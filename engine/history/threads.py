@@ -2,11 +2,21 @@
 
 from collections.abc import Sequence
 
-from ..citations.labels import family, key
-from ..citations.syntax import short_hash
+from ..languages.python.citations.syntax import short_hash
+from ..spec.citing import family, key
 from ..spec.context import changed_parts, context_sketch, excerpts
 from .sources import Name, Sources, SpecFile
-from .state import Change, Entry, Requirements, SpecState, Stamp, Thread, Version, change_between, texts_of
+from .state import (
+    Change,
+    Entry,
+    RequirementHistory,
+    Requirements,
+    SpecState,
+    Stamp,
+    Version,
+    change_between,
+    texts_of,
+)
 
 
 def follow(
@@ -58,7 +68,7 @@ def _holder(path: str, before: Requirements, unreadable: tuple[str, ...]) -> lis
 
 def _origins(
     parent: Requirements, edited: dict[str, SpecFile], present: set[str], sources: Sources
-) -> dict[Name, Thread]:
+) -> dict[Name, RequirementHistory]:
     """For each requirement of the edited specs, what it was in this parent."""
     before = {path: spec for path, spec in parent.specs.items() if path in edited or path not in present}
     threads = {
@@ -91,7 +101,7 @@ class _Step:
             for lineage in self.specs.pop(path).lineages if path in self.specs else ():
                 del self.threads[lineage]
 
-    def place(self, origins: list[dict[Name, Thread]]) -> None:
+    def place(self, origins: list[dict[Name, RequirementHistory]]) -> None:
         """Those that kept their words choose their lineage first, and the new ones last."""
         reworded, new = [], []
         for path, spec in self.edited.items():
@@ -118,7 +128,9 @@ class _Step:
             self.specs[path] = self._spec_state(path, spec)
         return Requirements(self.specs, self.threads, self.removed, self.aliases)
 
-    def _continue(self, path: str, entry: Entry, candidates: list[Thread], found: list[Thread]) -> bool:
+    def _continue(
+        self, path: str, entry: Entry, candidates: list[RequirementHistory], found: list[RequirementHistory]
+    ) -> bool:
         free = [each for each in candidates if each.lineage not in self.threads]
         if not free:
             return False
@@ -130,33 +142,37 @@ class _Step:
             is_news = all((each.spec, each.entry.id) != (path, entry.id) for each in found)
             if is_news or old.entry.fingerprint != entry.fingerprint:
                 self.changes.append(change_between(old, path, entry))
-            thread = Thread(old.lineage, path, entry, versions, _former_names(found, (path, entry.id)))
+            thread = RequirementHistory(
+                old.lineage, path, entry, versions, _former_names(found, (path, entry.id))
+            )
             self.aliases |= {each.lineage: old.lineage for each in found if each.lineage != old.lineage}
         self._keep(thread)
         return True
 
-    def _add(self, path: str, entry: Entry, removed: Thread | None) -> None:
+    def _add(self, path: str, entry: Entry, removed: RequirementHistory | None) -> None:
         if removed and removed.lineage not in self.threads:
             former = _former_names([removed], (path, entry.id))
             versions = removed.versions[:-1]
             if removed.entry.fingerprint != entry.fingerprint:
                 versions += (self._reworded(removed.entry, entry),)
-            thread = Thread(removed.lineage, path, entry, versions, former)
+            thread = RequirementHistory(removed.lineage, path, entry, versions, former)
         else:
             # Free of the commit, so that it survives a rebase and is the same before and after committing.
             lineage = short_hash(f"{path}\0{entry.id}\0{entry.wording}")
             while any(lineage in each for each in (self.threads, self.removed, self.parents[0].threads)):
                 lineage = short_hash(lineage)
-            thread = Thread(lineage, path, entry, (self._version(entry.fingerprint, entry.wording),))
+            thread = RequirementHistory(
+                lineage, path, entry, (self._version(entry.fingerprint, entry.wording),)
+            )
         self._keep(thread)
         self.changes.append(Change(thread.lineage, path, entry.id, "added", None, entry.text, None, None))
 
-    def _remove(self, old: Thread) -> None:
+    def _remove(self, old: RequirementHistory) -> None:
         self.removed[old.lineage] = old._replace(versions=(*old.versions, self._version("")))
         name = (old.spec, old.entry.id)
         self.changes.append(Change(old.lineage, *name, "removed", old.entry.text, None, *name))
 
-    def _keep(self, thread: Thread) -> None:
+    def _keep(self, thread: RequirementHistory) -> None:
         self.threads[thread.lineage] = thread
         self.placed[thread.spec, thread.entry.id] = thread.lineage
 
@@ -218,7 +234,7 @@ class _Step:
         )
 
 
-def _versions(chosen: Thread, found: list[Thread]) -> tuple[Version, ...]:
+def _versions(chosen: RequirementHistory, found: list[RequirementHistory]) -> tuple[Version, ...]:
     """After a merge, also the wordings that only the other side had."""
     if len(found) == 1:
         return chosen.versions
@@ -233,7 +249,7 @@ def _versions(chosen: Thread, found: list[Thread]) -> tuple[Version, ...]:
     return (*earlier, *others.values(), latest)
 
 
-def _former_names(threads: list[Thread], now: Name) -> tuple[Name, ...]:
+def _former_names(threads: list[RequirementHistory], now: Name) -> tuple[Name, ...]:
     names = (name for each in threads for name in (*each.former_names, (each.spec, each.entry.id)))
     return tuple(name for name in dict.fromkeys(names) if name != now)
 

@@ -8,15 +8,15 @@ from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from ..citations.python import LARGEST_TEST_FILE
-from ..lock import LOCK_FILE, Lock, read_lock
-from ..records import digest
+from ..base.git import Commit, NoRepository, Repository, blob_name
+from ..base.records import digest
+from ..languages.python.citations.reader import LARGEST_TEST_FILE
 from ..spec.discovery import SPEC_SUFFIXES
-from ..spec.project import Project
+from ..spec.project import ProjectSpecs
 from ..spec.reader import MAX_SPEC_BYTES
-from .git import Commit, NoRepository, Repository, blob_name
 from .layout import Layout, files_outside_git
 from .ledger import Ledger, Revision
+from .lock import LOCK_FILE, Lock, read_lock
 from .memo import Memo
 from .pins import recalled
 from .sources import Sources
@@ -40,7 +40,7 @@ class Checkpoint(NamedTuple):
 class Timeline:
     """Get one from `open_timeline`."""
 
-    def __init__(self, project: Project, memo: Memo, git: Repository | NoRepository) -> None:
+    def __init__(self, project: ProjectSpecs, memo: Memo, git: Repository | NoRepository) -> None:
         self.project, self.memo = project, memo
         self.repository = git if isinstance(git, Repository) else None
         self.why_no_git = None if self.repository else str(git)
@@ -106,7 +106,7 @@ class Timeline:
         data = file.read_bytes()
         key = digest("frozen", data)
         if (found := self.memo.get(key, str)) is None:
-            from ..testgen.source import content_digest
+            from ..languages.python.generated import content_digest
 
             found = content_digest(data.decode("utf-8-sig", "replace"))
             self.memo.put(key, found)
@@ -250,7 +250,7 @@ def _joined(first: Revision, then: Revision) -> Revision:
 
 
 @contextmanager
-def open_timeline(project: Project, home: Path) -> Iterator[Timeline]:
+def open_timeline(project: ProjectSpecs, home: Path) -> Iterator[Timeline]:
     with ExitStack() as opened:
         memo = opened.enter_context(closing(Memo(_memo_path(project.root, home))))
         try:
@@ -263,8 +263,8 @@ def open_timeline(project: Project, home: Path) -> Iterator[Timeline]:
 def _memo_path(root: Path, home: Path) -> Path:
     """Named after the code that fills it, so that an upgrade never reads an older reader's results."""
     engine = Path(__file__).parent.parent
-    folders = ("spec", "citations", "history", "testgen")
-    modules = [each for name in folders for each in (engine / name).glob("*.py")]
+    folders = ("base", "core", "spec", "history", "languages")
+    modules = [each for name in folders for each in (engine / name).rglob("*.py")]
     code = [(each.name, each.stat().st_size, each.stat().st_mtime_ns) for each in sorted(modules)]
     folder = home.absolute() / "cache" / "history" / digest(str(root))[:16]
     path = folder / f"{digest(code, sys.version)[:16]}.sqlite"

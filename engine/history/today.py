@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from ..citations.labels import key
-from ..records import Record
-from ..spec.project import Project
+from ..base.records import Record
+from ..core.answers import CitedTest, GeneratedTests
+from ..spec.citing import key
+from ..spec.project import ProjectSpecs
 from . import answers, notes
 from .functions import WHOLE_FILE, functions_of
-from .records import CitedTest, GeneratedTests
 from .standing import TestLag
 from .timeline import Timeline, open_timeline
 
@@ -29,7 +29,7 @@ class Survey(Record):
     """The node ids of generated tests that a person approved as they stand."""
 
 
-def survey(project: Project, home: Path) -> Survey:
+def survey(project: ProjectSpecs, home: Path) -> Survey:
     with open_timeline(project, home) as timeline:
         wanted = {spec.path for spec in project.specs}
         return Survey(

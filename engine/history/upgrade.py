@@ -8,10 +8,10 @@ from collections.abc import Callable, Sequence
 from functools import cache
 from typing import TypeVar
 
-from ..lock import Lock
-from ..validation.records import Proof
-from .records import Accepted, Acknowledgement, Outdated, PinnedLink
-from .state import Requirements, Thread
+from ..core.answers import Accepted, Acknowledgement, Outdated, PinnedLink
+from ..core.proof import Proof
+from .lock import Lock
+from .state import RequirementHistory, Requirements
 
 Translate = Callable[[str, str, str, str], str]
 """From the kind of entry, its spec, its id and its fingerprint. A proof's kind is its context's hash."""
@@ -25,8 +25,8 @@ def meanings_in(lock: Lock, known: dict[str, str], revisions: Sequence[Requireme
     found = dict(known)
 
     @cache
-    def by_wording(index: int) -> dict[str, list[Thread]]:
-        threads: dict[str, list[Thread]] = {}
+    def by_wording(index: int) -> dict[str, list[RequirementHistory]]:
+        threads: dict[str, list[RequirementHistory]] = {}
         for thread in revisions[index].threads.values():
             for version in thread.versions:
                 threads.setdefault(version.wording, []).append(thread)
@@ -63,7 +63,7 @@ def understood(lock: Lock, meanings: dict[str, str], requirements: Requirements)
     return _translated(lock, translate) if meanings else lock
 
 
-def whole_fingerprint(thread: Thread, fingerprint: str) -> str:
+def whole_fingerprint(thread: RequirementHistory, fingerprint: str) -> str:
     """Of the requirement's latest version with this wording."""
     fitting = (each.fingerprint for each in reversed(thread.versions) if each.wording == fingerprint)
     return next(fitting, fingerprint)

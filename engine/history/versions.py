@@ -1,11 +1,11 @@
 """The versions of a requirement that a test has missed, and how to say what changed in them."""
 
-from .state import Acknowledged, Thread, Version
+from .state import Acknowledged, RequirementHistory, Version
 
 CHANGES_SHOWN = 3
 
 
-def missed_versions(thread: Thread, seen: str, acknowledged: Acknowledged) -> tuple[Version, ...]:
+def missed_versions(thread: RequirementHistory, seen: str, acknowledged: Acknowledged) -> tuple[Version, ...]:
     """Those after the last that the test has seen, or that a person has acknowledged."""
     for index in range(len(thread.versions) - 1, -1, -1):
         version = thread.versions[index]
@@ -14,7 +14,7 @@ def missed_versions(thread: Thread, seen: str, acknowledged: Acknowledged) -> tu
     return thread.versions[-1:]  # The test saw a wording that this history does not hold.
 
 
-def is_acknowledged(thread: Thread, version: Version, acknowledged: Acknowledged) -> bool:
+def is_acknowledged(thread: RequirementHistory, version: Version, acknowledged: Acknowledged) -> bool:
     names = ((thread.spec, thread.entry.id), *thread.former_names) if acknowledged else ()
     return any((*name, version.fingerprint) in acknowledged for name in names)
 

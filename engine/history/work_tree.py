@@ -6,14 +6,14 @@ from functools import cache
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
-from ..errors import InputError
-from ..files import specloop_home
-from ..lock import LOCK_FILE, read_lock
-from ..records import digest
+from ..base.errors import InputError
+from ..base.files import specloop_home
+from ..base.git import NoRepository, Repository, blob_name
+from ..base.records import digest
+from ..core.header import GENERATED_FOLDER, is_generated
+from ..languages.python.generated import content_digest
 from ..sandbox.tree import is_tool_litter
-from ..testgen.header import GENERATED_FOLDER, is_generated
-from ..testgen.source import content_digest
-from .git import NoRepository, Repository, blob_name
+from .lock import LOCK_FILE, read_lock
 
 MOST_FIRST_PARENTS = 10_000  # they are stored with every loading of history
 _SUBMODULE = "160000"

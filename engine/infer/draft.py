@@ -4,13 +4,14 @@ import itertools
 import json
 from pathlib import Path
 
-from ..errors import InputError
+from ..base.errors import InputError
+from ..base.records import Record
+from ..base.templates import render
+from ..core.quotes import occurs
+from ..core.spec import Spec
 from ..models.gateway import Models
-from ..prompts import prompt, render
-from ..records import Record
+from ..models.prompts import prompt
 from ..spec.reader import parse_spec
-from ..spec.records import Spec
-from ..testgen.quotes import occurs
 from .target import Target
 
 DRAFT_TOKENS = 16_000

@@ -1,14 +1,14 @@
 """The code to draft a spec of. It is read, and never run."""
 
-import ast
 import os
 from pathlib import Path
 
-from ..errors import InputError
-from ..records import Record
+from ..base.errors import InputError
+from ..base.records import Record
+from ..core.language import Language
+from ..core.targets import split_target
 from ..spec.discovery import spec_paths
 from ..spec.project import enclosing_project
-from ..targets.codebase import Codebase, Definition, definitions, line_span, lines, split_target
 
 MAX_FILE_BYTES = 2**21
 MAX_CHARACTERS = 60_000  # more would not get a careful reading, nor its draft a careful review
@@ -31,22 +31,21 @@ class Target(Record):
         return self.root / next(iter(spec_paths([f"specs/{stem}.md"])), f"specs/{stem}/spec.md")
 
 
-def read_target(target: str) -> Target:
+def read_target(target: str, language: Language) -> Target:
     given, symbol = split_target(target)
-    if not (given.endswith(".py") and os.path.isfile(given)):  # noqa: PTH113 (Path raises on a long name)
+    if not (given.endswith(language.suffix) and os.path.isfile(given)):  # noqa: PTH113 (Path raises on a long name)
         raise InputError(f"{given} is not a Python file. Give FILE.py or FILE.py::NAME.")
     file = Path(given).resolve()
     if file.stat().st_size > MAX_FILE_BYTES:
         raise InputError(f"{given} is larger than the limit of {MAX_FILE_BYTES // 2**20} MiB.")
     root = enclosing_project(file.parent) or (Path.cwd() if file.is_relative_to(Path.cwd()) else file.parent)
     path = file.relative_to(root).as_posix()
-    code = Codebase(root, [path], ["."], {})
+    code = language.open(root, [path])
     try:
-        module, source = code.module(path), code.source(path)
+        (defined, docstrings), source = code.describe(path), code.source(path)
     except OSError as error:
         raise InputError(f"{given} cannot be read: {error.strerror}.") from None
 
-    defined = definitions(module)
     public = [name for name in defined if not name.startswith("_")]
     if symbol and symbol not in defined:
         raise InputError(
@@ -55,15 +54,14 @@ def read_target(target: str) -> Target:
     if not (symbol or public):
         raise InputError(f"{path} has no public function or class to describe.")
     if symbol and len(source) > MAX_CHARACTERS:
-        source = "".join(lines(source)[line_span(defined[symbol])])
+        source = defined[symbol]
     if len(source) > MAX_CHARACTERS:
         cure = "" if symbol else f" Name one function or class, as in {given}::{public[0]}."
         raise InputError(f"{target} is longer than the limit of {MAX_CHARACTERS:,} characters.{cure}")
-    documented = [node for node in ast.walk(module) if isinstance(node, Definition | ast.Module)]
     return Target(
         root=root,
         name=f"{path}::{symbol}" if symbol else path,
         source=source,
         symbols=[symbol] if symbol else public,
-        docstrings="\n".join(filter(None, map(ast.get_docstring, documented))),
+        docstrings=docstrings,
     )

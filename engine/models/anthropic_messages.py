@@ -7,10 +7,10 @@ from typing import Any
 
 import anthropic
 
+from ..core.calls import Ending, Message, Tokens, ToolCall
 from .backend import Request
 from .choice import Choice
 from .http_model import HttpModel, Received
-from .records import Ending, Message, Tokens, ToolCall
 
 # Any other reason leaves a text that validation judges.
 _ENDINGS: dict[str, Ending] = {

@@ -8,7 +8,7 @@ from typing import Protocol
 
 from pydantic import BaseModel
 
-from .records import Answer, Message, Prompt, Tokens
+from ..core.calls import Answer, Message, Prompt, Tokens
 from .schema import outline
 
 TYPICAL_BYTES_PER_TOKEN = 4

@@ -7,8 +7,8 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from urllib.parse import SplitResult, urlsplit
 
-from ..errors import InputError
-from ..records import digest
+from ..base.errors import InputError
+from ..base.records import digest
 
 FORMS = "anthropic:NAME, openai:NAME, openai-chat:NAME, ollama:NAME, command:CMD, replay:DIR or none"
 OLLAMA_PORT = 11434

@@ -9,9 +9,9 @@ import threading
 import time
 from typing import IO
 
+from ..core.calls import Answer, ModelError, Tokens
 from .backend import Request, quotable
 from .choice import Choice
-from .records import Answer, ModelError, Tokens
 
 MAX_SECONDS = 60 * 60
 MAX_OUTPUT_BYTES = 4 * 1024 * 1024  # many times any model's longest reply

@@ -5,10 +5,10 @@ import threading
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from contextvars import copy_context
 
-from ..fleet.membership import shared_limits
+from ..core.calls import Answer, ModelError
+from ..core.membership import shared_limits
 from .backend import Backend, Request, Transient, Unreachable
 from .choice import Choice
-from .records import Answer, ModelError
 
 ATTEMPTS = 7  # about a minute of waiting in all
 ATTEMPTS_IF_NEVER_REACHED = 2  # a wrong address should be reported in seconds

@@ -12,9 +12,9 @@ from typing import Annotated, Any, Generic, Literal, NamedTuple, TypeVar, get_ar
 
 from pydantic import BaseModel, BeforeValidator, create_model
 
-from ..records import Record
+from ..base.records import Record
+from ..core.calls import Message, NoTools, Prompt, Tool, ToolCall
 from .gateway import Models
-from .records import Message, NoTools, Prompt, Tool, ToolCall
 from .replies import Malformed, read_arguments
 
 A = TypeVar("A", bound=BaseModel)

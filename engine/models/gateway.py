@@ -11,15 +11,9 @@ from weakref import WeakValueDictionary
 
 from pydantic import BaseModel
 
-from ..cache import Cache
-from ..records import digest
-from . import prices
-from .backend import Request, encodable, quotable
-from .choice import Choice, parse_choice
-from .connection import STOPPED, Connection
-from .ledger import Ledger
-from .recording import Recording, record
-from .records import (
+from ..base.cache import Cache
+from ..base.records import digest
+from ..core.calls import (
     ROLES,
     Answer,
     Budget,
@@ -35,6 +29,12 @@ from .records import (
     TooLong,
     Usage,
 )
+from . import prices
+from .backend import Request, encodable, quotable
+from .choice import Choice, parse_choice
+from .connection import STOPPED, Connection
+from .ledger import Ledger
+from .recording import Recording, record
 from .replies import Malformed, read_reply
 
 T = TypeVar("T", bound=BaseModel)

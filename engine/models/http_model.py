@@ -12,9 +12,9 @@ from urllib.parse import unquote, urlsplit
 
 import httpx2
 
+from ..core.calls import Answer, Ending, Message, ModelError, Tokens, ToolCall
 from .backend import Request, Transient, Unreachable, encodable, quotable
 from .choice import BASE_URL_KEY, SERVICES, Choice
-from .records import Answer, Ending, Message, ModelError, Tokens, ToolCall
 
 E = TypeVar("E", covariant=True)
 

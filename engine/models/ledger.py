@@ -4,8 +4,8 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from ..fleet.membership import shared_limits
-from .records import Budget, OverBudget, Spend
+from ..core.calls import Budget, OverBudget, Spend
+from ..core.membership import shared_limits
 
 
 class Ledger:

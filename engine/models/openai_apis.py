@@ -10,11 +10,11 @@ from openai.types.chat.chat_completion_chunk import ChoiceDeltaToolCall
 from openai.types.responses import Response
 from pydantic import BaseModel
 
-from ..records import digest
+from ..base.records import digest
+from ..core.calls import Ending, Message, Tokens, ToolCall
 from .backend import Request
 from .choice import Choice
 from .http_model import HttpModel, Received, Rejected
-from .records import Ending, Message, Tokens, ToolCall
 
 SMALLEST_CONTEXT = 2048  # that Ollama uses by default
 

@@ -1,7 +1,7 @@
 """What tokens cost."""
 
+from ..core.calls import Spend, Tokens
 from .choice import Choice
-from .records import Spend, Tokens
 
 # Dollars per million tokens, for a hosted model that genai-prices lacks: the price of both vendors'
 # top models. Without it, `--budget 5` would not hold for exactly the models that are newest.

@@ -5,11 +5,11 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
-from ..errors import InputError
-from ..files import write_atomically
-from ..records import digest
+from ..base.errors import InputError
+from ..base.files import write_atomically
+from ..base.records import digest
+from ..core.calls import ROLES, Answer, NotRecorded, Role
 from .backend import Request
-from .records import ROLES, Answer, NotRecorded, Role
 from .schema import field_names
 
 KEY_LENGTH = 16

@@ -3,8 +3,8 @@
 import shlex
 from collections import Counter
 
-from ..validation.verdict import Verdict
-from .outcome import Report
+from ..core.report import Report
+from ..core.verdict import Verdict
 
 NAMED = 3  # requirements or files in one command; the next run names the rest
 _STEPS = {

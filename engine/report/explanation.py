@@ -2,17 +2,17 @@
 
 from collections.abc import Iterator
 
-from ..prompts import render
-from ..spec.records import Requirement
-from ..subject import Subject
-from ..validation.records import Proof
+from ..base.templates import render
+from ..core.proof import Proof
+from ..core.spec import Requirement
+from ..stages.project import Project
 
 
-def explained(subject: Subject) -> Iterator[tuple[Requirement, Proof | None]]:
-    shelf = subject.shelf()
-    for requirement in (each for spec in subject.project.specs for each in spec.requirements):
-        if (requirement.spec, requirement.id) in subject.choice.named:
-            proofs = [each.frozen.proof for each in shelf.candidates(requirement)]
+def explained(project: Project) -> Iterator[tuple[Requirement, Proof | None]]:
+    store = project.store()
+    for requirement in (each for spec in project.specs for each in spec.requirements):
+        if (requirement.spec, requirement.id) in project.choice.named:
+            proofs = [each.frozen.proof for each in store.candidates(requirement)]
             current = [proof for proof in proofs if proof.basis.requirement == requirement.fingerprint]
             yield requirement, next(iter(current or proofs), None)
 

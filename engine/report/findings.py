@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterator
 from typing import get_args
 
-from ..validation.verdict import Name, Verdict
+from ..core.verdict import Name, Verdict
 
 WORST_FIRST: tuple[Name, ...] = get_args(Name)
 

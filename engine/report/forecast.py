@@ -1,19 +1,21 @@
 """What a run would generate, and about what it would cost. No model is asked."""
 
-import logging
-
-from ..errors import InputError
+from ..base.errors import InputError
+from ..base.records import Record
+from ..base.settings import Options
+from ..core.calls import Budget, Spend
+from ..core.evidence import RequirementEvidence
+from ..core.runner import TestRunner
+from ..core.spec import Requirement
+from ..history.today import Survey
 from ..models.choice import DEFAULT_MODELS
-from ..models.records import Budget, Spend
-from ..options import Options
-from ..records import Record
-from ..session import Session, open_session
-from ..spec.records import Requirement
-from ..subject import Subject
-from ..targets.groups import form_groups, locate_without_model, stopped_by
-from ..validation.batches import form_batches
-from ..validation.docket import Docket
-from ..validation.spending import estimates
+from ..models.gateway import Models
+from ..stages.evidence import gather_evidence
+from ..stages.locate.groups import form_groups, locate_without_model, stopped_by
+from ..stages.locate.requests import locate_requests
+from ..stages.project import Project
+from ..stages.store import EvidenceStore
+from ..stages.validate.schedule import estimates, priority, proof_requests
 
 
 class Item(Record):
@@ -46,53 +48,58 @@ class Forecast(Record):
         return self.dollars <= self.cap.dollars and self.tokens <= self.cap.tokens
 
 
-def forecast(subject: Subject) -> Forecast:
-    is_assumed = subject.options.model_labels["tester"] == "none"
-    if is_assumed:
-        subject.options = Options(model=f"anthropic:{DEFAULT_MODELS['anthropic']}").over(subject.options)
-    logging.getLogger("specloop.progress").info("Preparing the project's environment")
-    with open_session(subject, lambda call: None, lambda trial, result: None) as session:
-        dockets = subject.choice.among(_dockets(session), session.bench.code)
-        pending = [each for each in dockets if each.needs_proof(session.bench) or each.needs_locating]
-        pending.sort(key=lambda docket: docket.priority)
-        form_batches([each for each in pending if not each.needs_locating], dockets)
-        costs = estimates(session.bench.models, pending)
+def with_a_model(options: Options) -> Options:
+    return Options(model=f"anthropic:{DEFAULT_MODELS['anthropic']}").over(options)
+
+
+def forecast(
+    models: Models,
+    runner: TestRunner,
+    project: Project,
+    store: EvidenceStore,
+    survey: Survey,
+    *,
+    model_assumed: bool,
+) -> Forecast:
+    groups = []
+    for request in locate_requests(project, store, survey, {}, implementing=False):
+        try:
+            groups += form_groups(runner, request, locate_without_model(runner.code, request)).groups
+        except InputError as error:
+            groups += stopped_by(request, error).groups
+    chosen = {
+        each.request.subject: each
+        for each in project.choice.among(gather_evidence(groups, store, survey), runner.code)
+    }
+    requests = proof_requests(models, runner.code, list(chosen.values()))
+    requests += [each.request for each in chosen.values() if _needs_locating(each)]
+    requests.sort(key=lambda request: priority(chosen[request.subject]))
     return Forecast(
-        items=[_item(docket, cost) for docket, cost in zip(pending, costs, strict=True)],
-        unchanged=len(dockets) - len(pending),
-        models=sorted(set(subject.options.model_labels.values()) - {"none"}),
-        model_assumed=is_assumed,
-        cap=subject.options.cap,
+        items=[
+            _item(chosen[each.subject], cost)
+            for each, cost in zip(requests, estimates(models, requests), strict=True)
+        ],
+        unchanged=len(chosen) - len(requests),
+        models=sorted(set(project.options.model_labels.values()) - {"none"}),
+        model_assumed=model_assumed,
+        cap=project.options.cap,
         problems=[
-            *subject.problems,
-            *dict.fromkeys(each.group.trouble for each in dockets if each.group.trouble),
+            *project.problems,
+            *dict.fromkeys(each.trouble for each in chosen.values() if each.trouble),
         ],
     )
 
 
-def _dockets(session: Session) -> list[Docket]:
-    groups = []
-    for inquiry in session.inquiries(implementing=False):
-        try:
-            groups += form_groups(
-                session.bench, inquiry, locate_without_model(session.bench.code, inquiry)
-            ).groups
-        except InputError as error:
-            groups += stopped_by(inquiry, error).groups
-    return session.dockets(groups)
+def _needs_locating(evidence: RequirementEvidence) -> bool:
+    return evidence.location.is_open and not evidence.spec_outdated and not evidence.requirement.clarification
 
 
-def _item(docket: Docket, cost: Spend) -> Item:
-    why = (
-        "not located yet"
-        if docket.needs_locating
-        else ("changed", "untested", "tests not proved")[docket.priority]
-    )
-    dollars = cost.dollars + cost.assumed_dollars
+def _item(evidence: RequirementEvidence, cost: Spend) -> Item:
+    why = ("changed", "untested", "tests not proved")[priority(evidence)]
     return Item(
-        requirement=docket.requirement,
-        why=why,
-        targets=docket.group.setting.targets,
+        requirement=evidence.requirement,
+        why="not located yet" if _needs_locating(evidence) else why,
+        targets=evidence.targets,
         tokens=cost.tokens,
-        dollars=dollars,
+        dollars=cost.dollars + cost.assumed_dollars,
     )

@@ -5,10 +5,10 @@ from collections.abc import Collection
 from pathlib import Path
 from typing import Literal
 
-from ..history.git import NoRepository, Repository
+from ..base.git import NoRepository, Repository
+from ..core.report import Report
 from ..spec.project import find_root
 from .junit import junit
-from .outcome import Report
 from .sarif import sarif
 from .summary import markdown
 

@@ -4,11 +4,11 @@ from collections import defaultdict
 from collections.abc import Collection
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from ..errors import ExitStatus
-from ..validation.verdict import Verdict
+from ..base.errors import ExitStatus
+from ..base.escape import printable, shortened
+from ..core.report import Report
+from ..core.verdict import Verdict
 from .findings import is_failure, label, particulars
-from .outcome import Report
-from .text import printable, shortened
 
 NAME_CHARACTERS = 120
 

@@ -7,11 +7,11 @@ from importlib.metadata import version
 from typing import Any
 from urllib.parse import quote
 
-from ..records import digest
-from ..validation.verdict import Verdict
+from ..base.escape import printable
+from ..base.records import digest
+from ..core.report import Report
+from ..core.verdict import Verdict
 from .findings import is_failure, label, particulars
-from .outcome import Report
-from .text import printable
 
 # verdict: (level, what it means, what to do)
 _RULES = {

@@ -3,13 +3,13 @@
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
 
-from ..errors import ExitStatus
-from ..validation.verdict import Verdict
-from ..wording import count
+from ..base.errors import ExitStatus
+from ..base.escape import markdown_block, markdown_text, shortened
+from ..base.wording import count
+from ..core.report import Report
+from ..core.verdict import Verdict
 from .advice import next_step
 from .findings import WORST_FIRST, label, particulars
-from .outcome import Report
-from .text import markdown_block, markdown_text, shortened
 
 # The bytes of each part. A comment on GitHub holds 65,536.
 NOTE_BYTES, FINDING_BYTES, OPEN_BYTES, SETTLED_BYTES = 4_000, 30_000, 18_000, 8_000

@@ -3,9 +3,9 @@
 from pathlib import Path
 from typing import Literal
 
-from ..errors import InputError
-from ..system import require_unix
-from .interface import Sandbox, SandboxError
+from ..base.errors import InputError
+from ..base.system import require_unix
+from ..core.sandbox import Sandbox, SandboxError
 
 SandboxName = Literal["auto", "linux", "docker", "none"]
 

@@ -11,14 +11,14 @@ from docker.errors import NotFound
 from filelock import FileLock
 from packaging.specifiers import SpecifierSet
 
-from ..errors import InputError
-from ..records import digest
+from ..base.errors import InputError
+from ..base.records import digest
+from ..core.sandbox import Completed, Environment, InstallError, Job, SandboxError, Tree, Wishes
 from . import installing, workspace
 from .docker_engine import Engine, engine_errors
 from .installing import GUEST, NOTHING_INSTALLED, Installed
-from .interface import Completed, Environment, InstallError, Job, SandboxError, Tree, Wishes
 from .project.read import read_project
-from .project.records import Project
+from .project.records import Packaging
 from .workspace import SCRATCH, VENV
 
 _REPOSITORY = "specloop-environment"
@@ -97,7 +97,7 @@ class DockerSandbox:
         image = self._engine.api.inspect_image(name)
         return image["Id"], _record(image)
 
-    def _install(self, base: str, project: Project, tree: Tree, key: str) -> None:
+    def _install(self, base: str, project: Packaging, tree: Tree, key: str) -> None:
         from uv import find_uv_bin
 
         # Where specloop's own uv cannot run on the engine, the job gets one with pip.

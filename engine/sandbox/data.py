@@ -4,10 +4,10 @@ import os
 import time
 from pathlib import Path
 
-from ..errors import InputError
-from ..files import write_atomically
-from ..records import digest
-from .interface import Data, Tree
+from ..base.errors import InputError
+from ..base.files import write_atomically
+from ..base.records import digest
+from ..core.sandbox import Data, Tree
 from .tree import copy_into_store, everything_under
 
 MAX_FILES = 1_000_000

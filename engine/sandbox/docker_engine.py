@@ -19,9 +19,9 @@ from docker.errors import APIError, DockerException
 from docker.types import LogConfig, Mount
 from docker.utils.socket import STDOUT, frames_iter
 
+from ..core.sandbox import Completed, Environment, Job, SandboxError, Tree
 from . import workspace
 from .installing import GUEST, printable
-from .interface import Completed, Environment, Job, SandboxError, Tree
 from .shelf import temporary_folder
 from .tree import MAX_BYTES
 from .workspace import DATA, SCRATCH, VENV

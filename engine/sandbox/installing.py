@@ -12,10 +12,10 @@ from typing import Literal
 from packaging.specifiers import SpecifierSet
 from pydantic import ValidationError
 
-from ..errors import InputError
-from ..records import Record, digest
-from .interface import Completed, Environment, InstallError, Job, Limits
-from .project.records import Needs, Project
+from ..base.errors import InputError
+from ..base.records import Record, digest
+from ..core.sandbox import Completed, Environment, InstallError, Job, Limits
+from .project.records import Needs, Packaging
 
 GUEST = Path(__file__).parent / "guest"
 NOTHING_INSTALLED = Environment(digest="", location="", python_version="", packages={}, source_roots=[])
@@ -155,7 +155,7 @@ def require_pytest(python: str, packages: dict[str, str]) -> None:
 
 
 def environment(
-    back_end: str, location: str, installed: Installed, project: Project, *, borrowed: bool
+    back_end: str, location: str, installed: Installed, project: Packaging, *, borrowed: bool
 ) -> Environment:
     notes = _borrowing_notes(installed, project) if borrowed else _install_notes(installed, project)
     if not SpecifierSet(project.requires_python).contains(installed.python_version, prereleases=True):
@@ -181,7 +181,7 @@ def printable(text: str) -> str:
     return "".join(letter for letter in text if letter.isprintable() or letter == "\n")
 
 
-def _install_notes(installed: Installed, project: Project) -> list[str]:
+def _install_notes(installed: Installed, project: Packaging) -> list[str]:
     notes = list(project.notes)
     for line, reason in installed.missing.items():
         kinds = [tier.name for tier in project.needs.tiers if line in tier.requirements]
@@ -202,7 +202,7 @@ def _install_notes(installed: Installed, project: Project) -> list[str]:
     return notes
 
 
-def _borrowing_notes(installed: Installed, project: Project) -> list[str]:
+def _borrowing_notes(installed: Installed, project: Packaging) -> list[str]:
     notes = []
     if project.needs.commands:
         notes.append("The project's `install` command was not run, since --python names the packages to use.")

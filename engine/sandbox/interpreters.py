@@ -11,10 +11,10 @@ from pathlib import Path
 from packaging.specifiers import SpecifierSet
 from pydantic import ValidationError
 
-from ..errors import InputError
-from ..records import Record
+from ..base.errors import InputError
+from ..base.records import Record
+from ..core.sandbox import InstallError
 from .installing import GUEST, Installed, require_pytest
-from .interface import InstallError
 
 
 class Interpreter(Record):

@@ -7,7 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from .interface import Job, SandboxError
+from ..core.sandbox import Job, SandboxError
 from .local import Access, LocalSandbox
 from .seccomp import seccomp_program
 from .workspace import rlimits

@@ -10,13 +10,13 @@ from typing import Any, Literal
 
 import platformdirs
 
-from ..records import Record, digest
+from ..base.records import Record, digest
+from ..core.sandbox import Completed, Environment, InstallError, Job, SandboxError, Tree, Wishes
 from . import installing, interpreters, workspace
 from .installing import NOTHING_INSTALLED, Installed
-from .interface import Completed, Environment, InstallError, Job, SandboxError, Tree, Wishes
 from .process import Launches
 from .project.read import read_project
-from .project.records import Project
+from .project.records import Packaging
 from .shelf import Shelf, temporary_folder
 
 
@@ -51,7 +51,7 @@ class LocalSandbox:
             raise InstallError(f"cannot prepare the environment: {error}") from error
         return environment.model_copy(update={"notes": environment.notes + notes})
 
-    def _prepare(self, project: Project, tree: Tree, python: str | None) -> Environment:
+    def _prepare(self, project: Packaging, tree: Tree, python: str | None) -> Environment:
         if python:
             interpreter = interpreters.named(python)
             key = digest("borrowed", installing.recipe(), interpreter)
@@ -96,7 +96,7 @@ class LocalSandbox:
             raise SandboxError(f"a shell does not start in the sandbox: {done.output}")
 
     def _install(
-        self, base: interpreters.Interpreter, project: Project, tree: Tree, folder: Path
+        self, base: interpreters.Interpreter, project: Packaging, tree: Tree, folder: Path
     ) -> Installed:
         from uv import find_uv_bin
 

@@ -12,7 +12,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-from .interface import SandboxError
+from ..core.sandbox import SandboxError
 from .workspace import Output
 
 _START = "import sys; sys.path.append(sys.argv[1]); from launcher.main import main; main()"

@@ -7,10 +7,10 @@ from collections.abc import Collection, Mapping
 from contextlib import suppress
 from pathlib import Path
 
-from ..errors import InputError
-from ..records import Record, digest
+from ..base.errors import InputError
+from ..base.records import Record, digest
+from ..core.sandbox import Environment, Neighbours, Origin, Sandbox, Tree, Wishes
 from .data import snapshot_data
-from .interface import Environment, Neighbours, Origin, Sandbox, Tree, Wishes
 from .project.read import parts_outside, read_project
 from .tree import is_tool_litter, repository_around, snapshot
 

@@ -12,9 +12,9 @@ from pathlib import Path
 from filelock import FileLock
 from pydantic import ValidationError
 
-from ..files import write_atomically
+from ..base.files import write_atomically
+from ..core.sandbox import InstallError
 from .installing import Installed
-from .interface import InstallError
 
 _PREFIX = "specloop-scratch-"
 

@@ -13,10 +13,10 @@ from collections.abc import Callable, Collection, Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from ..errors import InputError
-from ..files import specloop_home
-from ..records import digest
-from .interface import Tree
+from ..base.errors import InputError
+from ..base.files import specloop_home
+from ..base.records import digest
+from ..core.sandbox import Tree
 
 # Every job copies the tree, so one past these limits would be too slow to work with.
 MAX_FILES = 100_000

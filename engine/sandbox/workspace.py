@@ -7,8 +7,8 @@ import stat
 from collections.abc import Callable, Iterator
 from pathlib import Path, PurePosixPath
 
-from ..errors import InputError
-from .interface import Completed, Data, Environment, Job, Limits, Tree
+from ..base.errors import InputError
+from ..core.sandbox import Completed, Data, Environment, Job, Limits, Tree
 from .tree import MAX_FILES, is_tool_litter, walk
 
 SCRATCH = "/sandbox"

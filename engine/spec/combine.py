@@ -3,13 +3,13 @@
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 
+from ..base.globs import matches
+from ..base.text import decode
+from ..core.spec import Example, Requirement, Spec
 from .blocks import read_blocks
-from .globs import matches
 from .labels import comparable
 from .outline import outline
-from .records import Example, Requirement, Spec
 from .references import Referents, referents_in
-from .text import decode
 from .wording import fingerprint, with_surroundings, words
 
 

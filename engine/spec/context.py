@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterator, Mapping
 
-from ..records import digest
-from .records import Spec
+from ..base.records import digest
+from ..core.spec import Spec
 from .wording import FINGERPRINT_DIGITS, straighten
 
 PROSE = "the text around the requirements"

@@ -4,8 +4,8 @@ import posixpath
 import re
 from collections.abc import Iterable
 
-from .globs import matches
-from .records import ProjectSettings
+from ..base.globs import matches
+from ..core.spec import ProjectSettings
 
 PROJECT_MARKERS = ("specloop.toml", "pyproject.toml", "setup.py")
 SPEC_FOLDERS = ("specs", ".kiro", "openspec", "features")

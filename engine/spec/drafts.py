@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
+from ..core.spec import Example, Status
 from .blocks import Block, table_rows
-from .records import Example, Status
 from .wording import fingerprint, plain, straighten, words
 
 _EXAMPLE_INTRO = re.compile(

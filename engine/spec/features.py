@@ -8,10 +8,10 @@ from typing import Any
 from gherkin.errors import CompositeParserException, ParserException
 from gherkin.parser import Parser
 
-from ..errors import InputError
+from ..base.errors import InputError
+from ..core.spec import Example
 from .drafts import Draft
 from .labels import is_requirement_id
-from .records import Example
 
 Node = dict[str, Any]
 

@@ -4,8 +4,8 @@ import re
 from functools import lru_cache
 from typing import Any
 
-from ..errors import InputError
-from .records import SpecSettings
+from ..base.errors import InputError
+from ..core.spec import SpecSettings
 from .settings import SPEC_SETTINGS, STATUSES, parse_spec_settings, resembles
 from .wording import straighten
 

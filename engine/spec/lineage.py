@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from typing import Literal, NamedTuple
 
-from .records import Requirement
+from ..core.spec import Requirement
 from .wording import words
 
 Change = Literal["added", "changed", "moved", "removed"]

@@ -4,13 +4,13 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+from ..core.spec import Example
 from .blocks import Block
 from .criteria import read_criteria
 from .definitions import Candidate, definitions
 from .drafts import Draft, examples_after
 from .labels import ID, OBLIGATION, Label, is_requirement_id, names_something_else, prefix, read_label
 from .outline import REQUIREMENT_WORD, Role, Section
-from .records import Example
 from .tables import read_markdown_table
 from .wording import plain, slug
 

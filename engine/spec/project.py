@@ -6,8 +6,10 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from ..errors import InputError
-from ..records import Record
+from ..base.errors import InputError
+from ..base.globs import matches
+from ..base.records import Record
+from ..core.spec import ProjectSettings, Spec
 from .combine import combine
 from .discovery import (
     PROJECT_MARKERS,
@@ -17,15 +19,13 @@ from .discovery import (
     spec_paths,
     without_companions,
 )
-from .globs import matches
 from .reader import MAX_SPEC_BYTES, parse_spec
-from .records import ProjectSettings, Spec
 from .settings import SETTINGS_FILES, parse_project_settings, settings_for
 
 _NEVER_SEARCHED = {"node_modules", "__pycache__", "site-packages"}
 
 
-class Project(Record):
+class ProjectSpecs(Record):
     root: Path
     settings: ProjectSettings
     specs: list[Spec]
@@ -50,7 +50,7 @@ def enclosing_project(folder: Path) -> Path | None:
     return next((each for each in (folder, *folder.parents) if _is_marked(each)), None)
 
 
-def load_project(path: Path) -> Project:
+def load_project(path: Path) -> ProjectSpecs:
     """All the specs of a project's folder, those in one of its spec folders, or one spec file."""
     if not os.path.exists(path):  # noqa: PTH110 (Path.exists raises on a name that is too long)
         raise InputError(f"{path}: no such file or folder")
@@ -81,7 +81,7 @@ def load_project(path: Path) -> Project:
         raise InputError("\n".join(problems) or f"{_listing(sorted(wanted))}: {why}")
     if path == root:
         problems += _unmatched_settings(settings, files)
-    return Project(root=root, settings=settings, specs=specs, problems=problems)
+    return ProjectSpecs(root=root, settings=settings, specs=specs, problems=problems)
 
 
 def load_settings(root: Path) -> ProjectSettings:

@@ -5,19 +5,19 @@ import re
 from collections import Counter
 from typing import NamedTuple
 
-from ..errors import InputError
+from ..base.errors import InputError
+from ..base.text import decode_file
+from ..core.spec import Requirement, Spec, SpecSettings
 from .blocks import read_blocks
 from .drafts import Draft, descendants, example_of
 from .front_matter import read_front_matter
 from .labels import is_requirement_id
 from .marked import read_marked
 from .outline import Section, outline
-from .records import Requirement, Spec, SpecSettings
 from .references import Referent, Referents, referents_in
 from .settings import merged
 from .surroundings import add_headings_and_lead_ins
 from .tables import read_csv
-from .text import decode_file
 from .unmarked import read_unmarked
 from .wording import TOOL_LINK, fingerprint, plain, slug, with_surroundings
 

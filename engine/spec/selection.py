@@ -2,11 +2,11 @@
 
 from collections.abc import Collection, Iterable, Sequence
 
-from ..citations.labels import key
-from ..citations.scope import named_by, stem_of
-from ..errors import InputError
-from .globs import matches
-from .records import Spec
+from ..base.errors import InputError
+from ..base.globs import matches
+from ..core.spec import Spec
+from .citing import key
+from .naming import named_by, stem_of
 
 
 def select(specs: Sequence[Spec], spec_patterns: Iterable[str], ids: Iterable[str]) -> set[tuple[str, str]]:

@@ -7,10 +7,10 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from ..errors import InputError
-from .globs import matches
-from .records import ProjectSettings, SpecSettings
-from .text import decode_file
+from ..base.errors import InputError
+from ..base.globs import matches
+from ..base.text import decode_file
+from ..core.spec import ProjectSettings, SpecSettings
 from .wording import straighten
 
 MAX_SETTINGS_BYTES = 2**20

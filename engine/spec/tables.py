@@ -5,7 +5,7 @@ import io
 import re
 from collections.abc import Sequence
 
-from ..errors import InputError
+from ..base.errors import InputError
 from .blocks import Block, table_rows
 from .drafts import Draft
 from .labels import ID, OBLIGATION

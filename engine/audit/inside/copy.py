@@ -10,8 +10,8 @@ import tokenize
 from pathlib import Path
 from typing import Any
 
-from ...trials.inside.calls import ROOT
-from ...trials.inside.workspace import Stamp, Workspace, remove
+from ...languages.python.inside.calls import ROOT
+from ...languages.python.inside.workspace import Stamp, Workspace, remove
 from .forks import EXCHANGE
 
 Order = dict[str, Any]

@@ -10,7 +10,7 @@ import sys
 from contextlib import suppress
 from typing import Any
 
-from ...trials.inside.driver import _steady_hypothesis
+from ...languages.python.inside.driver import _steady_hypothesis
 from .batch import RESULTS, Batch, confirmed, report, reports
 from .copy import Copy, Order
 from .forks import EXCHANGE, Board, Run, finish_with, watch

@@ -12,7 +12,7 @@ from sys import _getframe, addaudithook, gettrace, settrace
 from types import CodeType, FrameType
 from typing import Any
 
-from ...trials.inside.calls import ROOT
+from ...languages.python.inside.calls import ROOT
 from .tracing import notice_processes
 
 Step = tuple[str, int]

@@ -9,7 +9,7 @@ from collections import deque
 from types import MappingProxyType, ModuleType
 from typing import Any
 
-from ...trials.inside.calls import ROOT
+from ...languages.python.inside.calls import ROOT
 
 MAX_DEPTH = 4
 MAX_CONTAINERS = 5000  # each is looked at before every test

@@ -13,8 +13,8 @@ from typing import Any
 import pytest
 from _pytest.main import wrap_session
 
-from ...trials.inside.calls import ROOT
-from ...trials.inside.observer import Observer
+from ...languages.python.inside.calls import ROOT
+from ...languages.python.inside.observer import Observer
 from .forks import Board, Run, finish_with
 from .plain import is_unmarked, run_plainly
 

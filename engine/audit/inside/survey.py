@@ -17,7 +17,7 @@ from typing import Any
 
 import pytest
 
-from ...trials.inside.calls import ROOT
+from ...languages.python.inside.calls import ROOT
 from .copy import Copy
 from .footprint import Footprint
 from .forks import EXCHANGE, Run

@@ -10,7 +10,7 @@ from collections import defaultdict
 from functools import cache
 from types import AsyncGeneratorType, CodeType, CoroutineType, FunctionType, GeneratorType
 
-from ...trials.inside.calls import ROOT
+from ...languages.python.inside.calls import ROOT
 from .copy import Copy, Order
 
 Swaps = list[tuple[FunctionType, CodeType]]

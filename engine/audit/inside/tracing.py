@@ -13,7 +13,7 @@ from pathlib import Path
 from types import CodeType, FrameType
 from typing import Any
 
-from ...trials.inside.calls import ROOT
+from ...languages.python.inside.calls import ROOT
 
 Line = tuple[str, int]
 Follow = Callable[[FrameType, str, object], Any]

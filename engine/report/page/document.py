@@ -11,7 +11,7 @@ from typing import Any
 
 from jinja2 import Environment, StrictUndefined
 
-from ..text import printable
+from ...base.escape import printable
 
 _SCRIPTS = ("elements.js", "charts.js", "evidence.js", "requirements.js", "project.js", "fleet.js", "main.js")
 

@@ -16,18 +16,18 @@ from ...models.replies import Malformed, read_reply
 Json = dict[str, Any]
 
 
-class _Edit(BaseModel):
+class _RecordedBug(BaseModel):
     description: str
     path: str
     find: str
     replace: str
 
 
-class _Edits(BaseModel):
-    mutants: list[_Edit]
+class _RecordedBugs(BaseModel):
+    mutants: list[_RecordedBug]
 
 
-Edits = Mapping[tuple[str, str], list[_Edit]]
+Edits = Mapping[tuple[str, str], list[_RecordedBug]]
 """By path and description."""
 
 
@@ -36,7 +36,7 @@ def edits_in(replies: Iterable[str]) -> Edits:
     edits = defaultdict(list)
     for reply in replies:
         with suppress(Malformed):
-            for edit in read_reply(reply, _Edits).mutants:
+            for edit in read_reply(reply, _RecordedBugs).mutants:
                 edits[edit.path, edit.description].append(edit)
     return edits
 
@@ -47,25 +47,25 @@ def proof_of(results: Mapping[str, Sequence[Json]], edits: Edits) -> Json:
     def last(stage: str) -> Json:
         return (results.get(stage) or [{}])[-1]
 
-    drawn = {
-        mutant["variant"]["id"]: mutant
-        for result in [*results.get("aim mutants", []), *results.get("aim fresh mutants", [])]
-        for mutant in result.get("drawn", [])
-    }
-    rulings = [ruling for rating in results.get("validate", []) for ruling in rating.get("rulings", [])]
+    if proved := last("validate with mutants"):
+        proof, draws = proved.get("frozen", {}).get("proof", {}), [proved.get("mutants", {})]
+    else:  # Databases of schema 7 have a row for each step of a proof.
+        draws = [*results.get("aim mutants", []), *results.get("aim fresh mutants", [])]
+        proof = {
+            "clauses": last("split").get("clauses"),
+            "contract": last("validate").get("draft", {}).get("contract"),
+            "checks": last("validate").get("checks", []),
+            "rulings": [ruling for each in results.get("validate", []) for ruling in each.get("rulings", [])],
+            "kills": last("run mutants").get("kills", []),
+        }
+    drawn = {mutant["variant"]["id"]: mutant for draw in draws for mutant in draw.get("drawn", [])}
+    generated = [check for check in proof.get("checks", []) if check["origin"] == "generated"]
     return {
-        "clauses": last("split").get("clauses"),
-        "contract": last("validate").get("draft", {}).get("contract"),
-        "tests": [
-            check["node_id"].partition("::")[2]
-            for check in last("validate").get("checks", [])
-            if check["origin"] == "generated"
-        ],
-        "rulings": list(dict.fromkeys(rulings)),
-        "mutants": [
-            _mutant(kill, drawn.get(kill["mutant"], {}), edits)
-            for kill in last("run mutants").get("kills", [])
-        ],
+        "clauses": proof.get("clauses"),
+        "contract": proof.get("contract"),
+        "tests": [check["node_id"].partition("::")[2] for check in generated],
+        "rulings": list(dict.fromkeys(proof.get("rulings", []))),
+        "mutants": [_mutant(kill, drawn.get(kill["mutant"], {}), edits) for kill in proof.get("kills", [])],
     }
 
 

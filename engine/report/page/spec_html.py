@@ -9,7 +9,7 @@ from typing import NamedTuple
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
-from ...errors import InputError
+from ...base.errors import InputError
 from ...spec.front_matter import read_front_matter
 
 WHOLE_PARAGRAPH = 0.7  # a requirement with less of its paragraph is marked inside it

@@ -8,7 +8,7 @@ import tomllib
 from pathlib import Path, PurePosixPath
 from typing import Any
 
-from ...errors import InputError
+from ...base.errors import InputError
 
 
 class Folder:

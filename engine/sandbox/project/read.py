@@ -9,15 +9,15 @@ from packaging.requirements import InvalidRequirement, Requirement
 from packaging.specifiers import InvalidSpecifier, SpecifierSet
 from packaging.utils import canonicalize_name
 
-from ...errors import InputError
-from ...records import digest
-from ..interface import Tree, Wishes
+from ...base.errors import InputError
+from ...base.records import digest
+from ...core.sandbox import Tree, Wishes
 from ..tree import walk
 from ..workspace import NEIGHBOURS
 from . import layout, testing
 from .files import Folder
 from .packages import Packages
-from .records import Manifest, Needs, Project, Tier
+from .records import Manifest, Needs, Packaging, Tier
 from .requirements import read_requirements
 
 _ALWAYS = ["hypothesis", "pytest"]
@@ -28,7 +28,7 @@ _BUILD_INPUTS = re.compile(
 )
 
 
-def read_project(tree: Tree, wishes: Wishes | None = None) -> Project:
+def read_project(tree: Tree, wishes: Wishes | None = None) -> Packaging:
     try:
         return _read(tree, wishes or Wishes())
     except _WRONG_KIND as error:
@@ -51,7 +51,7 @@ def parts_outside(repository: Path, wishes: Wishes) -> list[str]:
     return sorted(path for path in {*root.opened, *folders} if not _within(wishes.folder, path))
 
 
-def _read(tree: Tree, wishes: Wishes) -> Project:
+def _read(tree: Tree, wishes: Wishes) -> Packaging:
     home = wishes.folder
     packages = Packages(Folder(tree.folder, home))
     needs = _needs(packages, wishes)
@@ -70,7 +70,7 @@ def _read(tree: Tree, wishes: Wishes) -> Project:
         build_files |= layout.build_files(package, version)
     roots = dict.fromkeys(path for package in found for path in layout.source_roots(package))
     indexes = [url for each in (packages.root, packages.workspace) if each for url in each.manifest.indexes]
-    return Project(
+    return Packaging(
         names=names,
         requires_python=_valid_specifier(packages.root.manifest.requires_python),
         needs=needs.model_copy(update={"local_files": _local_files(packages, needs)}),

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from ...records import Record
+from ...base.records import Record
 
 
 @dataclass
@@ -67,7 +67,7 @@ class Needs(Record):
         return not runs_code and not any("@" in line or "/" in line for line in lines)
 
 
-class Project(Record):
+class Packaging(Record):
     names: list[str]
     """Of the packages whose code is in the tree."""
     requires_python: str

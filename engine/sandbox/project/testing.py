@@ -6,8 +6,8 @@ from typing import Any
 
 from packaging.utils import canonicalize_name
 
-from ...errors import InputError
-from ..interface import Wishes
+from ...base.errors import InputError
+from ...core.sandbox import Wishes
 from .files import Folder, dig, lines
 from .records import Manifest
 from .requirements import parse_requirements, read_requirements

@@ -1,1 +1,0 @@
-"""Starting on a repository that already has specs, code and tests."""

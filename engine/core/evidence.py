@@ -1,0 +1,135 @@
+"""The recorded facts that a verdict follows from: what was known before the tests ran, and what they did."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from ..base.records import Record
+from .header import WrittenFor, header_for
+from .proof import FrozenTests, Proof, StageFailure
+from .spec import Requirement, Spec
+from .targets import Location
+from .tests import PlannedTest, TestRecord
+from .trials import Case, Variant
+from .writing import ProofRequest
+
+
+class TestRuns(Record):
+    """What one test did in this run."""
+
+    on_project: list[Case] = []
+    """The first run, and its repeats in other orders and with other hash seeds."""
+    on_stub: Case | None = None
+    on_known_good: list[Case] = []
+    tripped_by: list[str] = []
+    """The fingerprints of other failing requirements whose mutants make it fail."""
+
+
+class RequirementEvidence(Record):
+    """All that bears on one requirement's verdict, short of running its tests on today's code."""
+
+    request: ProofRequest
+    tests: list[PlannedTest] = []
+    location: Location = Location()
+    frozen: FrozenTests | None = None
+    """Its generated tests with their proof, if that holds for today's spec and interface."""
+    stale: FrozenTests | None = None
+    """The generated tests in the project, if their proof does not hold."""
+    source_of_evidence: Literal["lock", "home", "run"] | None = None
+    failure: StageFailure | None = None
+    """Why this run gave it no proof."""
+    unwritten: list[str] = []
+    """Target files, or names in them, that the project does not have yet."""
+    trouble: str | None = None
+    """Why its targets cannot be imported."""
+    runs_anyway: bool = False
+    """An inferred module that does not import alone may well import under its own tests' fixtures."""
+    spec_outdated: bool = False
+    """A person has said that the spec is out of date here."""
+    accepted: list[str] = []
+    """The findings on it that the baseline lets pass."""
+    is_spec_examples: bool = False
+
+    @property
+    def requirement(self) -> Requirement:
+        return self.request.requirement
+
+    @property
+    def name(self) -> tuple[str, str]:
+        return self.requirement.spec, self.requirement.id
+
+    @property
+    def targets(self) -> list[str]:
+        return self.request.context.targets
+
+    @property
+    def proof(self) -> Proof | None:
+        return self.frozen.proof if self.frozen else None
+
+    @property
+    def obstacle(self) -> str | None:
+        """Why its tests are not run."""
+        return None if self.runs_anyway else self.trouble
+
+    @property
+    def outdated(self) -> bool:
+        """Another requirement on the same code changed, and might have overruled its generated tests."""
+        frozen = self.frozen
+        return bool(frozen and frozen.source and frozen.proof.group_digest != self.request.group_digest)
+
+    @property
+    def generated_file(self) -> str | None:
+        """As it stands, or will stand, in the project."""
+        kept, requirement = self.frozen or self.stale, self.requirement
+        source = self.request.edited or (kept and kept.source)
+        written_for = WrittenFor(*self.name, requirement.fingerprint)
+        return header_for(written_for, requirement.text) + source if source else None
+
+    @property
+    def files(self) -> dict[str, str]:
+        """The test files that specloop wrote for it."""
+        return self.request.own_files | ({self.request.path: file} if (file := self.generated_file) else {})
+
+    @property
+    def discarded(self) -> list[TestRecord]:
+        kept = {test.node_id for test in self.tests}
+        validated = self.proof.checks if self.proof else []
+        return [each for each in validated if each.origin == "generated" and each.node_id not in kept]
+
+    def judges_quote(self, case: Case) -> str:
+        """The words that judges said this very result breaks."""
+        findings = self.proof.findings if self.proof and not self.outdated else []
+        return next((each.quote for each in findings if each.failure == case.fingerprint), "")
+
+
+class TestPlan(Record):
+    """The requirements of one spec, with their tests. The record of a run keeps only the chosen ids."""
+
+    spec: Spec = Field(exclude=True)
+    everyone: list[RequirementEvidence] = Field(default=[], exclude=True)
+    chosen: list[str] = []
+    """The ids of the requirements that the run is about."""
+    tested: list[RequirementEvidence] = Field(default=[], exclude=True)
+    """The chosen, those that their tests rely on, and the spec's own examples."""
+
+    @property
+    def subject(self) -> str:
+        return self.spec.path
+
+
+class SuppliedMutant(Record):
+    """A file of the `known_bad` setting, and the tests that caught it."""
+
+    path: str
+    variant: Variant
+    killed_by: list[str]
+
+
+class TestResults(Record):
+    """What the tests of one spec did in this run."""
+
+    runs: dict[str, TestRuns] = {}
+    """By node id. A test that could not be run is missing."""
+    supplied_mutants: dict[str, list[SuppliedMutant]] = {}
+    """By requirement id."""
+    known_good: dict[str, Variant] = {}

@@ -1,0 +1,161 @@
+"""All that the stages know of a programming language. `languages/python/language.py` implements it.
+
+A method that is given source text raises `SyntaxError` if it cannot parse that text.
+"""
+
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import Protocol
+
+from .sandbox import Environment
+from .spec import Requirement, Spec
+from .targets import Location, Replacement
+from .tests import PlannedTest
+from .trials import Variant
+from .writing import Interface
+
+
+class Language(Protocol):
+    key: str
+    """Its name, for cache keys."""
+    suffix: str
+    """Of the files that specloop writes."""
+    wording: str
+    """The template that holds what prompts say of this language."""
+
+    def is_code(self, path: str) -> bool:
+        """Whether the file is part of the product, and not of its tests, docs or tools."""
+        ...
+
+    def is_test_file(self, path: str) -> bool: ...
+
+    def steers_tests(self, path: str) -> bool:
+        """Whether a file of this name decides how tests run. The agent may not change it."""
+        ...
+
+    def open(self, folder: Path, paths: Iterable[str], environment: Environment | None = None) -> "Code":
+        """Without an environment, imports are looked for in the usual places."""
+        ...
+
+    def defined_names(self, source: str) -> set[str]: ...
+
+    def declared_names(self, spec: Spec) -> set[str]:
+        """The functions and classes in the spec's own interface block."""
+        ...
+
+    def replace(self, files: Mapping[str, str], edits: Sequence[Replacement]) -> dict[str, str] | None:
+        """The files that now compile to other code. None if an edit does not fit or breaks the syntax."""
+        ...
+
+    def test_names(self, source: str) -> list[str]:
+        """As they follow the file's path in a node id."""
+        ...
+
+    def content_digest(self, source: str) -> str:
+        """Of a file of generated tests. A formatter leaves it as it is, and the lock keeps it."""
+        ...
+
+    def without_tests(self, source: str, names: set[str]) -> str: ...
+
+    def unchanged_tests(self, old: str, new: str) -> set[str]: ...
+
+    def fault_in_tests(self, source: str, modules: list[str]) -> str | None:
+        """Why a draft goes back to its writer unrun, such as that it skips or patches its target."""
+        ...
+
+    def example_tests(
+        self, spec: Spec, requirement: Requirement, modules: list[str], path: str
+    ) -> tuple[str, list[PlannedTest]]:
+        """The text of a test file that runs the requirement's examples, and its tests."""
+        ...
+
+    def witness(self, source: str) -> tuple[str, str] | None:
+        """A mutant's witness without its comments, and a test file that reports what it observes."""
+        ...
+
+
+class Code(Protocol):
+    """One copy of a project's files, read as its language and never run."""
+
+    folder: Path
+    paths: frozenset[str]
+    product_files: list[str]
+    source_roots: list[str]
+
+    @property
+    def key(self) -> str:
+        """A hash of the files, and of where imports are looked for."""
+        ...
+
+    @property
+    def language(self) -> Language: ...
+
+    def source(self, path: str) -> str: ...
+
+    def import_name(self, path: str) -> str: ...
+
+    def named_targets(self, spec: Spec, *, may_be_absent: bool) -> list[str]:
+        """The spec's `targets` setting, with folders and globs spelt out."""
+        ...
+
+    def locate(self, spec: Spec, requirement: Requirement, cited: list[str], pinned: list[str]) -> Location:
+        """With no model: by the lock's targets, the cited tests, or the names in the spec."""
+        ...
+
+    def about_files(self, cited: list[str]) -> Location | None:
+        """Where these tests read files, such as docs, and use none of the code."""
+        ...
+
+    def signatures(self) -> dict[str, str]:
+        """Of every public function and class, by target."""
+        ...
+
+    def interface(self, spec: Spec, targets: list[str], packages: Collection[str]) -> Interface:
+        """All that a blind role is shown of the targets. It holds no body and no value."""
+        ...
+
+    def unwritten(self, spec: Spec, targets: list[str]) -> list[str]:
+        """The target files and declared names that the project does not have yet."""
+        ...
+
+    def stub(self, targets: list[str], base: Variant, *, everything: bool = False) -> Variant:
+        """`base`, with each function of the targets' files, or of all the product, raising when called."""
+        ...
+
+    def splice(self, path: str, symbols: list[str], replacement: str) -> str:
+        """The file, with these functions and classes taken from `replacement`."""
+        ...
+
+    def exported(self, path: str, shown: set[str]) -> str:
+        """The signatures of what other files import from this one, less the names in `shown`."""
+        ...
+
+    def neighbours(self, files: list[str]) -> dict[str, str]:
+        """The project's files that these build on. Past a size, only their signatures."""
+        ...
+
+    def libraries(self, files: list[str]) -> list[str]:
+        """The third-party packages that these files import."""
+        ...
+
+    def source_of_test(self, node_id: str) -> str: ...
+
+    def is_affected(
+        self, files: Iterable[str], tests: Iterable[str], examples: Iterable[str], changed: Collection[str]
+    ) -> bool:
+        """Whether a change can bear on these files, or on these tests and examples. In doubt, yes."""
+        ...
+
+    def test_plugins(self) -> set[str]:
+        """The project's own files that the test runner loads as plugins."""
+        ...
+
+    def used_by_tests(self, paths: Collection[str]) -> set[str]: ...
+
+    def shadows(self, path: str, targets: list[str], packages: Collection[str]) -> bool:
+        """Whether a new file at this path would be imported in place of a library."""
+        ...
+
+    def describe(self, path: str) -> tuple[dict[str, str], str]:
+        """The source of each function and class by name, and all the file's documentation."""
+        ...

@@ -1,0 +1,128 @@
+"""What validation establishes about a requirement's tests."""
+
+from typing import Literal
+
+from pydantic import ConfigDict, Field
+
+from ..base.records import Record
+from ..base.wording import count
+from .calls import NoAnswer, OverBudget
+from .header import GENERATED_FOLDER
+from .tests import TestRecord
+from .trials import Variant
+from .writing import Clause, Contract
+
+
+class Question(Record):
+    """An ambiguity, for the spec's author."""
+
+    input: str
+    answers: list[str]
+    proposed_sentence: str
+
+
+class Kill(Record):
+    """An aimed mutant that judges called a violation, and the tests that caught it."""
+
+    mutant: str
+    clause: int
+    description: str
+    killed_by: list[str]
+    fitted: bool = False
+    """The tests were repaired to catch it, so it cannot show that they catch others."""
+    diff: str = ""
+    """Of a survivor."""
+
+
+class Finding(Record):
+    """The judges' ruling that one result of the project's code breaks the spec."""
+
+    failure: str
+    """A hash of the test case and its result."""
+    quote: str
+
+
+class Basis(Record):
+    """The hashes that evidence is bound to."""
+
+    requirement: str
+    neighbours: list[str]
+    context: str
+    interface: dict[str, str]
+    tests: str
+    sketch: str = ""
+    """Of the context, less typos. A proof without one has fingerprints that leave out surroundings."""
+
+
+class Proof(Record):
+    """A requirement's tests and the evidence for them: an entry of the lock."""
+
+    model_config = ConfigDict(validate_by_name=True, serialize_by_alias=True)  # the lock says `company`
+
+    spec: str
+    requirement_id: str
+    basis: Basis
+    group_digest: str = Field(validation_alias="company", serialization_alias="company")
+    """A hash of all requirements with these targets, when the tests last ran on known-good code."""
+    targets: list[str]
+    models: str
+    """A hash of the models that made it: other models may do better."""
+    path: str = Field(pattern=rf"^{GENERATED_FOLDER}/test_\w+\.py$")
+    clauses: list[Clause]
+    contract: Contract = Contract()
+    checks: list[TestRecord] = []
+    kills: list[Kill] = []
+    findings: list[Finding] = []
+    questions: list[Question] = []
+    rulings: list[str] = []
+    repairs: list[str] = []
+    untestable: str | None = None
+    doubt: str | None = None
+    """Why the project may break the requirement although no sound test shows it."""
+    doubted_code: str | None = None
+    """A hash of the targets that the doubt is about."""
+    judged: bool = True
+    """False where the judge failed the control questions."""
+    provisional: bool = False
+    """Another try may give more: a time-out, the budget or an edited test cut the evidence short."""
+
+    @property
+    def headline(self) -> str:
+        if self.untestable:
+            return "untestable"
+        sound = count(sum(check.trust == "sound" for check in self.checks), "sound test")
+        killed = sum(bool(kill.killed_by) for kill in self.kills)
+        repairs = f", after {count(len(self.repairs), 'repair')}" if self.repairs else ""
+        return f"{sound}, {killed} of {count(len(self.kills), 'mutant')} killed{repairs}"
+
+    @property
+    def strong(self) -> bool:
+        killed = all(kill.killed_by for kill in self.kills)
+        return bool(self.kills) and killed and not uncovered_clauses(len(self.clauses), self.kills)
+
+
+class StageFailure(Record):
+    """Why a stage gave no result this time."""
+
+    reason: Literal["budget", "no_sound_test"]
+    why: str
+
+    @classmethod
+    def of(cls, error: NoAnswer | OverBudget, lack: str) -> "StageFailure":
+        if isinstance(error, OverBudget):
+            return cls(reason="budget", why="the budget ran out; the next run goes on from here")
+        return cls(reason="no_sound_test", why=f"{lack}: {error}")
+
+
+class FrozenTests(Record):
+    proof: Proof
+    source: str = ""
+    """The sound generated tests, without the file's header."""
+    edited: bool = False
+    mutants: list[Variant] = []
+    """Kept in the specloop home only, to tell this requirement's bugs from its neighbours'."""
+
+
+def uncovered_clauses(clause_count: int, kills: list[Kill]) -> list[int]:
+    aimed_at = {kill.clause for kill in kills if not kill.fitted}
+    return [clause for clause in range(1, clause_count + 1) if clause not in aimed_at]

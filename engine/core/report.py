@@ -1,0 +1,85 @@
+"""The result of a run, as programs read it."""
+
+from collections.abc import Collection
+from typing import Any, get_args
+
+from ..base.errors import ExitStatus, InputError
+from ..base.records import Record
+from .agent import AgentResult
+from .calls import Usage
+from .verdict import Name, Reason, Verdict
+
+_SETTLED = ("verified", "untestable")
+
+
+class Report(Record):
+    run_id: str
+    project: str
+    verdicts: list[Verdict]
+    models: dict[str, str]
+    usage: Usage
+    sandbox: str
+    sandbox_runs: int
+    notes: list[str] = []
+    problems: list[str] = []
+    """Bad input that kept some specs from being verified."""
+    agent: AgentResult | None = None
+    commit: str | None = None
+    """The commit that the verdicts are about. None for uncommitted edits, and for an agent's patch."""
+
+    def exit_status(self, fail_on: Collection[str] = ()) -> ExitStatus:
+        counted = [
+            each
+            for each in self.verdicts
+            if not each.accepted
+            if ({each.verdict, each.reason} & set(fail_on) if fail_on else each.verdict not in _SETTLED)
+        ]
+        if any(each.verdict == "violated" or each.reason == "stale" for each in counted):
+            return ExitStatus.FAILED
+        if self.agent and self.agent.status != "success":
+            return ExitStatus.FAILED
+        if self.problems:
+            return ExitStatus.BAD_INPUT
+        checked = any(each.verdict in ("verified", "passing", "violated") for each in self.verdicts)
+        return ExitStatus.INCONCLUSIVE if counted or not checked else ExitStatus.OK
+
+    def as_json(self) -> dict[str, Any]:
+        agent = self.agent.model_dump() if self.agent else {}
+        return {
+            "run_id": self.run_id,
+            "project": self.project,
+            "commit": self.commit,
+            "models": self.models,
+            "model_calls": self.usage.calls,
+            "tokens": self.usage.tokens,
+            "cost_usd": self.cost_usd,
+            "sandbox": self.sandbox,
+            "sandbox_runs": self.sandbox_runs,
+            **agent,
+            "notes": self.notes,
+            "problems": self.problems,
+            "requirements": [
+                each.requirement.model_dump(include={"spec", "id", "line", "text"})
+                | each.model_dump(exclude={"requirement"})
+                for each in self.verdicts
+            ],
+        }
+
+    @property
+    def tested(self) -> str:
+        """What the verdicts are about, in words."""
+        if self.agent and self.agent.patch:
+            return "the agent's patch"
+        return f"commit {self.commit[:7]}" if self.commit else "uncommitted files"
+
+    @property
+    def cost_usd(self) -> float | None:
+        return None if self.usage.price_unknown else self.usage.dollars
+
+
+def parse_fail_on(values: Collection[str]) -> set[str]:
+    names = {name.strip() for value in values for name in value.split(",")} - {""}
+    known = [*get_args(Name), *get_args(Reason)]
+    if unknown := sorted(names - set(known)):
+        raise InputError(f"--fail-on does not know {', '.join(unknown)}. Choose from: {', '.join(known)}.")
+    return names

@@ -1,0 +1,104 @@
+"""What a spec is, once read."""
+
+from typing import Literal
+
+from ..base.records import Record
+
+Status = Literal["active", "planned", "retired"]
+
+
+class RequirementSettings(Record):
+    status: Status = "retired"
+    superseded_by: str | None = None
+
+
+class SpecSettings(Record):
+    """From a spec's front matter, or its table in specloop.toml. Paths start at the project's root."""
+
+    targets: list[str] = []
+    known_good: list[str] = []
+    known_bad: dict[str, list[str]] = {}
+    tests: list[str] = []
+    context: list[str] = []
+    left_open: list[str] = []
+    edge_cases: list[str] = []
+    status: Status = "active"
+    requirements: dict[str, RequirementSettings] = {}
+    """By id. Authors write this as a table under `status`."""
+
+
+class ProjectSettings(Record):
+    """From specloop.toml, or [tool.specloop] in pyproject.toml."""
+
+    name: str | None = None
+    specs: list[str] = []
+    """Globs that replace the usual places to look."""
+    per_spec: dict[str, SpecSettings] = {}
+    """The [spec."PATH"] tables, by path or glob."""
+    options: dict[str, object] = {}
+    """Every other top-level key, unchecked."""
+
+
+class Example(Record):
+    kind: Literal["doctest", "scenario", "block"]
+    line: int
+    text: str
+    """Dedented, without its fence."""
+    name: str | None = None
+    """A scenario's name."""
+    feature: str | None = None
+    """The path of a Gherkin scenario's file, in which `line` counts."""
+    tags: list[str] = []
+    """A Gherkin scenario's tags and those of its Rule and Feature, without the @."""
+
+
+class Requirement(Record):
+    spec: str
+    """The spec's POSIX path from the project's root."""
+    id: str
+    line: int
+    end_line: int
+    text: str
+    """The wording on one line, without its label, emphasis or examples."""
+    source: str
+    """As the author wrote it, with nested bullets, scenarios and examples."""
+    fingerprint: str
+    """Of its wording, examples and surroundings. With no surroundings, it is `wording_fingerprint`."""
+    wording_fingerprint: str = ""
+    """Of its wording and examples alone."""
+    surroundings: list[str] = []
+    """What else decides its meaning: its row's other cells, headings, lead-ins and all that it refers to."""
+    examples: list[Example] = []
+    status: Status = "active"
+    clarification: str | None = None
+    """The author's open question, from a [NEEDS CLARIFICATION] marker."""
+    title: str | None = None
+    id_kind: Literal["label", "position", "slug"] = "label"
+    """Only a label (FR-3, an OpenSpec name) outlasts edits: 2.1 is a position, a slug the first words."""
+    superseded_by: str | None = None
+    delta: Literal["added", "modified"] | None = None
+    """In an OpenSpec change. A modified one bears the id of the living requirement that it will replace."""
+    test_links: list[str] = []
+    """Tessl's [@test] links as paths from the project's root, with any ::name or #name kept."""
+
+
+class Spec(Record):
+    path: str
+    format: str
+    title: str
+    text: str
+    """The whole file, decoded, with \\n line ends."""
+    context: str
+    """All but the front matter and the requirements."""
+    context_fingerprint: str
+    shared_text: str = ""
+    """The context as plain words, less the terms and all that is among some requirement's surroundings."""
+    documents: dict[str, str] = {}
+    """The text of each file that `context` names, once the spec has been through `combine`."""
+    context_examples: list[Example] = []
+    interface: str | None = None
+    """The code blocks under the spec's own Interface or API heading."""
+    settings: SpecSettings = SpecSettings()
+    requirements: list[Requirement]
+    test_links: list[str] = []
+    """The [@test] links that belong to no one requirement."""

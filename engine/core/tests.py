@@ -1,0 +1,59 @@
+"""What is known of one test before it runs on the project."""
+
+from typing import Literal
+
+from ..base.records import Record
+
+Origin = Literal["generated", "example", "cited"]
+Trust = Literal["sound", "broken", "vacuous", "flaky", "overstrict", "stale", "unvalidated"]
+
+
+class TestRecord(Record):
+    """What came of running one test on known-good code. The lock keeps it."""
+
+    node_id: str
+    origin: Origin
+    digest: str = ""
+    """Of its syntax tree, for a cited test; of its text, for an example."""
+    trust: Trust = "unvalidated"
+    why: str = ""
+    quote: str = ""
+    """The spec's words that a failure of this test breaks."""
+    relies_on: list[str] = []
+    """Fingerprints of other requirements whose violation would make it fail too."""
+    also_cites: list[str] = []
+    """The other requirements that a cited test names."""
+
+    @property
+    def name(self) -> str:
+        return self.node_id.partition("::")[2]
+
+    def rated(self, trust: Trust, why: str = "") -> "TestRecord":
+        return self.model_copy(update={"trust": trust, "why": why})
+
+
+class PlannedTest(Record):
+    """One test function of one requirement, before it runs."""
+
+    node_id: str
+    origin: Origin
+    digest: str = ""
+    """As in its TestRecord."""
+    stale: str = ""
+    """What changed in the spec after the test was written."""
+    unreadable: str = ""
+    """Why doctest cannot run this example."""
+    validation: TestRecord | None = None
+    """What came of running it on known-good code, if that still holds."""
+    code_change: str = ""
+    """How the code's interface changed, if that is why it has no validation."""
+    approved: bool = False
+    also_cites: list[str] = []
+
+    @property
+    def name(self) -> str:
+        return self.node_id.partition("::")[2]
+
+    @property
+    def is_authors_word(self) -> bool:
+        return self.origin != "generated" or self.approved

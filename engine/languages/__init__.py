@@ -1,0 +1,1 @@
+"""All that depends on a programming language or its test runner."""

@@ -1,0 +1,65 @@
+"""Reads what the driver reported. A test counts as passed only where a report says so."""
+
+import json
+from collections import defaultdict
+from typing import Any
+
+from ...core.sandbox import Origin
+from ...core.trials import Case, Failure, Trial, TrialResult
+from .gaps import explain
+
+Events = dict[str, list[dict[str, Any]]]
+
+
+def result_of(trial: Trial, report: bytes, origin: Origin | None = None) -> TrialResult:
+    events: Events = defaultdict(list)
+    try:
+        for line in report.splitlines():
+            fields = json.loads(line)
+            if failure := fields.get("failure"):
+                laid_over = trial.variant.files | trial.test_files
+                causes = (explain(kind, name, origin, laid_over) for kind, name in failure.pop("gaps"))
+                failure["environment"] = next(filter(None, causes), failure["environment"])
+            events[fields.pop("event")].append(fields)
+        return TrialResult(cases=_cases(trial, events))
+    except (ValueError, KeyError, TypeError, AttributeError):
+        return _void(trial, "the report of the run was damaged")
+
+
+def _cases(trial: Trial, events: Events) -> list[Case]:
+    if events["void"]:
+        return _void(trial, events["void"][0]["why"]).cases
+    cases = {fields["node_id"]: Case.model_validate(fields) for fields in events["case"]}
+    for collected in events["collected"]:
+        for node_id in collected["cases"]:
+            cases.setdefault(node_id, Case(node_id=node_id, outcome="timeout"))
+    reported = {node_id.partition("[")[0] for node_id in cases}
+    return [*cases.values(), *(_absent(test, events) for test in trial.tests if test not in reported)]
+
+
+def _absent(test: str, events: Events) -> Case:
+    for event in events["unloadable"]:
+        if _holds(event["path"], test):
+            return Case(node_id=test, outcome="error", failure=Failure.model_validate(event["failure"]))
+    for event in events["skipped_file"]:
+        if _holds(event["path"], test):
+            return Case(node_id=test, outcome="skipped", why=event["why"])
+    if events["stalled"] or not events["finished"]:
+        return Case(node_id=test, outcome="timeout")
+    if events["uncollected"]:
+        cure = "if it lacks a plugin, add that with the `extras`, `groups` or `install` setting"
+        why = f"pytest did not run: {events['uncollected'][0]['why']}; {cure}"
+        return Case(node_id=test, outcome="error", why=why)
+    return Case(
+        node_id=test,
+        outcome="error",
+        failure=Failure(exception="NotCollected", message="pytest finds no such test"),
+    )
+
+
+def _holds(collector: str, test: str) -> bool:
+    return collector in ("", ".", test) or test.startswith((f"{collector}/", f"{collector}::"))
+
+
+def _void(trial: Trial, why: str) -> TrialResult:
+    return TrialResult(cases=[Case(node_id=test, outcome="error", why=why) for test in trial.tests])

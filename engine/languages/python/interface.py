@@ -1,0 +1,96 @@
+"""Builds all that the test writer learns of the code."""
+
+import re
+from collections.abc import Collection
+
+from ...base.text import words_in
+from ...core.header import GENERATED_FOLDER
+from ...core.spec import Spec
+from ...core.targets import files_of
+from ...core.writing import Interface, Symbol
+from .codebase import Codebase, bound_names, definitions
+from .signatures import stubs
+
+WORDING = "languages/python/wording.j2"
+_TEST_LIBRARIES = {
+    "hypothesis",
+    "httpx",
+    "requests",
+    "freezegun",
+    "time-machine",
+    "anyio",
+    "werkzeug",
+    "numpy",
+    "pandas",
+}
+_CONFTESTS = ("conftest.py", "tests/conftest.py", f"{GENERATED_FOLDER}/conftest.py")
+
+
+def interface_of(code: Codebase, spec: Spec, targets: list[str], packages: Collection[str]) -> Interface:
+    """The spec's own interface block wins, if it declares any function or class."""
+    files = list(files_of(targets))
+    written = [path for path in files if path in code.paths]
+    declared = declared_names(spec)
+    homes = [
+        Symbol(module=code.import_name(path), name=name, text=f"from {code.import_name(path)} import {name}")
+        for path in written
+        for name in sorted(declared & set(definitions(code.module(path))))
+        if len(files) > 1
+    ]
+    return Interface(
+        modules=[code.import_name(path) for path in files],
+        declared=spec.interface if declared else None,
+        symbols=homes if declared else _symbols(code, written, spec),
+        fixtures=_fixtures(code),
+        wording=WORDING,
+        libraries=sorted(name for name in packages if name.startswith("pytest") or name in _TEST_LIBRARIES),
+    )
+
+
+def declared_names(spec: Spec) -> set[str]:
+    return set(re.findall(r"^(?:async def|def|class) +(\w+)", spec.interface or "", re.MULTILINE))
+
+
+def unwritten(code: Codebase, spec: Spec, targets: list[str]) -> list[str]:
+    """The target files and declared names that the project does not have yet."""
+    files = files_of(targets)
+    if absent := [path for path in files if path not in code.paths]:
+        return absent
+    names = set().union(*(bound_names(code.module(path)) for path in files))
+    promised = declared_names(spec).union(*files.values()) if files else set()
+    return [] if names & {"*", "__getattr__"} else sorted(promised - names)
+
+
+def _symbols(code: Codebase, files: list[str], spec: Spec) -> list[Symbol]:
+    mentioned = {word for word in words_in(spec.text) if not word.startswith("_")}
+    symbols: dict[tuple[str, str], str] = {}
+    for path in files:
+        own = stubs(code.module(path), mentioned)
+        symbols |= {(path, name): text for name, text in own.items()}
+        # Tests need the types that signatures take, and what a package only re-exports.
+        imported = words_in("\n".join(own.values())) & set(code.imports(path))
+        if path.endswith("__init__.py"):
+            imported |= {name for name in code.imports(path) if not name.startswith("_")}
+        for file, name in filter(None, (code.defining_file(path, each) for each in sorted(imported))):
+            symbols[file, name] = stubs(code.module(file), mentioned | {name})[name]
+    return [
+        Symbol(module=code.import_name(path), name=name, text=text) for (path, name), text in symbols.items()
+    ]
+
+
+def _fixtures(code: Codebase) -> list[Symbol]:
+    return [
+        Symbol(module="conftest", name=name, text=text)
+        for _, module in code.readable(path for path in _CONFTESTS if path in code.paths)
+        for name, text in stubs(module, ()).items()
+        if name in definitions(module) and re.match(r"@[\w.]*fixture", text)
+    ]
+
+
+def signatures(code: Codebase) -> dict[str, str]:
+    return {
+        f"{path}::{name}": " ".join(text.split())
+        for path, module in code.readable(code.product_files)
+        for name, text in stubs(module, ()).items()
+        if name in definitions(module)
+    }

@@ -1,0 +1,137 @@
+"""Runs trials in the sandbox, in batches.
+
+Results on variants are cached. Those on the project's code are not: the clock moves when the tree does not.
+"""
+
+import json
+import os
+import threading
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache
+from pathlib import Path
+from weakref import WeakValueDictionary
+
+from ...base.cache import Cache
+from ...base.records import digest
+from ...core.header import GENERATED_FOLDER
+from ...core.language import Code
+from ...core.sandbox import Completed, Environment, Job, Limits, Sandbox, SandboxError, Tree
+from ...core.targets import files_of
+from ...core.trials import PROJECT, Case, Trial, TrialResult, Variant
+from ...sandbox.tree import list_files
+from .events import result_of
+from .language import PYTHON
+
+SECONDS_PER_TRIAL = 1800  # a backstop: the driver times each test
+_IMPORTS = f"{GENERATED_FOLDER}/test_specloop_imports.py"
+_CORES = threading.Semaphore(os.cpu_count() or 1)  # for all runs in the process, or tests would time out
+# A process that a test starts by `spawn` or `forkserver` imports this file again.
+_ENTRY = b"if __name__ == '__main__':\n    from specloop_inside.driver import main\n\n    main()\n"
+
+
+@cache
+def _driver_files() -> dict[str, bytes]:
+    sources = sorted((Path(__file__).parent / "inside").glob("*.py"))
+    files = {f"specloop_inside/{path.name}": path.read_bytes() for path in sources}
+    return files | {"run.py": _ENTRY, "site/sitecustomize.py": files["specloop_inside/sitecustomize.py"]}
+
+
+@cache
+def _driver_digest() -> str:
+    return digest(_driver_files())
+
+
+def _is_repeatable(result: TrialResult) -> bool:
+    return all(case.outcome == "skipped" or not case.environment for case in result.cases)
+
+
+class Runner:
+    def __init__(
+        self,
+        sandbox: Sandbox,
+        environment: Environment,
+        tree: Tree,
+        cache: Cache,
+        on_result: Callable[[Trial, TrialResult], None],
+    ) -> None:
+        self.environment = environment
+        self.move_to(tree)
+        self.jobs_run = 0
+        self._sandbox = sandbox
+        self._cache = cache
+        self._on_result = on_result
+        self._counting = threading.Lock()
+        self._turns: WeakValueDictionary[str, threading.Lock] = WeakValueDictionary()
+
+    def move_to(self, tree: Tree) -> None:
+        self.tree = tree
+        self.code: Code = PYTHON.open(tree.folder, list_files(tree), self.environment)
+
+    def import_failures(self, targets: list[str], variant: Variant) -> dict[str, Case]:
+        modules = {self.code.import_name(path): path for path in files_of(targets)}
+        source = "".join(f"def test_{n}():\n    __import__({name!r})\n" for n, name in enumerate(modules))
+        tests = {f"{_IMPORTS}::test_{n}": path for n, path in enumerate(modules.values())}
+        trial = Trial(variant=variant, tests=list(tests), test_files={_IMPORTS: source}, modules=modules)
+        cases = self.run([trial])[0].by_test() if tests else {}
+        return {path: cases[test] for test, path in tests.items() if not cases[test].passed}
+
+    @property
+    def key(self) -> str:
+        """Covers the whole tree, the interpreter and the installed packages."""
+        return digest(self.tree.digest, self.environment.digest, _driver_digest())
+
+    def run(self, trials: Sequence[Trial]) -> list[TrialResult]:
+        keys = [digest(self.key, trial) for trial in trials]
+        # Equal requests take turns, so that all but the first find the results in the cache.
+        with self._counting:
+            turn = self._turns.setdefault(digest(keys), threading.Lock())
+        with turn:
+            return self._run(keys, trials)
+
+    def _run(self, keys: list[str], trials: Sequence[Trial]) -> list[TrialResult]:
+        reusable = [key for key, trial in zip(keys, trials, strict=True) if trial.variant.files]
+        results = {key: found for key in reusable if (found := self._cache.get(key, TrialResult))}
+        missing = {key: trial for key, trial in zip(keys, trials, strict=True) if key not in results}
+        # A fork cannot change its hash seed, so each seed is a job.
+        batches: dict[int, dict[str, Trial]] = defaultdict(dict)
+        for key, trial in missing.items():
+            batches[trial.seed][key] = trial
+        with ThreadPoolExecutor() as pool:
+            for batch_results in pool.map(self._run_batch, batches.values()):
+                results |= batch_results
+        return [results[key] for key in keys]
+
+    def execute(self, job: Job) -> Completed:
+        with _CORES:
+            with self._counting:
+                self.jobs_run += 1
+            return self._sandbox.run(self.environment, self.tree, job)
+
+    def _run_batch(self, batch: dict[str, Trial]) -> dict[str, TrialResult]:
+        trials = list(batch.values())
+        orders = [
+            trial.model_dump(exclude={"variant", "test_files"})
+            | {"files": trial.variant.files | trial.test_files, "is_project": trial.variant == PROJECT}
+            for trial in trials
+        ]
+        reports = [f"{number}.jsonl" for number in range(len(trials))]
+        completed = self.execute(
+            Job(
+                argv=["sh", "-c", 'exec python "$SPECLOOP_EXCHANGE/run.py"'],
+                inputs=_driver_files() | {"trials.json": json.dumps(orders).encode()},
+                outputs=reports,
+                env={"PYTHONHASHSEED": str(trials[0].seed)},
+                limits=Limits(seconds=SECONDS_PER_TRIAL * len(trials)),
+            )
+        )
+        if not completed.outputs:
+            raise SandboxError(f"pytest does not start in the sandbox: {completed.output.strip()[-800:]}")
+        results = {}
+        for (key, trial), report in zip(batch.items(), reports, strict=True):
+            results[key] = result = result_of(trial, completed.outputs.get(report, b""), self.tree.origin)
+            self._on_result(trial, result)
+            if completed.exit_code == 0 and trial.variant.files and _is_repeatable(result):
+                self._cache.put(key, result)
+        return results

@@ -1,1 +1,0 @@
-"""Known-bad code."""

@@ -1,0 +1,87 @@
+"""A project with its options: all that can be known, and found wrong, without starting anything."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from ..base.cache import Cache
+from ..base.errors import InputError
+from ..base.records import digest
+from ..base.settings import Options, resolve
+from ..core.language import Language
+from ..core.spec import Spec
+from ..history.identity import project_name
+from ..history.vanished import vanished
+from ..sandbox.setup import Setup, split_setup
+from ..sandbox.tree import list_files, snapshot
+from ..spec.project import ProjectSpecs, load_project
+from .locate.groups import LocateRequest, targets_in_settings
+from .selection import Choice, Selection
+from .store import EvidenceStore
+
+
+def cache_folder(home: Path, name: str) -> Path:
+    """Projects share no cache entries."""
+    return home / "cache" / "projects" / digest(name)[:16]
+
+
+@dataclass
+class Project:
+    spec_set: ProjectSpecs
+    name: str
+    language: Language
+    options: Options
+    setup: Setup
+    choice: Choice
+    notes: list[str]
+    problems: list[str]
+    home: Path
+
+    @classmethod
+    def load(
+        cls, path: Path, flags: Options, home: Path, language: Language, selection: Selection | None = None
+    ) -> "Project":
+        found = load_project(path)
+        setup, settings = split_setup(found.settings.options)
+        options, notes = resolve(flags, settings, home)
+        name, choice = project_name(found.root, found.settings.name), Choice(found, selection or Selection())
+        return cls(found, name, language, options, setup, choice, notes, list(found.problems), home)
+
+    @property
+    def root(self) -> Path:
+        return self.spec_set.root
+
+    @property
+    def specs(self) -> list[Spec]:
+        return self.spec_set.specs
+
+    @property
+    def chosen_specs(self) -> list[Spec]:
+        """Those with a requirement that was asked for."""
+        paths = {spec for spec, _ in self.choice.named}
+        return [spec for spec in self.specs if spec.path in paths]
+
+    @property
+    def cache(self) -> Path:
+        return cache_folder(self.home, self.name)
+
+    @property
+    def trees(self) -> Path:
+        return self.home / "cache" / "trees"
+
+    def store(self) -> EvidenceStore:
+        return EvidenceStore(self.root, self.specs, Cache(self.cache / "proofs"), self.language)
+
+    def refuse_bad_input(self, *, implementing: bool) -> None:
+        """Raises what would stop the whole run anyway, without the wait for a server and a sandbox."""
+        if implementing and self.options.model_labels["agent"] == "none" and not self.options.agent_command:
+            raise InputError("implement needs an agent: choose one with --model or --agent-command.")
+        tree = snapshot(self.root, self.trees, [*self.store().own_paths, *self.setup.data])
+        code = self.language.open(tree.folder, list_files(tree))
+        gone, errors = vanished(self.root, self.chosen_specs, targets_only=True), []
+        for spec in self.chosen_specs:
+            try:
+                targets_in_settings(code, LocateRequest(spec=spec, implementing=implementing, vanished=gone))
+            except InputError as error:
+                errors.append(str(error))
+        if errors and len(errors) == len(self.chosen_specs):
+            raise InputError("\n".join(errors))

@@ -1,0 +1,1 @@
+"""Runs each requirement's tests on the project's code."""

@@ -1,0 +1,65 @@
+"""Which tests of a spec are run, once each requirement's proof is known."""
+
+from collections.abc import Mapping, Sequence
+
+from ...base.records import digest
+from ...core.evidence import RequirementEvidence, TestPlan
+from ...core.header import GENERATED_FOLDER
+from ...core.language import Language
+from ...core.proof import StageFailure
+from ...core.spec import Requirement
+from ...core.writing import ProofRequest
+from ..evidence import with_proof
+from ..validate.prove import Proved
+
+SPEC_EXAMPLES = "examples"  # the id under which the examples of a spec as a whole are reported
+
+
+def plan_tests(language: Language, plan: TestPlan, proofs: Mapping[str, Proved | StageFailure]) -> TestPlan:
+    """Gives the plan this run's proofs, which are by requirement id, and says which requirements to test."""
+    everyone = [
+        with_proof(each, found.frozen if isinstance(found, Proved) else found, language) if found else each
+        for each in plan.everyone
+        for found in [proofs.get(each.requirement.id)]
+    ]
+    # A failure can be pinned only beside the results of the requirements that its test relies on.
+    chosen = [each for each in everyone if each.requirement.id in plan.chosen]
+    relied_on = {neighbour for each in chosen if each.proof for neighbour in each.proof.basis.neighbours}
+    tested = [
+        each
+        for each in everyone
+        if each.requirement.id in plan.chosen or each.requirement.fingerprint in relied_on
+    ]
+    if chosen and chosen[0].request.context.spec.context_examples:
+        tested.append(_spec_examples(language, everyone))
+    return plan.model_copy(update={"everyone": everyone, "tested": tested})
+
+
+def _spec_examples(language: Language, siblings: Sequence[RequirementEvidence]) -> RequirementEvidence:
+    """The examples that belong to no requirement, run as if they were one, on all the spec's code."""
+    context, runnable = siblings[0].request.context, [each for each in siblings if not each.trouble]
+    spec, examples = context.spec, context.spec.context_examples
+    is_taken = any(each.id == SPEC_EXAMPLES for each in spec.requirements)
+    requirement = Requirement(
+        spec=spec.path,
+        id=SPEC_EXAMPLES + " of the spec" * is_taken,
+        line=examples[0].line,
+        end_line=examples[-1].line + examples[-1].text.strip("\n").count("\n"),
+        text="The examples of the spec as a whole.",
+        source="\n\n".join(each.text for each in examples),
+        fingerprint=digest([each.text for each in examples])[:16],
+        examples=examples,
+        status="active" if any(each.requirement.status == "active" for each in siblings) else "planned",
+    )
+    path = f"{GENERATED_FOLDER}/test_examples_{digest(spec.path)[:8]}{language.suffix}"
+    modules = sorted({module for each in runnable for module in each.request.context.interface.modules})
+    source, tests = language.example_tests(spec, requirement, modules, path)
+    targets = sorted({target for each in runnable for target in each.targets})
+    context = context.model_copy(update={"targets": targets})
+    return RequirementEvidence(
+        request=ProofRequest(context=context, requirement=requirement, own=tests, own_files={path: source}),
+        tests=tests,
+        unwritten=sorted({name for each in runnable for name in each.unwritten}),
+        trouble=None if runnable else siblings[0].trouble,
+        is_spec_examples=True,
+    )

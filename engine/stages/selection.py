@@ -1,0 +1,59 @@
+"""Which requirements a run is about."""
+
+from collections.abc import Collection
+
+from ..base.records import Record
+from ..core.evidence import RequirementEvidence
+from ..core.header import GENERATED_FOLDER
+from ..core.language import Code
+from ..core.targets import files_of
+from ..history.lock import LOCK_FILE
+from ..history.since import changed_since
+from ..spec.project import ProjectSpecs
+from ..spec.selection import select
+
+
+class Selection(Record):
+    specs: list[str] = []
+    ids: list[str] = []
+    since: str | None = None
+
+
+class Choice:
+    def __init__(self, project: ProjectSpecs, selection: Selection) -> None:
+        self.named = select(project.specs, selection.specs, selection.ids)
+        self._specs = {spec.path for spec in project.specs}
+        self._changed = changed_since(project, selection.since) if selection.since else None
+
+    def among(self, evidence: Collection[RequirementEvidence], code: Code) -> list[RequirementEvidence]:
+        return [each for each in evidence if each.name in self.named and self._has_changed(each, code)]
+
+    def _has_changed(self, evidence: RequirementEvidence, code: Code) -> bool:
+        changed, request, spec = self._changed, evidence.request, evidence.request.context.spec
+        if (
+            changed is None
+            or evidence.stale
+            or evidence.name in changed.requirements
+            or spec.path in changed.specs
+        ):
+            return True
+        supplied = (*spec.settings.known_good, *spec.settings.known_bad.get(request.requirement.id, []))
+        # The lock holds what people have said of tests, and the evidence for them.
+        own = {request.path, *request.own_files, *spec.settings.context, *[LOCK_FILE] * bool(evidence.tests)}
+        if any(path in own or path.startswith(supplied) for path in changed.files):
+            return True
+        others = {
+            path
+            for path in changed.files - self._specs - {LOCK_FILE}
+            if path in code.paths or not path.startswith(f"{GENERATED_FOLDER}/test_")
+        }
+        if not evidence.targets:
+            return bool(others and evidence.tests)  # its tests may read any file
+        cited = {test.node_id.partition("::")[0] for test in request.own if test.origin == "cited"}
+        examples = [*request.requirement.examples, *spec.context_examples]
+        return code.is_affected(
+            [*files_of(evidence.targets), *cited],
+            filter(None, [evidence.generated_file]),
+            [each.text for each in examples if each.kind == "doctest"],
+            others,
+        )

@@ -1,0 +1,89 @@
+"""Rulings on disputes between a test and an implementation.
+
+The first judge is told to defend the code. If even that one finds against it, and the critic had no
+objection to the test, the ruling stands. Any other ruling needs a second vote that agrees.
+"""
+
+from collections.abc import Callable, Sequence
+from itertools import chain
+
+from ...base.records import Record
+from ...base.templates import render
+from ...core.assessment import Dispute, Ruling
+from ...core.quotes import occurs
+from ...core.writing import ProofRequest, Split
+from ...models.gateway import Models
+from ...models.prompts import prompt
+
+DISPUTES_PER_CALL = 8
+
+
+class Rulings(Record):
+    rulings: list[Ruling]
+
+
+class _Testability(Record):
+    explanation: str
+    a_test_can_decide: bool
+
+
+def rule_on(models: Models, request: ProofRequest, disputes: Sequence[Dispute]) -> dict[str, Ruling]:
+    """By the fingerprint of each failure. Those on which the votes differ are left out."""
+    spec = render("stages/write/spec.j2", context=request.context)
+
+    def votes(some: list[Dispute], *, defending: bool) -> dict[str, Ruling]:
+        calls = (some[start : start + DISPUTES_PER_CALL] for start in range(0, len(some), DISPUTES_PER_CALL))
+        cast = (vote(models, request.subject, spec, each, defending=defending) for each in calls)
+        return dict(zip((each.case.fingerprint for each in some), chain.from_iterable(cast), strict=True))
+
+    distinct = list({dispute.case.fingerprint: dispute for dispute in disputes}.values())
+    contested = {each.case.fingerprint for each in disputes if each.is_contested}
+    defence = votes(distinct, defending=True)
+    agreed = {
+        failure: ruling
+        for failure, ruling in defence.items()
+        if ruling.ruling == "code_breaks_spec" and failure not in contested
+    }
+    undecided = [each for each in distinct if each.case.fingerprint not in agreed]
+    for failure, neutral in votes(undecided, defending=False).items():
+        kinds = {neutral.ruling, defence[failure].ruling}
+        if len(kinds) == 1 or "code_breaks_spec" not in kinds:
+            is_milder = len(kinds) == 1 or neutral.ruling == "test_too_strict"
+            agreed[failure] = neutral if is_milder else defence[failure]
+    return agreed
+
+
+def vote(
+    models: Models,
+    subject: str,
+    spec: str,
+    disputes: Sequence[Dispute],
+    *,
+    defending: bool,
+    cache_if: Callable[[Rulings], bool] | None = None,
+) -> list[Ruling]:
+    def complaint(reply: Rulings) -> str | None:
+        if [each.number for each in reply.rulings] != list(range(1, len(disputes) + 1)):
+            return f"Give one ruling for each dispute, numbered from 1 to {len(disputes)}."
+        for each in reply.rulings:
+            if each.ruling == "code_breaks_spec" and not occurs(each.quote, spec):
+                return f"The quote for dispute {each.number} is not in the spec."
+            if each.ruling == "spec_ambiguous" and not each.proposed_sentence.strip():
+                return f"Propose a sentence for dispute {each.number}."
+        return None
+
+    asked = prompt(
+        "judge",
+        "stages/validate/rule_on_disputes",
+        subject,
+        spec=spec.strip(),
+        sources=list(dict.fromkeys(dispute.source for dispute in disputes)),
+        cases=[dispute.case for dispute in disputes],
+        defending=defending,
+    )
+    return models.ask(asked, Rulings, complaint, cache_if).rulings
+
+
+def confirm_untestable(models: Models, request: ProofRequest, split: Split) -> bool:
+    asked = prompt("judge", "stages/validate/confirm_untestable", request.subject, **dict(request))
+    return not models.ask(asked, _Testability).a_test_can_decide

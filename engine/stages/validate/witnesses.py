@@ -1,0 +1,74 @@
+"""Judges vote on whether a mutant's result is a violation, without knowing which result is the mutant's."""
+
+from typing import Literal, NamedTuple
+
+from ...base.records import Record
+from ...core.writing import Batch
+from ...models.gateway import Models
+from ...models.prompts import prompt
+
+STEADY_AFTER = 4  # right answers, which a coin gives once in sixteen times
+
+Standing = Literal["allowed", "violation"]
+
+
+class Difference(Record):
+    requirement_id: str
+    witness: str
+    right: str
+    wrong: str
+
+
+class _Opinion(Record):
+    number: int
+    explanation: str
+    first: Standing
+    second: Standing
+    quote: str
+
+
+class _Opinions(Record):
+    cases: list[_Opinion]
+
+
+class _Ballot(NamedTuple):
+    confirmed: list[Difference]
+    is_steady: bool
+    """It told several mutants from their bases, in either place, and never took a base for a mutant."""
+
+
+def confirm(models: Models, batch: Batch, differences: list[Difference]) -> list[Difference]:
+    """A judge that may be guessing, or going by the order of the results, votes again in the other order."""
+    first = _vote(models, batch, differences, turn=0)
+    return first.confirmed if first.is_steady else _vote(models, batch, first.confirmed, turn=1).confirmed
+
+
+def _vote(models: Models, batch: Batch, differences: list[Difference], turn: int) -> _Ballot:
+    if not differences:
+        return _Ballot([], is_steady=True)
+
+    def complaint(reply: _Opinions) -> str | None:
+        numbered = [each.number for each in reply.cases] == list(range(1, len(differences) + 1))
+        return None if numbered else f"Give one entry for each case, numbered from 1 to {len(differences)}."
+
+    wrong_first = [(len(each.witness) + turn) % 2 == 0 for each in differences]
+    cases = [
+        {
+            "requirement_id": each.requirement_id,
+            "witness": each.witness,
+            "first": each.wrong if swap else each.right,
+            "second": each.right if swap else each.wrong,
+        }
+        for each, swap in zip(differences, wrong_first, strict=True)
+    ]
+    request = prompt("judge", "stages/validate/judge_witnesses", batch.subject, cases=cases, **dict(batch))
+    opinions = models.ask(request, _Opinions, complaint).cases
+    confirmed, places, is_misled = [], set(), False
+    for each, swap, opinion in zip(differences, wrong_first, opinions, strict=True):
+        on_base, on_mutant = (opinion.second, opinion.first) if swap else (opinion.first, opinion.second)
+        is_misled |= (on_base, on_mutant) == ("violation", "allowed")
+        is_quoted = batch.requests[each.requirement_id].holds(opinion.quote)
+        if (on_base, on_mutant) == ("allowed", "violation") and is_quoted:
+            confirmed.append(each)
+            places.add(swap)
+    return _Ballot(confirmed, len(confirmed) >= STEADY_AFTER and len(places) == 2 and not is_misled)

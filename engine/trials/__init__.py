@@ -1,1 +1,0 @@
-"""Running chosen tests on chosen variants of a project, in the sandbox."""

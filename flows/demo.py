@@ -1,0 +1,60 @@
+"""The bundled example: a copy to work on, with a git history of its own."""
+
+import os
+import shutil
+import subprocess
+import tempfile
+from contextlib import suppress
+from pathlib import Path
+
+from ..engine.base.errors import InputError
+
+EXAMPLE = Path(__file__).parents[1] / "specs" / "shop"
+RECORDING = EXAMPLE / "demo" / "recording"
+_MARK = ".specloop-demo"
+
+
+def new_folder(home: Path) -> Path:
+    (home / "demo").mkdir(parents=True, exist_ok=True)
+    return Path(tempfile.mkdtemp(prefix="shop-", dir=home / "demo"))
+
+
+def set_up(folder: Path) -> bool:
+    """False if the folder holds the example already."""
+    if (folder / _MARK).exists():
+        return False
+    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+        raise InputError(f"{folder} is not an empty folder, so the example is not put there.")
+    leave_out = shutil.ignore_patterns("demo", "__pycache__", "spec", "specloop.lock", ".*")
+    shutil.copytree(EXAMPLE, folder, ignore=leave_out, dirs_exist_ok=True, copy_function=shutil.copyfile)
+    (folder / _MARK).touch()
+    _git(folder, "init")
+    commit(folder, "Add the checkout and its spec")
+    return True
+
+
+def revise_spec(folder: Path) -> None:
+    shutil.copyfile(EXAMPLE / "demo" / "revision-2.md", folder / "spec.md")
+    commit(folder, "Lower the free-shipping limit for members")
+
+
+def commit(folder: Path, message: str) -> None:
+    if (folder / ".git").is_dir():
+        _git(folder, "add", "--all")
+        _git(
+            folder,
+            "-c",
+            "user.name=specloop demo",
+            "-c",
+            "user.email=demo@specloop.invalid",
+            "commit",
+            "-m",
+            message,
+        )
+
+
+def _git(folder: Path, *arguments: str) -> None:
+    """The history is a nicety: without git, or with nothing to commit, the demo goes on."""
+    variables = {"PATH": os.environ.get("PATH", ""), "GIT_CONFIG_NOSYSTEM": "1"}
+    with suppress(FileNotFoundError):
+        subprocess.run(["git", *arguments], cwd=folder, env=variables, capture_output=True, check=False)

@@ -1,0 +1,152 @@
+"""From specs to verdicts: the graph that `verify` and `implement` share. It runs with Prefect or without."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from ..engine.base.cache import Cache
+from ..engine.base.errors import InputError
+from ..engine.core.agent import AgentResult
+from ..engine.core.evidence import RequirementEvidence, TestPlan
+from ..engine.core.report import Report
+from ..engine.core.verdict import Verdict
+from ..engine.stages.evidence import gather_evidence, save_evidence
+from ..engine.stages.locate.groups import Group, LocateRequest, stopped_by
+from ..engine.stages.locate.requests import locate_requests
+from ..engine.stages.validate.schedule import needs_proof, needs_recheck
+from ..storage.audit import record_mutants
+from ..storage.history import record_history
+from ..tasks import requirements as tasks
+from ..tasks.stage import flow_run_id, progress
+from .run import Run
+
+
+class Known(NamedTuple):
+    """What is known before any test is written or run."""
+
+    everyone: list[RequirementEvidence]
+    """Of every requirement of the chosen specs."""
+    chosen: list[RequirementEvidence]
+    problems: list[str]
+
+
+class Decided(NamedTuple):
+    everyone: Sequence[RequirementEvidence] = ()
+    verdicts: Sequence[tuple[RequirementEvidence, Verdict]] = ()
+    problems: Sequence[str] = ()
+
+
+def locate_all(run: Run, *, implementing: bool = False) -> Known:
+    """Finds each requirement's code, and the evidence that earlier runs left for it."""
+    requests = locate_requests(run.project, run.store, run.survey, run.proposals, implementing=implementing)
+    if not requests:
+        raise InputError("Every requirement is retired, so there is nothing to verify.")
+    groups = [group for request in requests for group in _groups(run, request)]
+    problems = list(dict.fromkeys(group.trouble for group in groups if group.at_fault and group.trouble))
+    if all(group.at_fault for group in groups):
+        raise InputError("\n".join(problems))
+    everyone = gather_evidence(groups, run.store, run.survey)
+    return Known(everyone, run.project.choice.among(everyone, run.runner.code), problems)
+
+
+def has_work_for_models(run: Run, known: Known) -> bool:
+    return any(
+        needs_proof(run.models, run.runner.code, each) or needs_recheck(run.models, each)
+        for each in known.chosen
+    )
+
+
+def decide_verdicts(run: Run, known: Known) -> Decided:
+    project, runner, chosen, proofs = run.project, run.runner, known.chosen, {}
+    if has_work_for_models(run, known):
+        from .prove import prove_all  # imports Prefect
+
+        chosen, proofs = prove_all(run, chosen)
+    latest = {each.name: each for each in [*known.everyone, *chosen]}
+
+    progress.info("Running the tests on the project's code")
+    graphs = []
+    for spec in project.chosen_specs:
+        everyone = [each for each in latest.values() if each.requirement.spec == spec.path]
+        ids = [each.requirement.id for each in chosen if each.requirement.spec == spec.path]
+        own = {label: proof for (path, label), proof in proofs.items() if path == spec.path}
+        plan = tasks.plan_tests.submit(
+            project.language, TestPlan(spec=spec, everyone=everyone, chosen=ids), own
+        )
+        results = tasks.run_in_the_sandbox.submit(runner, Cache(project.cache / "gates"), plan)
+        graphs.append((plan, results, tasks.decide.submit(plan, results)))
+
+    everyone, verdicts = [], []
+    for futures in graphs:
+        plan, results, decisions = futures[0].result(), futures[1].result(), futures[2].result()
+        run.recorder.supplied(plan.subject, results)
+        project.notes += decisions.notes
+        if project.options.operator_mutants and plan.chosen:
+            score = tasks.run_operator_mutants(runner, Cache(project.cache / "audit"), plan, decisions)
+            record_mutants(project.home, run.recorder.run_id, score.score)
+            project.notes.append(score.note)
+        everyone += plan.everyone
+        found = decisions.by_requirement
+        verdicts += [
+            (each, found[each.requirement.id]) for each in plan.tested if each.requirement.id in found
+        ]
+    for evidence, _ in verdicts:
+        if evidence.frozen:
+            run.store.remember(evidence.frozen)
+    return Decided(everyone, verdicts, known.problems)
+
+
+def keep(run: Run, decided: Decided, *, write: bool) -> None:
+    """Records verdicts on the code as it stands in the project, and writes its tests."""
+    project, verdicts = run.project, [verdict for _, verdict in decided.verdicts]
+    run.recorder.verdicts(project.specs, run.survey.lineages, decided.verdicts)
+    if flow_run_id():
+        from .publish import news
+
+        news(project, run.recorder.work_tree, verdicts)
+    if write:
+        specs = {spec.path for spec in project.chosen_specs}
+        for path in save_evidence(run.store, specs, decided.everyone, verdicts, run.proposals):
+            project.notes.append(f"{path} was edited by hand, so it is left as it is.")
+    record_history(project.spec_set, project.home)
+
+
+def conclude(run: Run, decided: Decided, agent: AgentResult | None = None) -> Report:
+    project, runner = run.project, run.runner
+    notes = [
+        *project.notes,
+        *run.models.refusals,
+        *run.survey.notes,
+        *runner.environment.notes,
+        run.sandbox.caveat,
+    ]
+    report = Report(
+        run_id=run.recorder.run_id,
+        project=project.name,
+        verdicts=[verdict for _, verdict in decided.verdicts],
+        models=project.options.model_labels,
+        usage=run.models.usage,
+        sandbox=run.sandbox.name,
+        sandbox_runs=runner.jobs_run,
+        notes=list(dict.fromkeys(filter(None, notes))),
+        problems=[*project.problems, *decided.problems],
+        agent=agent,
+        commit=None if agent and agent.patch else run.recorder.work_tree.commit,
+    )
+    run.recorder.finish(report, runner.tree.digest, flow_run_id())
+    return report
+
+
+def finish_verify(run: Run, known: Known, *, write: bool) -> Report:
+    decided = decide_verdicts(run, known)
+    keep(run, decided, write=write)
+    return conclude(run, decided)
+
+
+def _groups(run: Run, request: LocateRequest) -> list[Group]:
+    try:
+        located = tasks.locate(run.models, run.runner.code, request)
+        if located.proposal:
+            run.proposals[request.spec.path] = located.proposal
+        return tasks.read_interface(run.runner, request, located).groups
+    except InputError as error:
+        return stopped_by(request, error).groups

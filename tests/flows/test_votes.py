@@ -1,0 +1,108 @@
+"""When one vote is enough, and which requirements share a review."""
+
+import pytest
+from specloop.engine.base.cache import Cache
+from specloop.engine.core.assessment import Dispute
+from specloop.engine.core.calls import ROLES, Budget
+from specloop.engine.core.trials import Case, Failure
+from specloop.engine.core.writing import Brief, Interface, PromptContext
+from specloop.engine.models.gateway import Models
+from specloop.engine.spec.reader import parse_spec
+from specloop.engine.stages.validate.batches import _evenly
+from specloop.engine.stages.validate.judge import rule_on
+from specloop.engine.stages.validate.witnesses import Difference, confirm
+from specloop.engine.stages.write import writer
+from specloop.tests.pipeline.conftest import RULES, SPEC, truth
+
+SETTING = PromptContext(
+    spec=parse_spec("spec.md", SPEC.encode()),
+    targets=["fees.py"],
+    interface=Interface(modules=["fees"], symbols=[]),
+)
+REQUIREMENTS = SETTING.spec.requirements
+BRIEF = Brief(setting=SETTING, requirement=REQUIREMENTS[0])
+BREAKS, TOO_STRICT = "code_breaks_spec", "test_too_strict"
+
+
+@pytest.fixture
+def models(script, tmp_path):
+    choices = {role: f"openai-chat:{role}" for role in ROLES}
+    return Models(choices, budget=Budget(), cache=Cache(tmp_path), base_url=script.flags[1])
+
+
+@pytest.mark.parametrize(
+    ("defence", "neutral", "is_contested", "ruling", "votes"),
+    [
+        (BREAKS, TOO_STRICT, False, BREAKS, 1),
+        (BREAKS, TOO_STRICT, True, None, 2),
+        (BREAKS, BREAKS, True, BREAKS, 2),
+        (TOO_STRICT, BREAKS, False, None, 2),
+        (TOO_STRICT, TOO_STRICT, False, TOO_STRICT, 2),
+    ],
+)
+def test_only_a_defence_that_fails_stands_alone(
+    script, models, defence, neutral, is_contested, ruling, votes
+):
+    def judge(asked):
+        kind = defence if "best case that the spec allows" in asked.text else neutral
+        return {"rulings": [script.ruling(1, kind == BREAKS, RULES["R1"])]}
+
+    script.judge = judge
+    failure = Failure(exception="AssertionError", message="", statement="", expected="30", actual="60")
+    case = Case(node_id="test_a.py::test_a", outcome="failed", failure=failure)
+
+    rulings = rule_on(models, BRIEF, [Dispute("", case, is_contested)])
+
+    assert [each.ruling for each in rulings.values()] == [ruling] * bool(ruling)
+    assert len(script.requests) == votes
+
+
+def differences(*days):
+    return [
+        Difference(requirement_id="R1", witness=f"fee({each})", right=truth(each), wrong="7") for each in days
+    ]
+
+
+@pytest.mark.parametrize(
+    ("days", "votes"),
+    [((3, 4, 10, 11), 1), ((3, 4, 10), 2), ((3, 4, 5, 6), 2)],
+    ids=["steady", "too few", "always in one place"],
+)
+def test_a_judge_votes_again_unless_it_has_shown_that_it_does_not_guess(script, models, days, votes):
+    assert confirm(models, BRIEF.among([]), differences(*days)) == differences(*days)
+    assert len(script.requests) == votes
+
+
+def test_a_judge_that_goes_by_the_order_confirms_nothing(script, models):
+    opinion = script.opinion
+    script.opinion = lambda *case: opinion(*case) | {"first": "allowed", "second": "violation"}
+    assert confirm(models, BRIEF.among([]), differences(3, 4, 5, 6, 10, 11, 12, 13)) == []
+
+
+@pytest.mark.parametrize(("forgotten", "reviews"), [(None, 1), ("R2", 2)])
+def test_first_drafts_share_a_review_and_one_that_it_leaves_out_gets_its_own(
+    script, models, forgotten, reviews
+):
+    critic = script.critic
+    script.critic = lambda asked: {
+        "remarks": [
+            each
+            for each in critic(asked)["remarks"]
+            if each["requirement"] != forgotten or len(asked.wordings) == 1
+        ]
+    }
+    quotes = {}
+    for label, brief in BRIEF.among(REQUIREMENTS).briefs.items():
+        draft = writer.write_tests(
+            models, brief, writer.split_requirement(models, brief, REQUIREMENTS).clauses
+        )
+        (remark,) = writer.critique_tests(models, brief, draft, REQUIREMENTS, list(RULES)).remarks
+        quotes[label] = remark.quote
+
+    assert quotes == RULES
+    assert [len(script.asked(role)) for role in ("splitter", "tester", "critic")] == [1, 3, reviews]
+
+
+def test_batches_are_even():
+    sizes = {count: [len(each) for each in _evenly([None] * count)] for count in (1, 5, 6, 11)}
+    assert sizes == {1: [1], 5: [5], 6: [3, 3], 11: [4, 4, 3]}
