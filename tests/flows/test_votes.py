@@ -5,14 +5,15 @@ from specloop.engine.base.cache import Cache
 from specloop.engine.core.assessment import Dispute
 from specloop.engine.core.calls import ROLES, Budget
 from specloop.engine.core.trials import Case, Failure
-from specloop.engine.core.writing import Brief, Interface, PromptContext
+from specloop.engine.core.writing import Interface, PromptContext, ProofRequest
 from specloop.engine.models.gateway import Models
 from specloop.engine.spec.reader import parse_spec
-from specloop.engine.stages.validate.batches import _evenly
 from specloop.engine.stages.validate.judge import rule_on
+from specloop.engine.stages.validate.schedule import _evenly
 from specloop.engine.stages.validate.witnesses import Difference, confirm
 from specloop.engine.stages.write import writer
-from specloop.tests.pipeline.conftest import RULES, SPEC, truth
+
+from .conftest import RULES, SPEC, truth
 
 SETTING = PromptContext(
     spec=parse_spec("spec.md", SPEC.encode()),
@@ -20,7 +21,7 @@ SETTING = PromptContext(
     interface=Interface(modules=["fees"], symbols=[]),
 )
 REQUIREMENTS = SETTING.spec.requirements
-BRIEF = Brief(setting=SETTING, requirement=REQUIREMENTS[0])
+BRIEF = ProofRequest(context=SETTING, requirement=REQUIREMENTS[0])
 BREAKS, TOO_STRICT = "code_breaks_spec", "test_too_strict"
 
 

@@ -1,6 +1,6 @@
 import ast
 
-from specloop.engine.languages.python.generated import content_digest, fault_in
+from specloop.engine.languages.python.generated import content_digest, fault_in, without_tests
 from specloop.engine.languages.python.signatures import stubs
 from specloop.engine.languages.python.splice import splice
 
