@@ -4,7 +4,7 @@ from rich.console import Console
 from rich.text import Text
 
 from ..engine.base.wording import count
-from ..engine.core.agent import AgentResult, Opinion, Standing
+from ..engine.core.agent import AgentResult, FeatureStatus, Opinion
 from .output import printable, table
 
 WHY_CHARACTERS = 600
@@ -42,7 +42,7 @@ def show_agent(out: Console, agent: AgentResult) -> None:
         say(f"The verdicts are on the patched code. The patch is {state}, and kept as\n{agent.patch_file}")
 
 
-def _show_features(out: Console, features: list[Standing]) -> None:
+def _show_features(out: Console, features: list[FeatureStatus]) -> None:
     """Requirements that stand alike share a row."""
     has_one_spec = len({each.spec for each in features}) == 1
     alike: dict[tuple[bool, int], list[str]] = {}

@@ -4,7 +4,7 @@ import json
 from collections.abc import Sequence
 from pathlib import Path
 
-from ..engine.core.agent import Opinion, Standing, Step
+from ..engine.core.agent import FeatureStatus, Opinion, Step
 from .journal import Journal
 
 
@@ -16,7 +16,7 @@ class Trajectory:
     def step(self, iteration: int, number: int, step: Step) -> None:
         self._journal.append({"agent_steps": [self._step_row(iteration, number, step)]})
 
-    def iteration(self, iteration: int, steps: Sequence[Step], features: Sequence[Standing]) -> None:
+    def iteration(self, iteration: int, steps: Sequence[Step], features: Sequence[FeatureStatus]) -> None:
         """The steps again, since an attempt that was taken up from an earlier run has reported none."""
         standings = [
             self._run | {"iteration": iteration, "requirement_id": each.id} | each.model_dump(exclude={"id"})

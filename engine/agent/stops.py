@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from ..base.wording import count
-from ..core.agent import AgentResult, Goal, Round, Standing, Status
+from ..core.agent import AgentResult, FeatureStatus, Goal, Round, Status
 
 DEFAULT_MAX_ITERATIONS = 8
 STUCK_AFTER = 3
@@ -38,9 +38,9 @@ def best_of(rounds: Sequence[Round]) -> Round:
     return min(rounds, key=lambda each: each.score.badness)
 
 
-def feature_list(goal: Goal, rounds: Sequence[Round], shown: Round) -> list[Standing]:
+def feature_list(goal: Goal, rounds: Sequence[Round], shown: Round) -> list[FeatureStatus]:
     return [
-        Standing(
+        FeatureStatus(
             spec=requirement.spec,
             id=requirement.id,
             passes=not shown.score.fails(requirement),

@@ -55,7 +55,7 @@ class Miss(Record):
     """Every failing case, the held-back ones included."""
 
 
-class Standing(Record):
+class FeatureStatus(Record):
     """A line of the feature list."""
 
     spec: str
@@ -97,7 +97,7 @@ class AttemptScore(Record):
         """Nothing passes in a void attempt."""
         return bool(self.tampering) or any(miss.requirement == requirement for miss in self.misses)
 
-    def headline(self, features: list[Standing]) -> str:
+    def headline(self, features: list[FeatureStatus]) -> str:
         if self.tampering:
             return f"void, since {self.tampering}"
         failing = ", ".join(
@@ -182,7 +182,7 @@ class AgentResult(Record):
     applied: bool = False
     branch: str | None = None
     dropped: list[str] = []
-    features: list[Standing] = []
+    features: list[FeatureStatus] = []
     failed_gates: list[str] = []
     broken_tests: list[str] = []
     opinions: list[Opinion] = []

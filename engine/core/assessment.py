@@ -1,11 +1,13 @@
-"""What follows from one test's results on each implementation, and from the rulings on them."""
+"""Whether a test is sound, from its results on each implementation and the rulings on them.
+
+The lock keeps the answer, which `trust.py` then takes as one of its facts.
+"""
 
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal, NamedTuple
 
 from ..base.records import Record
-from ..base.templates import render
 from .proof import Finding, Question
 from .tests import TestRecord
 from .trials import Case
@@ -87,6 +89,7 @@ class TestAssessment:
 
     @cached_property
     def rated(self) -> TestRecord:
+        """The first rule that fits."""
         check = self.check
         if self._settled:
             return self._settled
@@ -136,19 +139,16 @@ class TestAssessment:
                 )
         return None
 
-    @cached_property
-    def fault(self) -> str | None:
-        # A test that only lacks support may well be right: a repair would fit it to wrong code.
+    @property
+    def needs_repair(self) -> bool:
+        """A test that only lacks support may well be right: a repair would fit it to wrong code."""
         lacks_support = self.rated.trust == "unvalidated" and not self._settled
-        if self.rated.trust == "sound" or lacks_support or self.question:
-            return None
-        wrongly_rejected = self._rejects_supplied + self._ruled("test_too_strict", "spec_ambiguous")
-        return render(
-            "stages/validate/fault.j2",
-            check=self.rated,
-            case=next(iter(wrongly_rejected), None),
-            cited=self.source if self.check.origin == "cited" else None,
-        )
+        return self.rated.trust != "sound" and not lacks_support and not self.question
+
+    @property
+    def wrongly_rejected(self) -> Case | None:
+        """A result of correct code that the test did not accept."""
+        return next(iter(self._rejects_supplied + self._ruled("test_too_strict", "spec_ambiguous")), None)
 
     @cached_property
     def _settled(self) -> TestRecord | None:

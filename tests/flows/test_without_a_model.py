@@ -1,6 +1,8 @@
 import doctest
 import json
 import re
+import subprocess
+import sys
 import textwrap
 
 import pytest
@@ -126,3 +128,46 @@ def test_corpus_task(empty_project, corpus, task):
         assert len(having(name, "passing")) == spec.count(">>> ")
         assert not having(name, "violated")
     assert with_example in having("buggy", "passing")
+
+
+def test_with_no_server_known_prefect_is_never_loaded_and_the_run_is_recorded(project):
+    add_example(project, "first 2.", ">>> fee(3)\n30")
+    program = "import sys; from specloop.cli.main import main; print(main(), 'prefect' in sys.modules)"
+    command = [sys.executable, "-c", program, "verify", "--model", "none", "--id", "R1"]
+
+    done = subprocess.run(command, cwd=project.root, capture_output=True, text=True)
+
+    assert done.stdout.split()[-2:] == ["3", "False"], done.stderr
+    stages = project.sql(
+        f"SELECT stage, flow_run_id FROM stages JOIN runs USING (run_id) WHERE project = '{project.root}'"
+    )
+    assert {"stage": "run in the sandbox", "flow_run_id": None} in stages
+
+
+def test_tests_run_every_time_and_their_gates_only_after_a_change(one_rule):
+    project = one_rule("R1")
+    project.write(
+        {"tests/test_fees.py": "from fees import fee\n\n\ndef test_R1():\n    assert fee(3) == 30\n"}
+    )
+
+    def runs_of_the_test():
+        result = project.verify("--model", "none")
+        asked = f"FROM test_results WHERE run_id = '{result.run_id}' AND test_id LIKE '%::test_R1'"
+        return result.verdicts["R1"], sorted(each["variant_id"] for each in project.sql(asked))
+
+    assert runs_of_the_test() == ("passing", ["project"] * 3 + ["stub"])
+    assert runs_of_the_test() == ("passing", ["project"])
+    project.write({"tests/conftest.py": "import fees\n\nfees.fee = lambda days: 30\n"})
+    assert runs_of_the_test()[0] == "no_sound_test"
+
+
+def test_a_failing_example_of_the_whole_spec_is_reported_and_drives_the_agent(one_rule):
+    project = one_rule("R1")
+    add_example(project, "first 2.", ">>> fee(3)\n30")
+    project.edit("spec.md", "# Late fees\n", "# Late fees\n\n```python\n>>> fee(40)\n400\n```\n\n## Rules\n")
+
+    found = project.verify("--model", "none")
+    assert (found.exit, found.verdicts) == (1, {"R1": "disputed", "examples": "violated"})
+    mended = project.run("implement", "--model", "none", "--agent-command", "sed -i s/500/400/ fees.py")
+    assert (mended.status, mended.verdicts) == ("success", {"R1": "passing"})
+    assert "spec.md has 1 example of its own: all pass." in mended.notes

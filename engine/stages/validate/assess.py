@@ -1,9 +1,10 @@
-"""Rates a requirement's tests against known-good code, with judges for the disputes."""
+"""Runs a draft of a requirement's tests on known-good code, and has judges rule on the disputes."""
 
 from functools import partial
 from typing import NamedTuple
 
 from ...base.records import Record
+from ...base.templates import render
 from ...core.assessment import Dispute, Ruling, TestAssessment
 from ...core.calls import NoAnswer, NotRecorded
 from ...core.proof import Finding, Question
@@ -79,7 +80,7 @@ def assess_draft(
     return DraftAssessment(
         draft=draft,
         checks=[each.rated for each in tests],
-        faults={each.check.node_id: each.fault for each in tests if each.fault},
+        faults={each.check.node_id: _fault(each) for each in tests if each.needs_repair},
         properties=[each.check.node_id for each in tests if each.everywhere[0].searched],
         rulings=[line for each in tests for line in each.summaries],
         findings=[each.finding for each in tests if each.finding],
@@ -102,6 +103,11 @@ def trial_of(
     ]
     limit = {} if any(check.origin == "cited" for check in own) else {"test_seconds": GENERATED_TEST_SECONDS}
     return trials.trial(variant, tests, **limit, **options)
+
+
+def _fault(test: TestAssessment) -> str:
+    cited = test.source if test.check.origin == "cited" else None
+    return render("stages/validate/fault.j2", check=test.rated, case=test.wrongly_rejected, cited=cited)
 
 
 def _rule_on(models: Models, request: ProofRequest, disputes: list[Dispute]) -> _Rulings:

@@ -9,8 +9,6 @@ from ...models.prompts import prompt
 
 STEADY_AFTER = 4  # right answers, which a coin gives once in sixteen times
 
-Standing = Literal["allowed", "violation"]
-
 
 class Difference(Record):
     requirement_id: str
@@ -22,8 +20,8 @@ class Difference(Record):
 class _Opinion(Record):
     number: int
     explanation: str
-    first: Standing
-    second: Standing
+    first: Literal["allowed", "violation"]
+    second: Literal["allowed", "violation"]
     quote: str
 
 
@@ -31,10 +29,10 @@ class _Opinions(Record):
     cases: list[_Opinion]
 
 
-class _Ballot(NamedTuple):
+class _Vote(NamedTuple):
     confirmed: list[Difference]
     is_steady: bool
-    """It told several mutants from their bases, in either place, and never took a base for a mutant."""
+    """The judge was right about several mutants, shown first or second, and wrong about none."""
 
 
 def confirm(models: Models, batch: Batch, differences: list[Difference]) -> list[Difference]:
@@ -43,9 +41,9 @@ def confirm(models: Models, batch: Batch, differences: list[Difference]) -> list
     return first.confirmed if first.is_steady else _vote(models, batch, first.confirmed, turn=1).confirmed
 
 
-def _vote(models: Models, batch: Batch, differences: list[Difference], turn: int) -> _Ballot:
+def _vote(models: Models, batch: Batch, differences: list[Difference], turn: int) -> _Vote:
     if not differences:
-        return _Ballot([], is_steady=True)
+        return _Vote([], is_steady=True)
 
     def complaint(reply: _Opinions) -> str | None:
         numbered = [each.number for each in reply.cases] == list(range(1, len(differences) + 1))
@@ -71,4 +69,4 @@ def _vote(models: Models, batch: Batch, differences: list[Difference], turn: int
         if (on_base, on_mutant) == ("allowed", "violation") and is_quoted:
             confirmed.append(each)
             places.add(swap)
-    return _Ballot(confirmed, len(confirmed) >= STEADY_AFTER and len(places) == 2 and not is_misled)
+    return _Vote(confirmed, len(confirmed) >= STEADY_AFTER and len(places) == 2 and not is_misled)
