@@ -27,6 +27,10 @@ def digest(*parts: object) -> str:
     return hashlib.sha256(text.encode()).hexdigest()
 
 
+def short_hash(text: str) -> str:
+    return hashlib.sha256(text.encode(errors="surrogatepass")).hexdigest()[:20]
+
+
 def _plain(value: object) -> Any:
     if isinstance(value, BaseModel):
         return json.loads(as_json(value))

@@ -20,9 +20,7 @@ def decode(data: bytes) -> str:
     """The text, composed (NFC), with \\n line ends and no byte order mark. Never fails."""
     found = chardet.detect(data, include_encodings=_ENCODINGS, max_bytes=len(data) + 1, compat_names=False)
     text = data.decode(found["encoding"] or "utf-8", "replace").replace("\ufeff", "").rstrip("\x1a")
-    text = _COLOUR_CODE.sub("", text)
-    if "\r" in text:
-        text = re.sub(r"\r\r?\n|\r", "\n", text)
+    text = re.sub(r"\r\r?\n|\r", "\n", _COLOUR_CODE.sub("", text))
     return unicodedata.normalize("NFC", text)
 
 
@@ -37,7 +35,7 @@ def decode_file(path: str, data: bytes, limit: int) -> str:
 
 
 def lines(source: str) -> list[str]:
-    """Each with its line end. str.splitlines would also break at form feeds and U+2028."""
+    """Splits into lines that keep their ends. str.splitlines would also break at form feeds and U+2028."""
     return io.StringIO(source if source.endswith("\n") else source + "\n", newline="").readlines()
 
 

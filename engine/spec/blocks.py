@@ -1,14 +1,13 @@
 """Markdown and plain text as a tree of blocks with line numbers.
 
-More forgiving than CommonMark, which reads `>>>` as three quotations, an indented paragraph as code, and
-`•` or `a)` as running text. Authors of specs mean none of that.
+A CommonMark library cannot do this job. It reads `>>>` as three quotations, an indented paragraph as code,
+and `•`, `a)` or a line that starts with a label as running text. Authors of specs mean none of that.
 """
 
 import re
 import textwrap
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import Any, Literal
 
 MAX_DEPTH = 40  # anything nested deeper is read as running text
@@ -54,8 +53,12 @@ class Block:
     children: list["Block"] = field(default_factory=list)
 
     @property
+    def lines(self) -> range:
+        return range(self.line, self.end_line + 1)
+
+    @property
     def number(self) -> str:
-        """Of a numbered item, else empty."""
+        """The number of a numbered item, else empty."""
         digits = self.marker.strip("().．、）")
         return str(int(digits)) if digits.isdecimal() else ""
 
@@ -71,6 +74,12 @@ def read_blocks(lines: list[str], first_line: int = 1) -> list[Block]:
     if any(line.endswith("[Page 1]") for line in lines):
         lines = ["" if _RFC_PAGE_BREAK.match(line) else line for line in lines]
     return _Scanner(lines, first_line, 0).blocks()
+
+
+def descendants(blocks: Iterable[Block]) -> Iterator[Block]:
+    for block in blocks:
+        yield block
+        yield from descendants(block.children)
 
 
 def table_rows(table: Block) -> list[tuple[int, list[str]]]:
@@ -94,12 +103,17 @@ def _with_spaces(line: str) -> str:
     return " " * len(margin.expandtabs(4)) + content.rstrip() if content else ""
 
 
+def _is_rule(line: str) -> bool:
+    """Whether it is a horizontal rule or a title's underline. Three or four tildes are a fence."""
+    return bool(_RULE.match(line)) and not (_fence(line) and len(line) < 5)
+
+
 def _closes(fence: str, line: str) -> bool:
     return line.startswith(fence) and not line.strip(fence[0])
 
 
 def _fence(line: str) -> str:
-    opening = _FENCE.match(line) if line[:1] in "`~" else None
+    opening = _FENCE.match(line)
     return opening[1] or opening[2] if opening else ""
 
 
@@ -111,17 +125,14 @@ class _Scanner:
         self.bare = [line.lstrip(" ") for line in lines]
         self.first_line = first_line
         self.depth = depth
-
-    @cached_property
-    def last_comment_end(self) -> int:
-        return max((index for index, line in enumerate(self.bare) if "-->" in line), default=-1)
+        self.last_comment_end = max((at for at, line in enumerate(lines) if "-->" in line), default=-1)
 
     def blocks(self) -> list[Block]:
         found: list[Block] = []
         at = 0
         while at < len(self.lines):
             line = self.bare[at]
-            if not line or (_RULE.match(line) and not (_fence(line) and len(line) < 5)):
+            if not line or _is_rule(line):
                 at += 1
             elif line.startswith("<!--") and not line.partition("-->")[2] and at <= self.last_comment_end:
                 at = self._until(at, lambda index: "-->" in self.bare[index]) + 1
@@ -138,20 +149,15 @@ class _Scanner:
             code.marker, code.is_unclosed = fence, end == len(self.lines)
             return code
         if _RST_DIRECTIVE.match(line):
-            margin = self._margin(start)
-            end = self._until(
-                start + 1, lambda index: bool(self.bare[index]) and self._margin(index) <= margin
-            )
-            code = self._code(start, self._trimmed(end), self.lines[start + 1 : self._trimmed(end)])
-            return code if line.startswith(".. code") else self._made("quote", start, self._trimmed(end))
+            end = self._end_of_indented(start + 1, self._margin(start) + 1)
+            code = self._code(start, end, self.lines[start + 1 : end])
+            return code if line.startswith(".. code") else self._made("quote", start, end)
         if _RFC_TITLE.match(self.lines[start]) and not self.depth and self._stands_alone(start):
             return self._made("heading", start, start + 1, line, level=line.split()[0].count(".") + 1)
         if line.startswith(">>>"):
             return self._doctest(start)
         if self._is_indented_code(start, previous):
-            margin = self._margin(start)
-            end = self._until(start, lambda index: bool(self.bare[index]) and self._margin(index) < margin)
-            end = self._trimmed(end)
+            end = self._end_of_indented(start, self._margin(start))
             return self._code(start, end, self.lines[start:end])
         if heading := _HEADING.match(line):
             title = line[heading.end() :]
@@ -177,9 +183,7 @@ class _Scanner:
             return not line or self._margin(index) < margin or bool(_NEXT_RULE.match(line))
 
         end = self._until(start, ends)
-        while end + 1 < len(self.lines) and not self.bare[end] and self.bare[end + 1].startswith(">>>"):
-            if ends(end + 1):
-                break
+        while not self._at(end) and self._at(end + 1).startswith(">>>") and not ends(end + 1):
             end = self._until(end + 1, ends)
         return self._code(start, end, self.lines[start:end])
 
@@ -205,9 +209,8 @@ class _Scanner:
             if fence:
                 fence = "" if _closes(fence, line) else fence
             elif line and indent <= margin + bool(_ITEM.match(line) and not self._in_code_span(inner, line)):
-                if not inner[-1] or _ITEM.match(line) or self._interrupts(index, inner):
-                    break
-                if _fence(inner[-1].lstrip()):
+                follows_text = inner[-1] and not _fence(inner[-1].lstrip())
+                if not follows_text or _ITEM.match(line) or self._interrupts(index, inner):
                     break
             else:
                 fence = _fence(line)
@@ -221,11 +224,9 @@ class _Scanner:
         taken = [self.bare[start]]
         for index in range(start + 1, len(self.lines)):
             line = self.bare[index]
-            if len(taken) == 1 and not self.depth and _RULE.match(line) and line[0] in "=-~^":
-                is_title = not _LABEL_START.match(taken[0]) and not taken[0].endswith(".")
-                if is_title and not (_fence(line) and len(line) < 5):
-                    level = "=-~^".index(line[0]) + 1
-                    return self._made("heading", start, index + 1, taken[0], level=level)
+            is_underline = len(taken) == 1 and not self.depth and _is_rule(line) and line[0] in "=-~^"
+            if is_underline and not _LABEL_START.match(taken[0]) and not taken[0].endswith("."):
+                return self._made("heading", start, index + 1, taken[0], level="=-~^".index(line[0]) + 1)
             if not line or self._interrupts(index, taken):
                 break
             taken.append(line)
@@ -246,26 +247,23 @@ class _Scanner:
         if line.startswith("<!--") and "-->" not in line and after_clause:
             return True
         if label := _LABEL_START.match(line):
-            return label[0].endswith((":", "：", ":**")) or after_clause or self._is_next_label(above, line)
+            is_next_label = bool(_LABEL_START.match(above[0])) and above[0][0] == line[0]
+            return label[0].endswith((":", "：", ":**")) or after_clause or is_next_label
         return False
-
-    @staticmethod
-    def _is_next_label(above: list[str], line: str) -> bool:
-        return bool(_LABEL_START.match(above[0])) and above[0][0] == line[0]
 
     @staticmethod
     def _in_code_span(above: list[str], line: str) -> bool:
         return line.count("`") % 2 == 1 and sum(text.count("`") for text in above[-20:]) % 2 == 1
 
     def _starts_table(self, index: int) -> bool:
-        if "|" not in self.bare[index] or index + 1 == len(self.bare):
-            return False
-        return "|" in self.bare[index + 1] and bool(_TABLE_RULE.match(self.bare[index + 1]))
+        below = self._at(index + 1)
+        return "|" in self.bare[index] and "|" in below and bool(_TABLE_RULE.match(below))
 
     def _ends_table(self, index: int) -> bool:
-        if self.bare[index] or index + 1 == len(self.bare):
+        """A table goes on across one blank line, unless another table starts there."""
+        if self.bare[index]:
             return "|" not in self.bare[index]
-        return not self.bare[index + 1].startswith("|") or self._starts_table(index + 1)
+        return not self._at(index + 1).startswith("|") or self._starts_table(index + 1)
 
     def _inside(self, lines: list[str], start: int) -> list[Block]:
         return _Scanner(lines, self.first_line + start, self.depth + 1).blocks()
@@ -281,11 +279,17 @@ class _Scanner:
         below = self.lines[index + 1 : index + 3]
         return len(below) == 2 and not below[0] and (not _ITEM.match(below[1]))
 
+    def _at(self, index: int) -> str:
+        return self.bare[index] if index < len(self.bare) else ""
+
     def _margin(self, index: int) -> int:
         return len(self.lines[index]) - len(self.bare[index])
 
     def _until(self, start: int, stops: Callable[[int], bool]) -> int:
         return next((index for index in range(start, len(self.lines)) if stops(index)), len(self.lines))
+
+    def _end_of_indented(self, start: int, margin: int) -> int:
+        return self._trimmed(self._until(start, lambda at: bool(self.bare[at]) and self._margin(at) < margin))
 
     def _trimmed(self, end: int) -> int:
         while not self.bare[end - 1]:

@@ -3,7 +3,6 @@
 import re
 import unicodedata
 from collections.abc import Iterator
-from functools import lru_cache
 
 from ..core.citations import Citation, Form
 
@@ -44,7 +43,6 @@ _HINT = re.compile(
 )
 
 
-@lru_cache(maxsize=1 << 16)
 def key(label: str) -> str:
     """The same for FR-007, fr7 and FR_07."""
     parts = _PARTS.findall(unicodedata.normalize("NFKC", label).casefold())

@@ -7,14 +7,14 @@ from ..base.globs import matches
 from ..base.text import decode
 from ..core.spec import Example, Requirement, Spec
 from .blocks import read_blocks
-from .labels import comparable
+from .citing import key
 from .outline import outline
 from .references import Referents, referents_in
 from .wording import fingerprint, with_surroundings, words
 
 
 def combine(specs: Sequence[Spec], read: Callable[[str], bytes | None] = lambda path: None) -> list[Spec]:
-    """Call it on all the specs of one revision, so that every command sees the same requirements.
+    """Joins tagged scenarios and context documents to the requirements of all the specs of a revision.
 
     `read` gives the content of a file that a `context` setting names, or None if there is none.
     """
@@ -29,38 +29,36 @@ def _with_documents(spec: Spec, read: Callable[[str], bytes | None]) -> Spec:
     outlines = (outline(read_blocks(text.split("\n"))) for text in documents.values())
     referents = Referents(referent for document in outlines for referent in referents_in(document))
     requirements = []
-    for each in spec.requirements:
-        found = referents.named_in(" ".join([each.text, *each.surroundings]), each.source)
-        requirements.append(_extended(each, [referent.text for referent in found]))
+    for requirement in spec.requirements:
+        found = referents.named_in(
+            " ".join([requirement.text, *requirement.surroundings]), requirement.source
+        )
+        requirements.append(_extended(requirement, [referent.text for referent in found]))
     return spec.model_copy(update={"documents": documents, "requirements": requirements})
 
 
 def _with_scenarios(specs: Sequence[Spec]) -> list[Spec]:
     """Makes each Gherkin scenario tagged with the id of another spec's requirement an example of it."""
-    features = [spec for spec in specs if spec.format == "gherkin"]
-    if not features or len(features) == len(specs):
-        return list(specs)
+    scenarios = [scenario for spec in specs if spec.format == "gherkin" for scenario in spec.requirements]
     owners: dict[str, list[Requirement]] = defaultdict(list)
-    for spec in specs:
-        for requirement in spec.requirements if spec.format != "gherkin" else []:
-            if requirement.id_kind != "slug" and requirement.delta != "modified":
-                owners[comparable(requirement.id)].append(requirement)
+    for requirement in (each for spec in specs if spec.format != "gherkin" for each in spec.requirements):
+        if requirement.id_kind != "slug" and requirement.delta != "modified":
+            owners[key(requirement.id)].append(requirement)
 
     tests = {spec.path: spec.settings.tests for spec in specs}
     gained: dict[tuple[str, str], list[Requirement]] = defaultdict(list)
     absorbed: set[tuple[str, str]] = set()
-    for scenario in (requirement for feature in features for requirement in feature.requirements):
+    for scenario in scenarios:
         example = scenario.examples[0]
         named = filter(None, (_owner(tag, example, owners, tests) for tag in example.tags))
-        for owner in {(each.spec, each.id) for each in named}:
+        for owner in {(owner.spec, owner.id) for owner in named}:
             gained[owner].append(scenario)
             absorbed.add((scenario.spec, scenario.id))
 
     def revised(spec: Spec) -> Spec:
-        kept = [each for each in spec.requirements if (each.spec, each.id) not in absorbed]
-        return spec.model_copy(
-            update={"requirements": [_with(each, gained.get((each.spec, each.id))) for each in kept]}
-        )
+        kept = [each for each in spec.requirements if (spec.path, each.id) not in absorbed]
+        requirements = [_with_examples(each, gained[spec.path, each.id]) for each in kept]
+        return spec.model_copy(update={"requirements": requirements})
 
     return [revised(spec) for spec in specs]
 
@@ -68,20 +66,19 @@ def _with_scenarios(specs: Sequence[Spec]) -> list[Spec]:
 def _owner(
     tag: str, scenario: Example, owners: dict[str, list[Requirement]], tests: dict[str, list[str]]
 ) -> Requirement | None:
-    key = comparable(tag)
-    candidates = owners.get(key) or owners.get(key.removeprefix("req.").removeprefix("requirement."), [])
+    """Finds the one requirement that a scenario's tag means, if there is one."""
+    label = key(tag)
+    candidates = owners.get(label) or owners.get(label.removeprefix("req.").removeprefix("requirement."), [])
     feature = scenario.feature or ""
     claiming = [each for each in candidates if any(matches(glob, feature) for glob in tests[each.spec])]
     candidates = claiming or candidates
-    if len(candidates) < 2:
-        return candidates[0] if candidates else None
     # Ids restart in every spec: take the one whose path the feature's path or tags echo most, if one does.
     hints = set(words(" ".join([feature, *(each for each in scenario.tags if each != tag)])))
     scores = [len(hints & set(words(candidate.spec))) for candidate in candidates]
-    return candidates[scores.index(max(scores))] if scores.count(max(scores)) == 1 else None
+    return candidates[scores.index(max(scores))] if scores and scores.count(max(scores)) == 1 else None
 
 
-def _with(requirement: Requirement, scenarios: list[Requirement] | None) -> Requirement:
+def _with_examples(requirement: Requirement, scenarios: list[Requirement]) -> Requirement:
     if not scenarios:
         return requirement
     examples = [each.examples[0] for each in scenarios]

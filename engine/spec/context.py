@@ -3,6 +3,9 @@
 import re
 from collections.abc import Iterator, Mapping
 
+from rapidfuzz.distance import OSA, Levenshtein
+
+from ..base.escape import shortened
 from ..base.records import digest
 from ..core.spec import Spec
 from .wording import FINGERPRINT_DIGITS, straighten
@@ -20,19 +23,19 @@ _DECISIVE_WORD = re.compile(
 
 
 def context_digest(spec: Spec, documents: Mapping[str, str]) -> str:
-    """Changes with any word outside the requirements."""
+    """A hash that changes with any word outside the requirements."""
     settings = spec.settings
     parts = (spec.context_fingerprint, documents, settings.left_open, settings.edge_cases)
     return digest(*parts)[:FINGERPRINT_DIGITS]
 
 
 def context_parts(spec: Spec, documents: Mapping[str, str]) -> dict[str, str]:
-    """By a name for messages. What belongs to some requirement's fingerprint is left out."""
-    lists = {"`left_open`": spec.settings.left_open, "`edge_cases`": spec.settings.edge_cases}
-    parts = {name: " ; ".join(sorted(phrases)) for name, phrases in lists.items()}
-    return (
-        {PROSE: spec.shared_text} | parts | {path: " ".join(text.split()) for path, text in documents.items()}
-    )
+    """The context's parts, by their names in messages, less what a requirement's fingerprint covers."""
+    return {
+        PROSE: spec.shared_text,
+        "`left_open`": " ; ".join(sorted(spec.settings.left_open)),
+        "`edge_cases`": " ; ".join(sorted(spec.settings.edge_cases)),
+    } | {path: " ".join(text.split()) for path, text in documents.items()}
 
 
 def context_sketch(parts: Mapping[str, str]) -> str:
@@ -56,7 +59,7 @@ def excerpts(old: str, new: str) -> tuple[str, str]:
     """The words that went and those that came, such as ("30%", "35%")."""
     edits = [(" ".join(gone), " ".join(come)) for gone, come, _ in _edits(_split(old), _split(new))]
     gone, come = (" … ".join(filter(None, (each[side] for each in edits))) for side in (0, 1))
-    return _shortened(gone), _shortened(come)
+    return shortened(gone, LONGEST_EXCERPT), shortened(come, LONGEST_EXCERPT)
 
 
 def _differ_by_typos(old: str, new: str) -> bool:
@@ -64,8 +67,6 @@ def _differ_by_typos(old: str, new: str) -> bool:
 
 
 def _is_typo(gone: list[str], come: list[str], around: set[str]) -> bool:
-    from rapidfuzz.distance import OSA
-
     if not come and around.issuperset(gone) and gone[0].isalpha() and len(gone) == 1:  # a doubled word
         return True
     if any(_is_decisive(word) for word in set(gone) ^ set(come)):
@@ -81,16 +82,11 @@ def _is_typo(gone: list[str], come: list[str], around: set[str]) -> bool:
 
 def _edits(old: list[str], new: list[str]) -> Iterator[tuple[list[str], list[str], set[str]]]:
     """Each stretch that differs, as it was and as it is, and the words on either side of it."""
-    from rapidfuzz.distance import Levenshtein
-
     at_old = at_new = 0
     for start, new_start, size in Levenshtein.editops(old, new).as_matching_blocks():
         if (at_old, at_new) != (start, new_start):
-            yield (
-                old[at_old:start],
-                new[at_new:new_start],
-                {*old[at_old - 1 : at_old], *old[start : start + 1]},
-            )
+            around = {*old[at_old - 1 : at_old], *old[start : start + 1]}
+            yield old[at_old:start], new[at_new:new_start], around
         at_old, at_new = start + size, new_start + size
 
 
@@ -105,7 +101,3 @@ def _words(text: str) -> list[str]:
 def _is_decisive(word: str) -> bool:
     """A number, a sign, a name in code, or a word such as "not"."""
     return not _ORDINARY_WORD.fullmatch(word) or bool(_DECISIVE_WORD.fullmatch(word.casefold()))
-
-
-def _shortened(text: str) -> str:
-    return text if len(text) <= LONGEST_EXCERPT else f"{text[: LONGEST_EXCERPT - 1]}…"

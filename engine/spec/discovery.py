@@ -76,10 +76,8 @@ def _in_usual_place(path: str) -> bool:
 
 
 def _is_companion(path: str, beside: set[str]) -> bool:
-    if (suffixed := _COMPANION_OF.fullmatch(path)) and {
-        f"{suffixed[1]}.md",
-        f"{suffixed[1]}.spec.md",
-    } & beside:
+    suffixed = _COMPANION_OF.fullmatch(path)
+    if suffixed and {f"{suffixed[1]}.md", f"{suffixed[1]}.spec.md"} & beside:
         return True
     *folders, name = path.lower().split("/")
     if name.endswith(".feature"):

@@ -34,6 +34,10 @@ class Draft:
     scenario_fingerprints: list[str] = field(default_factory=list)
     surroundings: list[str] = field(default_factory=list)
 
+    @property
+    def lines(self) -> range:
+        return range(self.line, self.end_line + 1)
+
     def fingerprint(self) -> str:
         wording = self.text.removeprefix(self.title).lstrip(": ") if self.title_is_label else self.text
         verbatim = [each.text for each in self.examples if each.kind != "scenario" or each.feature]
@@ -95,13 +99,6 @@ def examples_after(blocks: Sequence[Block], index: int) -> list[Block]:
         else:
             break
     return list(blocks[index + 1 : end])
-
-
-def descendants(blocks: Iterable[Block]) -> Iterator[Block]:
-    for block in blocks:
-        yield block
-        if block.children:
-            yield from descendants(block.children)
 
 
 def _introduces(block: Block) -> bool:

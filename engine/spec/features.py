@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from gherkin.errors import CompositeParserException, ParserException
@@ -14,6 +14,7 @@ from .drafts import Draft
 from .labels import is_requirement_id
 
 Node = dict[str, Any]
+Nodes = Sequence[Node]
 
 
 def read_feature(path: str, text: str) -> tuple[str, list[Draft]]:
@@ -27,17 +28,27 @@ def read_feature(path: str, text: str) -> tuple[str, list[Draft]]:
     feature = document.get("feature")
     if not feature:
         return "", []
-    scenarios = list(_scenarios(feature, [], []))
-    uses = Counter(tag for _, tags, _ in scenarios for tag in tags)
-    drafts = []
-    for scenario, tags, surroundings in scenarios:
-        draft = _draft(path, scenario, tags)
-        draft.surroundings = surroundings
-        own_ids = [tag for tag in _tags(scenario) if uses[tag] == 1 and is_requirement_id(tag)]
-        if own_ids:
+    drafts = [_draft(path, *found) for found in scenarios_in(feature)]
+    uses = Counter(tag for draft in drafts for tag in draft.examples[0].tags)
+    for draft, (scenario, _, _) in zip(drafts, scenarios_in(feature), strict=True):
+        if own_ids := [tag for tag in tags_of(scenario) if uses[tag] == 1 and is_requirement_id(tag)]:
             draft.id, draft.id_kind = own_ids[0], "label"
-        drafts.append(draft)
     return feature["name"], drafts
+
+
+def scenarios_in(*groups: Node, backgrounds: Nodes = ()) -> Iterator[tuple[Node, Nodes, Nodes]]:
+    """Yields each scenario of a feature, with the Feature and Rule that it is in, and their backgrounds."""
+    for child in groups[-1]["children"]:
+        if "background" in child:
+            backgrounds = [*backgrounds, child["background"]]
+        elif "rule" in child:
+            yield from scenarios_in(*groups, child["rule"], backgrounds=backgrounds)
+        else:
+            yield child["scenario"], groups, backgrounds
+
+
+def tags_of(*nodes: Node) -> list[str]:
+    return [tag["name"].removeprefix("@") for node in nodes for tag in node["tags"]]
 
 
 def _parse(text: str) -> Any:
@@ -49,54 +60,40 @@ def _parse(text: str) -> Any:
         return Parser().parse(re.sub(r"(?m)^([ \t]*)[“”]{3}", r'\1"""', text))
 
 
-def _scenarios(
-    parent: Node, inherited: list[str], backgrounds: list[str]
-) -> Iterator[tuple[Node, list[str], list[str]]]:
-    """Each with its tags, and with its backgrounds and the heading above it."""
-    inherited = inherited + _tags(parent)
-    heading = [parent["name"], parent["description"] if "language" not in parent else ""]  # only a Rule's
-    heading = [" ".join(text.split()) for text in heading if text.strip()]
-    for child in parent["children"]:
-        if background := child.get("background"):
-            written = _draft("", background | {"name": "", "examples": []}, []).examples[0].text
-            backgrounds = [*backgrounds, " ".join(written.split())]
-        elif "rule" in child:
-            yield from _scenarios(child["rule"], inherited, backgrounds)
-        elif scenario := child.get("scenario"):
-            of_examples = [tag for examples in scenario["examples"] for tag in _tags(examples)]
-            tags = list(dict.fromkeys(inherited + _tags(scenario) + of_examples))
-            yield scenario, tags, heading + backgrounds
-
-
-def _tags(node: Node) -> list[str]:
-    return [tag["name"].removeprefix("@") for tag in node["tags"]]
-
-
-def _draft(path: str, scenario: Node, tags: list[str]) -> Draft:
-    line = scenario["location"]["line"]
-    name = " ".join(scenario["name"].split())
+def _draft(path: str, scenario: Node, groups: Nodes, backgrounds: Nodes) -> Draft:
+    line, name = scenario["location"]["line"], " ".join(scenario["name"].split())
+    text, end_line = _written_out(scenario, name)
+    tags = list(dict.fromkeys(tags_of(*groups, scenario, *scenario["examples"])))
+    example = Example(kind="scenario", line=line, text=text, name=name, feature=path, tags=tags)
     steps = [f"{step['keyword']}{step['text']}" for step in scenario["steps"]]
     wording = " ".join([*scenario["description"].split(), *steps])
-    # Written out afresh, so that indentation, comments and the padding of tables count for nothing.
+    draft = Draft(line, end_line, ": ".join(filter(None, [name, wording])), title=name, examples=[example])
+    above = [groups[-1]["name"], *(rule["description"] for rule in groups[1:])]
+    above += [_written_out(background, "")[0] for background in backgrounds]
+    draft.surroundings = [" ".join(text.split()) for text in above if text.strip()]
+    return draft
+
+
+def _written_out(scenario: Node, name: str) -> tuple[str, int]:
+    """Returns the scenario without its comments, indentation and padding, and the line on which it ends."""
     written = [f"{scenario['keyword']}: {name}"]
-    end_line = line + len(scenario["description"].splitlines())
-    for step, words in zip(scenario["steps"], steps, strict=True):
-        written.append(f"  {words}")
+    end_line = scenario["location"]["line"] + len(scenario["description"].splitlines())
+    for step in scenario["steps"]:
+        written.append(f"  {step['keyword']}{step['text']}")
         end_line = step["location"]["line"]
         if doc_string := step.get("docString"):
             content = doc_string["content"].splitlines()
-            written += [f"    {each}" for each in ['"""', *content, '"""']]
+            written += [f"    {line}" for line in ['"""', *content, '"""']]
             end_line = doc_string["location"]["line"] + len(content) + 1
         for row in step.get("dataTable", {}).get("rows", []):
             written.append(_row(row))
             end_line = row["location"]["line"]
-    for examples in scenario["examples"]:
+    for examples in scenario.get("examples", []):
         written.append(f"  {examples['keyword']}:")
         for row in filter(None, [examples.get("tableHeader"), *examples["tableBody"]]):
             written.append(_row(row))
             end_line = row["location"]["line"]
-    example = Example(kind="scenario", line=line, text="\n".join(written), name=name, feature=path, tags=tags)
-    return Draft(line, end_line, ": ".join(filter(None, [name, wording])), title=name, examples=[example])
+    return "\n".join(written), end_line
 
 
 def _row(row: Node) -> str:

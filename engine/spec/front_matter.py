@@ -1,8 +1,9 @@
 """The YAML at the top of a spec, which specloop shares with other tools."""
 
 import re
-from functools import lru_cache
 from typing import Any
+
+import yaml
 
 from ..base.errors import InputError
 from ..core.spec import SpecSettings
@@ -17,7 +18,7 @@ _OTHER_TOOLS_KEYS = {"content", "contents", "contexts", "stats", "state", "test"
 
 
 def read_front_matter(path: str, lines: list[str]) -> tuple[SpecSettings | None, int]:
-    """Its settings, and how many lines it takes up."""
+    """Returns the front matter's settings, and how many lines it takes up."""
     start = next((index for index, line in enumerate(lines) if line.strip()), 0)
     if lines[start].strip() != "---":
         return None, 0
@@ -31,10 +32,7 @@ def read_front_matter(path: str, lines: list[str]) -> tuple[SpecSettings | None,
     return _settings(path, "\n".join(rest[:end]), start + 2), start + end + 2
 
 
-@lru_cache(256)
 def _settings(path: str, source: str, first_line: int) -> SpecSettings:
-    import yaml
-
     # Editors put in tabs and curly quotes, which YAML forbids or would take as part of a path.
     source = re.sub(r"(?m)^[ \t]+", lambda margin: margin[0].expandtabs(4), source).replace(":\t", ": ")
     source = re.sub(
@@ -45,9 +43,8 @@ def _settings(path: str, source: str, first_line: int) -> SpecSettings:
     except (yaml.YAMLError, RecursionError) as error:
         mark = getattr(error, "context_mark", None) or getattr(error, "problem_mark", None)
         cause = getattr(error, "problem", None) or str(error).partition("\n")[0]
-        raise InputError(
-            f"{path}:{first_line + (mark.line if mark else 0)}: broken front matter: {cause}"
-        ) from None
+        line = first_line + (mark.line if mark else 0)
+        raise InputError(f"{path}:{line}: broken front matter: {cause}") from None
     if not isinstance(document, yaml.MappingNode):
         raise InputError(f"{path}:{first_line}: broken front matter: expected lines of `key: value`")
     values: dict[str, Any] = {}
@@ -78,7 +75,7 @@ def _is_ours(key: str, value: object) -> bool:
 
 
 def _value(node: Any, place: str, count: list[int], depth: int = 0) -> Any:
-    """With scalars as written: the id 1.10 is not the number 1.1."""
+    """Converts a YAML node, and keeps scalars as written: the id 1.10 is not the number 1.1."""
     count[0] += 1
     if count[0] > MAX_VALUES or depth > 10:
         raise InputError(f"{place}: this setting is too large or too deeply nested")

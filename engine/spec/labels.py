@@ -1,10 +1,9 @@
 """The ids that authors put in front of requirements."""
 
 import re
-from functools import lru_cache
 from typing import NamedTuple
 
-from .wording import CACHED_TEXTS, plain
+from .wording import plain
 
 # FR-001, R3, FR-007a, FR-007-1, REQ_AUTH_12, NFR-P1, AC1.2
 ID = (
@@ -50,7 +49,6 @@ class Label(NamedTuple):
     """The sentence goes on from it, as it does from a mention: FR-2 is slow."""
 
 
-@lru_cache(CACHED_TEXTS)
 def read_label(markdown: str) -> Label | None:
     """The label with which this text begins, if any."""
     noise = _NOISE.match(markdown)
@@ -81,13 +79,11 @@ def read_label(markdown: str) -> Label | None:
     )
 
 
-@lru_cache(CACHED_TEXTS)
 def prefix(label: str) -> str:
     """FR of FR-007a."""
     return re.split(r"[-_.]?\d", label, maxsplit=1)[0]
 
 
-@lru_cache(CACHED_TEXTS)
 def is_requirement_id(label: str) -> bool:
     """Whether its letters alone say so, as in FR-1 or AUTH-REQ-2."""
     return bool(re.fullmatch(ID, label) and _REQUIREMENT_PREFIX.match(prefix(label)))
@@ -95,8 +91,3 @@ def is_requirement_id(label: str) -> bool:
 
 def names_something_else(label: str) -> bool:
     return bool(_OTHER_THINGS.match(prefix(label)))
-
-
-def comparable(label: str) -> str:
-    """The same for FR-007, fr_7 and FR7."""
-    return ".".join(part.lstrip("0") or "0" for part in re.findall(r"\d+|[^\W\d_]+", label.casefold()))

@@ -4,6 +4,8 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from typing import Literal, NamedTuple
 
+from rapidfuzz.distance import Indel
+
 from ..core.spec import Requirement
 from .wording import words
 
@@ -31,7 +33,7 @@ class Link(NamedTuple):
 def match(before: Sequence[Requirement], after: Sequence[Requirement]) -> list[Link]:
     """A link for each of `after`, in its order, then one for each requirement that was removed."""
     pairing = _Pairing(before, after)
-    pairing.pair_untouched()
+    pairing.pair_equal(lambda each: (each.spec, each.id, each.fingerprint))
     pairing.pair_equal(lambda each: (each.spec, each.fingerprint))
     pairing.pair_equal(lambda each: (each.spec, each.id, each.wording_fingerprint))
     pairing.pair_equal(lambda each: (each.spec, each.wording_fingerprint))
@@ -39,10 +41,8 @@ def match(before: Sequence[Requirement], after: Sequence[Requirement]) -> list[L
     pairing.pair_equal(lambda each: (each.id, each.wording_fingerprint, each.delta == "modified"))
     pairing.pair_equal(lambda each: (each.wording_fingerprint, each.delta == "modified"))
     pairing.pair_reworded()
-    links = []
-    for index, new in enumerate(after):
-        old = before[pairing.origins[index]] if index in pairing.origins else None
-        links.append(Link(old, new, _change(old, new)))
+    origins = {new: before[old] for new, old in pairing.origins.items()}
+    links = [Link(origins.get(at), new, _change(origins.get(at), new)) for at, new in enumerate(after)]
     return links + [Link(old, None, "removed") for old in pairing.olds.values()]
 
 
@@ -64,16 +64,6 @@ class _Pairing:
         self.origins[new] = old
         del self.olds[old], self.news[new]
 
-    def pair_untouched(self) -> None:
-        """Nearly all of a large spec, so this pass builds as little as it can."""
-        places: dict[str, dict[str, int]] = defaultdict(dict)
-        for index, old in enumerate(self.before):
-            places[old.spec][old.id] = index
-        for index, new in enumerate(self.after):
-            namesake = places[new.spec].pop(new.id, None)
-            if namesake is not None and self.before[namesake].fingerprint == new.fingerprint:
-                self.pair(namesake, index)
-
     def pair_equal(self, key: Callable[[Requirement], Hashable]) -> None:
         waiting: dict[Hashable, list[int]] = defaultdict(list)
         for index, old in reversed(self.olds.items()):
@@ -83,16 +73,12 @@ class _Pairing:
                 self.pair(twins.pop(), index)
 
     def pair_reworded(self) -> None:
-        if not (self.olds and self.news):
-            return
         for _, old, new in sorted(self._scored()):
             if old in self.olds and new in self.news:
                 self.pair(old, new)
 
     def _scored(self) -> Iterator[tuple[float, int, int]]:
         """The plausible pairs, each with its score negated so that the best sorts first."""
-        from rapidfuzz.distance import Indel
-
         renamed, renumbered = self._renamed_files(), self._renumbered_files()
         old_words = {index: _telling_words(old) for index, old in self.olds.items()}
         new_words = {index: _telling_words(new) for index, new in self.news.items()}
@@ -133,8 +119,6 @@ class _Pairing:
         """Where a label has passed from one requirement to another, labels prove nothing."""
         pairs = ((self.before[old], self.after[new]) for new, old in self.origins.items())
         relabelled = [(old, new) for old, new in pairs if old.id != new.id]
-        if not relabelled:
-            return set()
         held, kept = ({(each.spec, each.id) for each in side} for side in (self.before, self.after))
         return {
             new.spec for old, new in relabelled if (new.spec, new.id) in held or (old.spec, old.id) in kept

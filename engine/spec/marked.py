@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 from ..core.spec import Example
 from .blocks import Block
@@ -38,8 +38,7 @@ def read_marked(
     `is_living` is for a spec under openspec/specs/, where no heading takes a named requirement out of force.
     """
     titles = [section.title for section in document.walk()]
-    any_number_is_kiros = is_kiro and not any(map(_NUMBERED.match, titles))
-    reader = _Reader(lines, any_number_is_kiros=any_number_is_kiros, is_living=is_living)
+    reader = _Reader(lines, is_living, is_kiro and not any(map(_NUMBERED.match, titles)))
     found = definitions(list(reader.section(document, "other")))
     forms = {each.form for each in found}
     if "openspec" in forms or any(map(_DELTA.match, titles)):
@@ -53,25 +52,22 @@ def read_marked(
     return name, [each.draft for each in found]
 
 
+@dataclass
 class _Reader:
-    def __init__(self, lines: Sequence[str], *, any_number_is_kiros: bool, is_living: bool) -> None:
-        self.is_living = is_living
-        self.lines = lines
-        self.any_number_is_kiros = any_number_is_kiros
+    lines: Sequence[str]
+    is_living: bool
+    any_number_is_kiros: bool
+    """No heading says "Requirement 1" in a known language, so any numbered heading is taken to."""
 
     def section(self, section: Section, outer: Role, delta: str = "") -> Iterator[Candidate]:
         if not self.is_living and (operation := _DELTA.match(section.title)):
             delta = operation[1].lower()
         if delta in ("removed", "renamed"):
             return
-        if (
-            section.heading
-            and (outer != "aside" or (self.is_living and _NAMED.fullmatch(section.title)))
-            and (found := self._headed(section, section.heading, outer, delta))
-        ):
+        may_define = outer != "aside" or (self.is_living and _NAMED.fullmatch(section.title))
+        if may_define and (found := self._headed(section, outer, delta)):
             yield from found
-            return
-        if section.role != "aside":
+        elif section.role != "aside":
             # "Notes" or "Tasks" among the requirements may be the product's own subject.
             role = "other" if (outer, section.role) == ("requirements", "context") else section.role
             yield from self._blocks(section.blocks, role)
@@ -81,43 +77,39 @@ class _Reader:
             for subsection in section.subsections:
                 yield from self.section(subsection, "aside")
 
-    def _headed(self, section: Section, heading: Block, outer: Role, delta: str) -> list[Candidate]:
+    def _headed(self, section: Section, outer: Role, delta: str) -> list[Candidate]:
         """What the section defines, if its heading is a requirement's."""
+        heading = section.heading
         if heading.level > 1 and (named := _NAMED.fullmatch(section.title)):
-            return [Candidate(self._named(section, heading, named[1], delta), "openspec", "requirements")]
+            return [Candidate(self._named(section, named[1], delta), "openspec", "requirements")]
         numbered = _NUMBERED.match(section.title)
         if numbered and any(_NUMBERED.match(inner.title) for inner in section.subsections):
             return []
         group = numbered or (self.any_number_is_kiros and _NUMBERED_IN_ANY_LANGUAGE.match(section.title))
-        is_innermost = numbered or not any(
-            _NUMBERED_IN_ANY_LANGUAGE.match(s.title) for s in section.subsections
-        )
-        if group and heading.level > 1 and is_innermost and (criteria := read_criteria(section, group["id"])):
+        holds_groups = any(_NUMBERED_IN_ANY_LANGUAGE.match(inner.title) for inner in section.subsections)
+        is_innermost = heading.level > 1 and (numbered or not holds_groups)
+        if group and is_innermost and (criteria := read_criteria(section, group["id"])):
             return [Candidate(draft, "kiro", "requirements") for draft in criteria]
         if numbered:
-            return self._labelled_heading(
-                section, heading, Label(numbered["id"], numbered["title"]), "requirements"
-            )
+            return self._labelled_heading(section, Label(numbered["id"], numbered["title"]), "requirements")
         label = read_label(re.sub(r"^[\d.]+\s+", "", heading.text))
         if not label or label.is_subject or names_something_else(label.id):
             return []
         if is_requirement_id(label.id) or (heading.level > 1 and (label.is_set_off or "-" in label.id)):
-            return self._labelled_heading(section, heading, label, outer)
+            return self._labelled_heading(section, label, outer)
         return []
 
-    def _named(self, section: Section, heading: Block, name: str, delta: str) -> Draft:
+    def _named(self, section: Section, name: str, delta: str) -> Draft:
         label = read_label(name)
         if label and is_requirement_id(label.id):
-            draft = self._whole(section, heading, label.id, label.rest)
+            draft = self._whole(section, label.id, label.rest)
         else:
-            draft = self._whole(section, heading, slug(name, NAME_WORDS), name)
+            draft = self._whole(section, slug(name, NAME_WORDS), name)
             draft.title_is_label = True
         draft.delta = delta if delta in ("added", "modified") else None
         return draft
 
-    def _labelled_heading(
-        self, section: Section, heading: Block, label: Label, outer: Role
-    ) -> list[Candidate]:
+    def _labelled_heading(self, section: Section, label: Label, outer: Role) -> list[Candidate]:
         inside = list(self._blocks(section.blocks, "requirements"))
         inside += [each for inner in section.subsections for each in self.section(inner, "requirements")]
         parts = [each for each in inside if _stands_alone(each, label.id)]
@@ -126,20 +118,20 @@ class _Reader:
             if not any(OBLIGATION.search(block.text) for block in above):
                 return parts  # the heading only groups them
             section = replace(section, blocks=above, subsections=[])
-        draft = self._whole(section, heading, label.id, plain(f"{label.title} {label.rest}"))
+        draft = self._whole(section, label.id, plain(f"{label.title} {label.rest}"))
         _take_label(draft, label)
         form = "heading" if label.is_set_off or not label.rest or outer == "requirements" else "bare"
         return [Candidate(draft, form, outer), *parts] if draft.text else parts
 
-    def _whole(self, section: Section, heading: Block, label: str, title: str) -> Draft:
-        """A heading and all that is under it."""
-        draft = Draft(heading.line, heading.end_line, id=label, id_kind="label", title=title)
+    def _whole(self, section: Section, label: str, title: str) -> Draft:
+        """Makes one requirement of a heading and all that is under it."""
+        draft = Draft(section.heading.line, section.heading.end_line, id=label, id_kind="label", title=title)
         first = next((each for each in section.blocks if each.kind != "paragraph" or plain(each.text)), None)
         if not title and first and first.kind == "quote":
             return draft.add([first])  # the prose after a quoted rule is commentary
         draft.add(section.blocks)
         for subsection in section.subsections:
-            blocks = [subsection.heading, *subsection.body()] if subsection.heading else []
+            blocks = [subsection.heading, *subsection.body()]
             if scenario := _SCENARIO.match(subsection.title):
                 line, end_line = blocks[0].line, blocks[-1].end_line
                 text, name = "\n".join(self.lines[line - 1 : end_line]), subsection.title[scenario.end() :]
@@ -170,17 +162,12 @@ class _Reader:
         self, block: Block, label: Label, following: list[Block], role: Role
     ) -> Iterator[Candidate]:
         own, parts = [], []
-        for each in [*block.children[1:], *following]:
-            inner = _label_of(each)
-            is_part = (
-                inner
-                and not inner.is_subject
-                and (_is_part(inner.id, label.id) or names_something_else(label.id))
-            )
-            (parts if is_part else own).append(each)
-        draft = Draft(
-            block.line, (block.children or [block])[0].end_line, plain(label.rest), title=label.title
-        )
+        for child in [*block.children[1:], *following]:
+            inner = _label_of(child)
+            is_part = inner and (_is_part(inner.id, label.id) or names_something_else(label.id))
+            (parts if inner and is_part and not inner.is_subject else own).append(child)
+        first = (block.children or [block])[0]
+        draft = Draft(block.line, first.end_line, plain(label.rest), title=label.title)
         _take_label(draft.add(own), label)
         if draft.text or draft.examples:
             form = "subject" if label.is_subject else "label" if label.is_set_off else "bare"
@@ -202,7 +189,7 @@ def _label_of(block: Block) -> Label | None:
 
 
 def _is_part(inner: str, outer: str) -> bool:
-    """As FR-1.2 and FR-1a are of FR-1."""
+    """Whether `inner` is a part of `outer`, as FR-1.2 and FR-1a are of FR-1."""
     same_number = re.findall(r"\d+", inner)[:1] == re.findall(r"\d+", outer)[:1]
     return inner != outer and prefix(inner) == prefix(outer) and same_number
 

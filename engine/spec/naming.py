@@ -1,13 +1,11 @@
 """Ids restart in every spec: which specs do the words beside a citation name?"""
 
 import re
-from functools import lru_cache
 
 _GENERIC_NAMES = frozenset({"spec", "specs", "specification", "requirements", "readme", "index"})
 _SERIAL = re.compile(r"(?<![^/])\d+-")
 
 
-@lru_cache(maxsize=1 << 12)
 def stem_of(spec: str) -> str:
     """specs/cart for specs/cart/spec.md, specs/cart.md and specs/cart.spec.md."""
     folder, _, name = spec.rpartition("/")
@@ -15,7 +13,6 @@ def stem_of(spec: str) -> str:
     return folder if folder and name.lower() in _GENERIC_NAMES else f"{folder}/{name}".lstrip("/")
 
 
-@lru_cache(maxsize=1 << 12)
 def named_by(hints: tuple[str, ...], specs: frozenset[str]) -> frozenset[str]:
     """Folders such as 008-leader get renumbered, so a name that fits none is tried without its number."""
     found: set[str] = set()

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from functools import lru_cache
 from typing import Literal
 
 from .blocks import Block
@@ -17,6 +16,7 @@ REQUIREMENT_WORD = (
     r"|wymagani[ae]|požadav\w+|gereksinim\w*|persyaratan|yêu cầu|требовани[ея]|вимог[аи]"
     r"|要件|要求事項|要求|需求|요구 ?사항"
 )
+METADATA_WORD = r"status|version|authors?|date|owner|created|(?:last )?updated"
 _REQUIREMENTS = re.compile(
     rf"{REQUIREMENT_WORD}|\b(?:rules|acceptance|behaviou?rs?|capabilities|invariants|reglas|regras|règles|regeln"
     r"|regole|правила|aceptaci[oó]n|aceitação|acceptation|akzeptanz\w+)\b|受け?入れ?|验收|規則|规则|규칙"
@@ -52,7 +52,8 @@ _NUMBERED_TITLE = re.compile(r"(\d{1,2}(?:\.\d{1,2})*)\.?\s+\S")
 
 @dataclass(slots=True, eq=False)
 class Section:
-    heading: Block | None
+    heading: Block
+    """The whole document has an empty heading of level 0."""
     title: str
     role: Role
     """Its own heading's, else its parent's."""
@@ -71,35 +72,31 @@ class Section:
 
     def body(self) -> list[Block]:
         """Every block below the heading, lower headings included."""
-        blocks = list(self.blocks)
-        for subsection in self.subsections:
-            blocks += [subsection.heading, *subsection.body()] if subsection.heading else []
-        return blocks
+        return self.blocks + [block for inner in self.subsections for block in (inner.heading, *inner.body())]
 
 
 def outline(blocks: list[Block]) -> Section:
-    root = Section(None, "", "other")
+    root = Section(Block("heading", 1, 0), "", "other")
     if not any(block.kind == "heading" for block in blocks):
         blocks = [_as_title(block) or block for block in blocks]
-    open_sections = [(0, root)]
+    open_sections = [root]
     for block in blocks:
         if block.kind != "heading":
-            open_sections[-1][1].blocks.append(block)
+            open_sections[-1].blocks.append(block)
             continue
-        while open_sections[-1][0] >= block.level:
+        while open_sections[-1].heading.level >= block.level:
             open_sections.pop()
-        parent = open_sections[-1][1]
+        parent = open_sections[-1]
         title = plain(block.text)
         role = role_of(title)
         if block.level == 1 and parent is root and not root.subsections:
             role = "other"  # the document's title
         section = Section(block, title, parent.role if role == "other" or parent.role == "aside" else role)
         parent.subsections.append(section)
-        open_sections.append((block.level, section))
+        open_sections.append(section)
     return root
 
 
-@lru_cache(4096)
 def role_of(title: str) -> Role:
     name = _DECORATION.sub("", title[:200].casefold())
     first = name if _REQUIREMENTS.search(name) else _JOINER.split(name)[0]

@@ -8,8 +8,9 @@ from typing import NamedTuple
 from ..base.errors import InputError
 from ..base.text import decode_file
 from ..core.spec import Requirement, Spec, SpecSettings
-from .blocks import read_blocks
-from .drafts import Draft, descendants, example_of
+from .blocks import descendants, read_blocks
+from .drafts import Draft, example_of
+from .features import read_feature
 from .front_matter import read_front_matter
 from .labels import is_requirement_id
 from .marked import read_marked
@@ -44,60 +45,60 @@ class _Reading(NamedTuple):
 
 
 def parse_spec(path: str, data: bytes, settings: SpecSettings | None = None) -> Spec:
-    """Pure. `path` starts at the project's root; the front matter overrides `settings`, key by key.
+    """Reads one spec. `path` starts at the project's root; the front matter overrides `settings`, key by key.
 
     Pass all the specs of a revision through `combine` afterwards.
     """
-    text, lines = _read_lines(path, data)
-    reading = _read(path, text, lines)
-    drafts = reading.drafts
+    text = decode_file(path, data, MAX_SPEC_BYTES)
+    lines = _checked_lines(path, text)
+    format_name, title, drafts, document, own_settings, skipped = _read(path, text, lines)
     if len(drafts) > MAX_REQUIREMENTS:
         raise InputError(f"{path}: more than the limit of {MAX_REQUIREMENTS:,} requirements; split the spec")
 
-    settings = merged(settings, reading.settings)
+    settings = merged(settings, own_settings)
     drafts.sort(key=lambda draft: draft.line)
     _refuse_duplicates(path, drafts)
     _give_slugs(drafts)
-    context = _context(lines, reading.front_matter_lines, drafts)
-    claimed = {line for draft in drafts for line in range(draft.line, draft.end_line + 1)}
-    surrounding = _add_surroundings(reading.document, drafts, lines, claimed)
+    context = _context(lines, skipped, drafts)
+    claimed = {line for draft in drafts for line in draft.lines}
+    surrounding = _add_surroundings(document, drafts, lines, claimed)
     shared = ["" if number in surrounding else line for number, line in enumerate(lines, 1)]
-    loose_code = [
-        b for b in descendants(reading.document.body()) if b.kind == "code" and b.line not in claimed
-    ]
+    loose_code = [b for b in descendants(document.body()) if b.kind == "code" and b.line not in claimed]
     return Spec(
         path=path,
-        format=reading.format,
-        title=reading.title or posixpath.splitext(posixpath.basename(path))[0],
+        format=format_name,
+        title=title or posixpath.splitext(posixpath.basename(path))[0],
         text=text,
         context=context,
         context_fingerprint=fingerprint(plain(context)),
-        shared_text=plain(_context(shared, reading.front_matter_lines, drafts))
-        if reading.document.body()
-        else "",
+        shared_text=plain(_context(shared, skipped, drafts)) if document.body() else "",
         context_examples=[example for example in map(example_of, loose_code) if example.kind == "doctest"],
-        interface=_interface(reading.document),
+        interface=_interface(document),
         settings=settings,
         requirements=[_requirement(path, draft, lines, settings) for draft in drafts],
         test_links=_links(path, context, "test"),
     )
 
 
-def _read_lines(path: str, data: bytes) -> tuple[str, list[str]]:
-    """The text and its lines, if they are within the limits."""
-    text = decode_file(path, data, MAX_SPEC_BYTES)
+def _checked_lines(path: str, text: str) -> list[str]:
+    """Splits the text into lines. Refuses what is over a limit or has a merge conflict."""
     if max(text.count("\n"), text.count(". "), text.count("。")) > MAX_LINES:
         raise InputError(f"{path}: more than the limit of {MAX_LINES:,} lines or sentences; split the spec")
     lines = text.split("\n")
-    if "<<<<<<< " in text or max(map(len, lines)) > MAX_LINE_LENGTH:
-        _refuse_unreadable_lines(path, lines)
-    return text, lines
+    is_fenced = False
+    for number, line in enumerate(lines, 1):
+        if len(line) > MAX_LINE_LENGTH:
+            raise InputError(f"{path}:{number}: longer than the limit of {MAX_LINE_LENGTH:,} characters")
+        is_fenced ^= line.startswith("```")
+        if line.startswith("<<<<<<< ") and not is_fenced:
+            raise InputError(f"{path}:{number}: an unresolved merge conflict")
+    return lines
 
 
 def _add_surroundings(
     document: Section, drafts: list[Draft], lines: list[str], claimed: set[int]
 ) -> set[int]:
-    """Returns the lines outside the requirements that count only for those that they bear on."""
+    """Gives each draft its headings, lead-ins and referents. Returns the lines on which those stand."""
     used = add_headings_and_lead_ins(document, drafts)
     defined = list(referents_in(document, claimed | used))
     labelled = [
@@ -110,22 +111,16 @@ def _add_surroundings(
     for draft in drafts:
         source = "\n".join(lines[draft.line - 1 : draft.end_line])
         said = [draft.text, *draft.surroundings, *(each.text for each in draft.examples)]
-        for referent in referents.named_in(" ".join(said), source):
+        for referent in referents.named_in(said, source):
             if referent.names != [draft.id]:
                 draft.surroundings.append(referent.text)
                 used.update(referent.lines)
     return used
 
 
-def _is_kiros(path: str) -> bool:
-    return ".kiro/" in path or path.endswith("requirements.md")
-
-
 def _read(path: str, text: str, lines: list[str]) -> _Reading:
     suffix = posixpath.splitext(path)[1].lower()
     if suffix == ".feature":
-        from .features import read_feature
-
         return _Reading("gherkin", *read_feature(path, text))
     if suffix in (".csv", ".tsv"):
         return _Reading("table", "", read_csv(path, text))
@@ -135,10 +130,9 @@ def _read(path: str, text: str, lines: list[str]) -> _Reading:
     if blocks and blocks[-1].is_unclosed and _STRUCTURE.search(blocks[-1].text):
         raise InputError(f"{path}:{blocks[-1].line}: this code block is never closed, and hides what follows")
     document = outline(blocks)
-    is_tessl = "[@" in text and bool(TOOL_LINK.search(text))
-    name, drafts = read_marked(
-        document, lines, is_kiro=_is_kiros(path), is_living="/openspec/specs/" in f"/{path}"
-    )
+    is_tessl = bool(TOOL_LINK.search(text))
+    is_kiro = ".kiro/" in path or path.endswith("requirements.md")
+    name, drafts = read_marked(document, lines, is_kiro=is_kiro, is_living="/openspec/specs/" in f"/{path}")
     if name != "openspec" and not any(_is_surely_an_id(draft.id) for draft in drafts):
         # A few labels such as L1 and L2 among many rules are names of things.
         other_name, others = read_unmarked(document, lines, is_tessl=is_tessl)
@@ -154,16 +148,6 @@ def _is_surely_an_id(label: str) -> bool:
     return label[:1].isdigit() or "-" in label or is_requirement_id(label)
 
 
-def _refuse_unreadable_lines(path: str, lines: list[str]) -> None:
-    is_fenced = False
-    for number, line in enumerate(lines, 1):
-        if len(line) > MAX_LINE_LENGTH:
-            raise InputError(f"{path}:{number}: longer than the limit of {MAX_LINE_LENGTH:,} characters")
-        is_fenced ^= line.startswith("```")
-        if line.startswith("<<<<<<< ") and not is_fenced:
-            raise InputError(f"{path}:{number}: an unresolved merge conflict")
-
-
 def _requirement(path: str, draft: Draft, lines: list[str], settings: SpecSettings) -> Requirement:
     written = lines[draft.line - 1 : draft.end_line]
     if draft.excerpt:
@@ -172,9 +156,7 @@ def _requirement(path: str, draft: Draft, lines: list[str], settings: SpecSettin
     own = settings.requirements.get(draft.id)
     is_proposed = draft.delta is not None or bool(_OPEN_CHANGE.search(path))
     usual = "planned" if is_proposed and "status" not in settings.model_fields_set else settings.status
-    questions = [
-        " ".join(question.split()) or "needs clarification" for question in _CLARIFICATION.findall(source)
-    ]
+    questions = [" ".join(asked.split()) or "needs clarification" for asked in _CLARIFICATION.findall(source)]
     wording = draft.fingerprint()
     return Requirement(
         spec=path,
@@ -243,10 +225,8 @@ def _interface(document: Section) -> str | None:
 
 
 def _links(path: str, text: str, *kinds: str) -> list[str]:
-    links = TOOL_LINK.findall(text) if "[@" in text else []
-    return list(
-        dict.fromkeys(_from_root(path, inline or bare) for kind, inline, bare in links if kind in kinds)
-    )
+    links = [inline or bare for kind, inline, bare in TOOL_LINK.findall(text) if kind in kinds]
+    return list(dict.fromkeys(_from_root(path, link) for link in links))
 
 
 def _with_tessl_targets(path: str, text: str, settings: SpecSettings | None) -> SpecSettings | None:

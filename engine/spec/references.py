@@ -2,14 +2,12 @@
 
 import re
 from collections.abc import Collection, Iterable, Iterator, Set
-from functools import lru_cache
 from typing import NamedTuple
 
-from .blocks import Block, table_rows
-from .drafts import descendants
-from .outline import Section, role_of
-from .sentences import sentence_spans
-from .wording import CACHED_TEXTS, plain, words
+from .blocks import Block, descendants, table_rows
+from .outline import METADATA_WORD, Section, role_of
+from .sentences import sentences_in
+from .wording import plain, words
 
 NAME_WORDS = 6  # the longest name of a term
 
@@ -26,9 +24,8 @@ _DEFINING_SENTENCE = re.compile(
 _NUMBERED_PART = re.compile(r"(?i)\b(?:table|appendix|annex|figure|schedule) (?:\d+(?:\.\d+)*|[a-z])\b")
 _ANCHOR = re.compile(r"\]\([^()#]*#([^()]+)\)")
 _NAMES_NOTHING = {"name", "description", "type", "value", "note", "id", "meaning", "definition", "example"}
-_METADATA = re.compile(
-    r"(?i)status|version|authors?|date|owner|created|(?:last )?updated|input|feature branch"
-)
+_METADATA = re.compile(rf"(?i){METADATA_WORD}|input|feature branch")
+_ENDING = re.compile(r"(?<=...)(?:ies|y|es|e|(?<!s)s)$")
 _ANY_TABLE = "table"
 
 
@@ -48,14 +45,13 @@ class Referents:
         for referent in referents:
             for name in set(map(_stems, referent.names)) - too_general:
                 self._by_name.setdefault(name, []).append(referent)
-        self._first_words = {name[0] for name in self._by_name}
 
-    def named_in(self, text: str, source: str = "") -> list[Referent]:
-        """With those that the terms among them refer to in turn. `source` has the targets of links."""
+    def named_in(self, said: list[str], source: str) -> list[Referent]:
+        """Finds what `said` names or its Markdown `source` links to, and what those terms name in turn."""
         found: dict[str, Referent] = {}
-        texts = [" ".join([text, *_ANCHOR.findall(source)])] if self._by_name else []
-        for each in texts:
-            for referent in self._mentioned(each):
+        texts = [" ".join([*said, *_ANCHOR.findall(source)])]
+        for searched in texts:
+            for referent in self._mentioned(searched):
                 if referent.text not in found:
                     found[referent.text] = referent
                     texts += [referent.text] * referent.is_term
@@ -63,12 +59,7 @@ class Referents:
 
     def _mentioned(self, text: str) -> list[Referent]:
         stems = _stems(text.replace("§", "section "))
-        names = {
-            stems[start : start + length]
-            for start, word in enumerate(stems)
-            if word in self._first_words
-            for length in range(1, NAME_WORDS + 1)
-        }
+        names = {stems[at : at + length] for at in range(len(stems)) for length in range(1, NAME_WORDS + 1)}
         any_table = _stems(_ANY_TABLE)
         found = [each for name in sorted(names - {any_table}) for each in self._by_name.get(name, ())]
         if any_table in names and not any(_ANY_TABLE in each.names for each in found):
@@ -82,14 +73,13 @@ def referents_in(document: Section, claimed: Set[int] = frozenset()) -> Iterator
         if section.role == "aside":
             continue
         body = section.body()
-        is_title = not section.heading or section.heading.level == 1
+        is_title = section.heading.level <= 1
         names = [] if is_title or role_of(section.title) != "other" else _names_of(section)
         if names and body and claimed.isdisjoint(lines := range(body[0].line - 1, body[-1].end_line + 1)):
             yield Referent(names, f"{section.title}: {_text(body)}", lines)
         caption = ""
         for block in descendants(section.blocks):
-            lines = range(block.line, block.end_line + 1)
-            if not claimed.isdisjoint(lines):
+            if not claimed.isdisjoint(block.lines):
                 caption = ""
             elif block.kind == "table":
                 yield from _of_table(block, [*names, caption, *_NUMBERED_PART.findall(caption)])
@@ -111,24 +101,22 @@ def _of_table(table: Block, names: list[str]) -> Iterator[Referent]:
     whole = [_ANY_TABLE, *names, *(_NUMBERED_PART.sub("", name) for name in names)]
     columns = [re.sub(r"\(.*\)", "", plain(cell)) for cell in header]
     is_glossary = any(words(each) in (["term"], ["definition"], ["meaning"]) for each in columns)
-    lines = range(table.line, table.end_line + 1)
-    yield Referent(whole if is_glossary else whole + columns, _text([table]), lines)
+    yield Referent(whole if is_glossary else whole + columns, _text([table]), table.lines)
     for line, cells in rows:
         if not plain(cells[0]).isdigit():
             yield Referent([plain(cells[0])], " | ".join(map(plain, cells)), range(line, line + 1), True)
 
 
 def _terms(block: Block, *, in_glossary: bool) -> Iterator[Referent]:
-    lines = range(block.line, block.end_line + 1)
     is_entry = in_glossary or block.kind == "item"
     if term := _TERM.match(block.lead) or (is_entry and _PLAIN_TERM.match(plain(block.lead))):
-        yield Referent(re.split(r"[/,()]", plain(term["name"])), _text([block]), lines, True)
+        yield Referent(re.split(r"[/,()]", plain(term["name"])), _text([block]), block.lines, True)
     elif block.kind == "paragraph" and (text := plain(block.text)):
-        sentences = [text[start:end] for start, end in sentence_spans(text)]
+        sentences = sentences_in(text)
         for sentence in sentences:
             if defined := _DEFINING_SENTENCE.match(sentence):
                 names = list(filter(None, defined.groups()))
-                yield Referent(names, sentence, lines if len(sentences) == 1 else range(0), True)
+                yield Referent(names, sentence, block.lines if len(sentences) == 1 else range(0), True)
 
 
 def _text(blocks: Collection[Block]) -> str:
@@ -141,10 +129,5 @@ def _text(blocks: Collection[Block]) -> str:
 
 
 def _stems(text: str) -> tuple[str, ...]:
-    """So that "gift cards" mentions Gift_Card."""
-    return tuple(map(_stem, words(text)))
-
-
-@lru_cache(CACHED_TEXTS)
-def _stem(word: str) -> str:
-    return re.sub(r"(?<=...)(?:ies|y|es|e|(?<!s)s)$", "", word)
+    """Takes plural endings off the words, so that "gift cards" mentions Gift_Card."""
+    return tuple(_ENDING.sub("", word) for word in words(text))

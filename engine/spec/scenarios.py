@@ -2,32 +2,33 @@
 
 import posixpath
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from typing import Any, NamedTuple
 
+from gherkin.errors import ParserError
+from gherkin.parser import Parser
+
+from ..base.records import short_hash
 from ..core.citations import Citation
-from ..languages.python.citations.syntax import short_hash
 from .citing import cited_in_text
+from .features import Node, Nodes, scenarios_in, tags_of
 
 
 class Scenario(NamedTuple):
     title: str
     line: int
     digest: str
-    """Of its steps and examples, its background's included."""
+    """A hash of its steps and examples, its background's included."""
     citations: tuple[Citation, ...]
 
 
 def read_scenarios(text: str) -> tuple[Scenario, ...] | None:
-    """None if the file is not Gherkin."""
-    from gherkin.errors import ParserError
-    from gherkin.parser import Parser
-
+    """Returns None if the file is not Gherkin."""
     try:
-        feature = Parser().parse(text).get("feature")
+        feature: Any = Parser().parse(text).get("feature")
     except ParserError:
         return None
-    return tuple(_scenarios(feature, [], [])) if feature else ()
+    return tuple(_scenario(*found) for found in scenarios_in(feature)) if feature else ()
 
 
 def features_at(written: str, test_path: str, features: Iterable[str]) -> list[str]:
@@ -54,25 +55,21 @@ def function_name(title: str, taken: Iterable[str]) -> str:
     return name
 
 
-def _scenarios(group: Any, background: list[object], outer: list[Citation]) -> Iterator[Scenario]:
-    outer = [each._replace(distance=each.distance + 1) for each in (*_tags(group), *outer)]
-    for child in group["children"]:
-        if "background" in child:
-            background = [*background, _content(child["background"]["steps"])]
-        elif "rule" in child:
-            yield from _scenarios(child["rule"], background, outer)
-        else:
-            scenario = child["scenario"]
-            digest = short_hash(
-                repr([background, _content(scenario["steps"]), _content(scenario["examples"])])
-            )
-            yield Scenario(scenario["name"], scenario["location"]["line"], digest, (*_tags(scenario), *outer))
+def _scenario(scenario: Node, groups: Nodes, backgrounds: Nodes) -> Scenario:
+    before = [_content(background["steps"]) for background in backgrounds]
+    digest = short_hash(repr([before, _content(scenario["steps"]), _content(scenario["examples"])]))
+    citations = tuple(
+        citation._replace(distance=distance)
+        for distance, node in enumerate([scenario, *reversed(groups)])
+        for citation in _cited_in(tags_of(node))
+    )
+    return Scenario(scenario["name"], scenario["location"]["line"], digest, citations)
 
 
-def _tags(node: Any) -> list[Citation]:
-    tags = [re.sub(r"^(?i:req|requirement)[:=(-]", "requirement ", tag["name"][1:]) for tag in node["tags"]]
-    whole = [Citation(tag["name"][1:], "loose") for tag in node["tags"]]
-    return [each for tag in tags for each in cited_in_text(tag)] + whole
+def _cited_in(tags: list[str]) -> list[Citation]:
+    texts = [re.sub(r"^(?i:req|requirement)[:=(-]", "requirement ", tag) for tag in tags]
+    whole = [Citation(tag, "loose") for tag in tags]
+    return [citation for text in texts for citation in cited_in_text(text)] + whole
 
 
 def _content(node: Any) -> object:

@@ -16,6 +16,10 @@ _GERMAN_ORDINAL = re.compile(r"(?i)\b(?:de[rmns]|das|[ai]m|vom|zum|jede[nmrs]?)\
 _ENCLOSED = re.compile(r"\([^()]*\)|（[^（）]*）|「[^「」]*」|\[[^\[\]]*\]|\"[^\"]*\"|“[^“”]*”")
 
 
+def sentences_in(text: str) -> list[str]:
+    return [text[start:end] for start, end in sentence_spans(text)]
+
+
 def sentence_spans(text: str) -> list[tuple[int, int]]:
     """The start and end of each sentence of a paragraph."""
     masked = CODE_SPAN.sub(lambda span: "X" * len(span[0]), text)
@@ -51,7 +55,6 @@ def _continues(text: str, end: re.Match[str]) -> bool:
         return True
     if following.islower():
         # A sentence may begin with a name in code, such as parse() or max_size.
-        return not re.match(r"\w+(?:\(|_|\.\w)", text[end.end() : end.end() + 40]) or bool(
-            _ABBREVIATION.search(before)
-        )
+        is_code = re.match(r"\w+(?:\(|_|\.\w)", text[end.end() : end.end() + 40])
+        return not is_code or bool(_ABBREVIATION.search(before))
     return bool(_ABBREVIATION.search(before) or (following.isdigit() and _BEFORE_A_NUMBER.search(before)))

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from itertools import takewhile
 from typing import Literal
 
-from .blocks import Block
-from .drafts import Draft, descendants, draft_of, examples_after
-from .outline import Section, role_of
+from .blocks import Block, descendants
+from .drafts import Draft, draft_of, examples_after
+from .outline import METADATA_WORD, Section, role_of
 from .sentences import sentence_spans
 from .tables import read_markdown_table
 from .wording import CODE_SPAN, plain, words
@@ -23,10 +23,7 @@ _GOVERNS_ITS_LIST = re.compile(
 )
 _MODAL_OPENING = re.compile(r"(?i)\b(?:must|shall|should|will)(?: not| never)?:$")
 _CLAUSE_NUMBER = re.compile(r"[*_]*(\d{1,3}(?:\.\d{1,3})+)\.?[*_]*\s+(?![a-z])")
-_METADATA = re.compile(
-    r"(?i)(?:status|version|authors?|date|owner|created|(?:last )?updated|see(?: also)?) ?:"
-    r"(?: \S+){0,8}(?<!\.)$"
-)
+_METADATA = re.compile(rf"(?i)(?:{METADATA_WORD}|see(?: also)?) ?:(?: \S+){{0,8}}(?<!\.)$")
 _FINISHED = re.compile(r"[.!?。！？।؟][\"'”’»)\]]*$")
 
 

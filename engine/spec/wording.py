@@ -5,10 +5,8 @@ import html
 import re
 import unicodedata
 from collections.abc import Iterable
-from functools import lru_cache
 
 FINGERPRINT_DIGITS = 16
-CACHED_TEXTS = 50_000  # history reads the same wording in one revision after another
 
 UNSPACED = "\u0e00-\u0e7f\u3001-\u30ff\u3400-\u9fff\uff00-\uffef"  # scripts with no spaces between words
 CODE_SPAN = re.compile(r"(?<![`\\])(`{1,4})(?!`)(.+?)(?<!`)\1(?!`)", re.DOTALL)
@@ -55,32 +53,28 @@ _DUNDERS = {
 _WORD = re.compile(rf"[{UNSPACED}]|[^\s\x00-/:-@\[-`{{-\x7f\u2010-\u206f{UNSPACED}]+")
 
 
-@lru_cache(CACHED_TEXTS)
 def plain(markdown: str) -> str:
-    """On one line, without emphasis, link targets or comments. Code spans stay as they are."""
+    """Returns the text on one line, without emphasis, link targets or comments. Code spans are kept."""
     held: list[str] = []
 
     def hold(literal: str) -> str:
         held.append(literal)
         return f"\0{len(held) - 1}\0"
 
-    text = TOOL_LINK.sub("", markdown) if "[@" in markdown else markdown
+    text = TOOL_LINK.sub("", markdown)
     text = CODE_SPAN.sub(lambda span: hold(re.sub(r"[ \t]*\n[ \t]*", " ", span[0])), text)
     text = _ESCAPE.sub(lambda escape: hold(escape[1]), text)
     text = " ".join(_BREAK_IN_A_WORD.sub("", text).replace("\\\n", "\n").split())
-    if "<" in text:
-        text = _TAG_PAIR.sub(r"\2", _ANCHOR.sub(" ", _COMMENT.sub("", text)))
-    if "](" in text:
-        text = _LINK.sub(r"\1", _IMAGE.sub("", text))
-    if "*" in text or "_" in text:
-        for emphasis in (*_EMPHASES, _EMPHASES[1]):
-            text = emphasis.sub(r"\1", text)
+    text = _TAG_PAIR.sub(r"\2", _ANCHOR.sub(" ", _COMMENT.sub("", text)))
+    text = _LINK.sub(r"\1", _IMAGE.sub("", text))
+    for emphasis in (*_EMPHASES, _EMPHASES[1]):
+        text = emphasis.sub(r"\1", text)
     text = _ENTITY.sub(lambda entity: html.unescape(entity[0]), text)
     return _HELD.sub(lambda mark: held[int(mark[1])], " ".join(text.split()))
 
 
 def words(text: str) -> list[str]:
-    """In lower case. Where a script has no spaces, each character counts as one."""
+    """Splits the text into lower-case words. Where a script has no spaces, each character counts as one."""
     return _WORD.findall(text.casefold())
 
 
@@ -96,11 +90,11 @@ def slug(text: str, length: int) -> str:
 
 def straighten(text: str) -> str:
     """Undoes what a word processor does to quotes, dashes and spaces."""
-    return text if text.isascii() else text.translate(_TYPOGRAPHY)
+    return text.translate(_TYPOGRAPHY)
 
 
 def fingerprint(wording: str, examples: Iterable[str] = ()) -> str:
-    """Of plain wording and, in any order, examples in which only blank lines count for nothing."""
+    """Hashes plain wording with its examples. The examples' order and blank lines do not count."""
     parts = [_canonical(wording), *sorted(map(_canonical_example, examples))]
     return hashlib.sha256("\0".join(parts).encode()).hexdigest()[:FINGERPRINT_DIGITS]
 
@@ -111,7 +105,6 @@ def with_surroundings(wording_fingerprint: str, surroundings: Iterable[str]) -> 
     return fingerprint(wording_fingerprint, parts) if parts else wording_fingerprint
 
 
-@lru_cache(CACHED_TEXTS)
 def _canonical(text: str) -> str:
     text = _LITERAL_OR_KEYWORD.sub(_without_emphasis, straighten(text)).replace("`", "")
     return _SPACE_FROM_WRAPPING.sub("", text).removesuffix(".").removesuffix("。")
