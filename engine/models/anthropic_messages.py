@@ -2,15 +2,17 @@
 
 import json
 from collections import defaultdict
+from collections.abc import Iterable
 from itertools import groupby
 from typing import Any
 
 import anthropic
+from anthropic.resources import Messages
 
-from ..core.calls import Ending, Message, Tokens, ToolCall
+from ..core.calls import Answer, Ending, Message, Tokens, ToolCall
 from .backend import Request
 from .choice import Choice
-from .http_model import HttpModel, Received
+from .http_model import HttpModel
 
 # Any other reason leaves a text that validation judges.
 _ENDINGS: dict[str, Ending] = {
@@ -28,10 +30,8 @@ class AnthropicMessages(HttpModel):
     sdk_error = anthropic.APIError
 
     def __init__(self, choice: Choice) -> None:
-        super().__init__(choice)
-        self._client = anthropic.Anthropic(**self.client_options())
-        self.withhold_vendors_headers(self._client)
-        self._messages = self._client.messages
+        super().__init__(choice, anthropic.Anthropic)
+        self._messages: Messages = self.client.messages
 
     def optional_parameters(self, request: Request) -> dict[str, Any]:
         if request.reply is None:
@@ -39,7 +39,7 @@ class AnthropicMessages(HttpModel):
         schema = anthropic.transform_schema(request.reply)
         return {"output_config": {"format": {"type": "json_schema", "schema": schema}}}
 
-    def stream(self, request: Request, messages: list[Message], optional: dict[str, Any]) -> Received:
+    def stream(self, request: Request, messages: list[Message], optional: dict[str, Any]) -> Answer:
         prompt = request.prompt
         system: Any = [{"type": "text", "text": prompt.system, **_CACHED}]
         tools: Any = [
@@ -56,30 +56,29 @@ class AnthropicMessages(HttpModel):
             stream=True,
             **self._with_effort(optional),
         )
-        received, blocks = Received(), _Blocks()
+        # The SDK's own accumulator raises on arguments that are not JSON, which the model should be told of.
+        blocks: dict[int, dict[str, Any]] = defaultdict(dict)
         counts: dict[str, int] = dict.fromkeys(_COUNTS, 0)
+        text, ending = "", None
         for event in self.events(stream):
             if event.type == "message_start":
                 _update(counts, event.message.usage)
             elif event.type == "content_block_start":
-                blocks.start(event.index, event.content_block.to_dict(warnings=False))
+                blocks[event.index] = event.content_block.to_dict(warnings=False)
             elif event.type == "content_block_delta":
-                blocks.extend(event.index, event.delta.to_dict(warnings=False))
-                received.text += event.delta.text if event.delta.type == "text_delta" else ""
+                block, delta = blocks[event.index], event.delta.to_dict(warnings=False)
+                for name in delta.keys() & {"text", "thinking", "signature", "partial_json"}:
+                    block[name] = f"{block.get(name) or ''}{delta[name]}"
+                text += event.delta.text if event.delta.type == "text_delta" else ""
             elif event.type == "message_delta":
                 _update(counts, event.usage)
-                received.ending = _ENDINGS.get(event.delta.stop_reason or "", "ok")
-                if received.ending == "refused" and (details := event.delta.stop_details):
-                    received.text = ": ".join(filter(None, [details.category, details.explanation]))
-        received.calls, received.verbatim = blocks.finish()
+                ending = _ENDINGS.get(event.delta.stop_reason or "", "ok")
+                if ending == "refused" and (details := event.delta.stop_details):
+                    text = ": ".join(filter(None, [details.category, details.explanation]))
+        calls, verbatim = _calls_and_content(blocks.values())
         fresh, output, read, written = counts.values()
-        received.tokens = Tokens(
-            input=fresh + read + written, output=output, cache_read=read, cache_write=written
-        )
-        return received
-
-    def close(self) -> None:
-        self._client.close()
+        tokens = Tokens(input=fresh + read + written, output=output, cache_read=read, cache_write=written)
+        return self.answer(ending, text, tokens, calls=calls, verbatim=verbatim)
 
     def _with_effort(self, parameters: dict[str, Any]) -> dict[str, Any]:
         if not (effort := self.choice.effort):
@@ -89,38 +88,19 @@ class AnthropicMessages(HttpModel):
         return parameters | {"output_config": parameters.get("output_config", {}) | {"effort": effort}}
 
 
-class _Blocks:
-    """Puts a reply's content together from the pieces of a stream."""
-
-    def __init__(self) -> None:
-        self._blocks: dict[int, dict[str, Any]] = defaultdict(dict)
-
-    def start(self, index: int, block: dict[str, Any]) -> None:
-        self._blocks[index] = block
-
-    def extend(self, index: int, delta: dict[str, Any]) -> None:
-        block = self._blocks[index]
-        for name in delta.keys() & {"text", "thinking", "signature", "partial_json"}:
-            block[name] = (block.get(name) or "") + delta[name]
-
-    def finish(self) -> tuple[list[ToolCall], list[dict[str, Any]]]:
-        calls, content = [], []
-        for block in self._blocks.values():
-            if block.get("type") == "tool_use":
-                arguments = block.pop("partial_json", "") or json.dumps(block.get("input") or {})
-                calls.append(
-                    ToolCall(id=block.get("id", ""), name=block.get("name", ""), arguments=arguments)
-                )
-                content.append(_tool_use(calls[-1]))
-            elif block.get("type") in ("thinking", "redacted_thinking"):
-                content.append(block)
-            elif block.get("text", "").strip():
-                content.append({"type": "text", "text": block["text"]})
-        return calls, content
-
-
-def _tool_use(call: ToolCall) -> dict[str, Any]:
-    return {"type": "tool_use", "id": call.id, "name": call.name, "input": call.as_object}
+def _calls_and_content(blocks: Iterable[dict[str, Any]]) -> tuple[list[ToolCall], list[dict[str, Any]]]:
+    calls, content = [], []
+    for block in blocks:
+        if block.get("type") == "tool_use":
+            arguments = block.get("partial_json") or json.dumps(block.get("input") or {})
+            call = ToolCall(id=block.get("id", ""), name=block.get("name", ""), arguments=arguments)
+            calls.append(call)
+            content.append({"type": "tool_use", "id": call.id, "name": call.name, "input": call.as_object})
+        elif block.get("type") in ("thinking", "redacted_thinking"):
+            content.append(block)
+        elif block.get("text", "").strip():
+            content.append({"type": "text", "text": block["text"]})
+    return calls, content
 
 
 def _turns(messages: list[Message]) -> Any:

@@ -4,12 +4,14 @@ import json
 import os
 import re
 from dataclasses import dataclass, replace
-from typing import Protocol
+from typing import Protocol, TypeVar
 
 from pydantic import BaseModel
 
 from ..core.calls import Answer, Message, Prompt, Tokens
 from .schema import outline
+
+R = TypeVar("R", bound=BaseModel)
 
 TYPICAL_BYTES_PER_TOKEN = 4
 DENSE_BYTES_PER_TOKEN = 2  # code and text outside ASCII; used where too low a guess would break the cap
@@ -43,11 +45,9 @@ class Request:
         return Tokens(input=sent, cache_write=sent, output=self.prompt.max_tokens)
 
     def guess_tokens(self, reply: str) -> Tokens:
-        """For models that report no usage, so that the token cap binds them too."""
-        return Tokens(
-            input=self._size() // TYPICAL_BYTES_PER_TOKEN,
-            output=len(reply.encode()) // TYPICAL_BYTES_PER_TOKEN,
-        )
+        """Estimates the usage of a model that reports none, so that the token cap binds it too."""
+        sent, received = self._size(), len(reply.encode())
+        return Tokens(input=sent // TYPICAL_BYTES_PER_TOKEN, output=received // TYPICAL_BYTES_PER_TOKEN)
 
     def _size(self) -> int:
         texts = [self.prompt.system, *(tool.model_dump_json() for tool in self.prompt.tools)]
@@ -78,9 +78,11 @@ class Unreachable(Transient):
     """No connection was made."""
 
 
-def encodable(text: str) -> str:
+def encodable(record: R) -> R:
     """Joins surrogate pairs that a stream split and replaces lone ones, which UTF-8 cannot hold."""
-    return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+    text = json.dumps(record.model_dump(), ensure_ascii=False)
+    text = text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+    return record.model_validate(json.loads(text))
 
 
 def quotable(text: str, *secrets: str) -> str:

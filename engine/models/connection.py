@@ -2,7 +2,8 @@
 
 import random
 import threading
-from concurrent.futures import FIRST_COMPLETED, Future, wait
+from concurrent.futures import FIRST_COMPLETED, Future, InvalidStateError, wait
+from contextlib import suppress
 from contextvars import copy_context
 
 from ..core.calls import Answer, ModelError
@@ -25,20 +26,17 @@ class Connection:
         self._choice = choice
         self._backend: Backend | None = None
         self._reached = False
-        self._failure: str | None = None
-        self._failed = threading.Event()
+        self._failure: Future[str] = Future()  # the first failure, which every thread then reports
         self._closed: Future[Answer] = Future()
-        self._lock = threading.Lock()
         self._fleet = shared_limits()
 
     def open(self) -> Backend:
         """Raises ModelError if the model lacks its key or has failed before."""
         with _OPENING:
-            if self._backend is None and self._failure is None:
-                self._backend = _open(self._choice)
-        if self._backend is None or self._failure is not None:
-            raise ModelError(self._failure)
-        return self._backend
+            if self._failure.done():
+                raise ModelError(self._failure.result())
+            self._backend = self._backend or _open(self._choice)
+            return self._backend
 
     def send(self, request: Request) -> Answer:
         attempt = 0
@@ -56,9 +54,8 @@ class Connection:
 
     def close(self) -> None:
         self._fail(STOPPED)
-        with self._lock:
-            if not self._closed.done():
-                self._closed.set_exception(ModelError(STOPPED))
+        with suppress(InvalidStateError):
+            self._closed.set_exception(ModelError(STOPPED))
         if self._backend is not None:
             self._backend.close()
 
@@ -92,13 +89,12 @@ class Connection:
             raise self._fail(f"{failure} (it asks for a wait of {asked:,.0f} seconds)") from None
         # Spread out, so that threads turned away together do not come back together.
         own = FIRST_WAIT_SECONDS * 2 ** (attempt - 1) * random.uniform(0.75, 1.25)
-        self._failed.wait(max(asked, own))
+        wait([self._failure], timeout=max(asked, own))
 
     def _fail(self, message: str) -> ModelError:
-        with self._lock:
-            self._failure = self._failure or message
-        self._failed.set()
-        return ModelError(self._failure)
+        with suppress(InvalidStateError):
+            self._failure.set_result(message)
+        return ModelError(self._failure.result())
 
 
 def _open(choice: Choice) -> Backend:

@@ -71,8 +71,8 @@ class Models:
         self._on_call = on_call
         self._lock = threading.Lock()
         self._turns: WeakValueDictionary[str, threading.Lock] = WeakValueDictionary()
-        self._usage = Usage()
         self._closed = False
+        self.usage = Usage()
         self.refusals: list[str] = []
         """A note for the user on each request that a model refused. Work that met one is not final."""
 
@@ -80,22 +80,18 @@ class Models:
         return self._choices[role].form != "none"
 
     def identity(self, role: Role) -> str:
-        """Changes whenever the role's answers could. Holds no credentials."""
+        """Returns a name that changes whenever the role's answers could. It holds no credentials."""
         choice = self._choices[role]
         return self._recordings[choice].identity(role) if choice.form == "replay" else choice.identity
 
     def estimate(self, role: Role, input_tokens: int, output_tokens: int) -> Spend:
-        """Of one call, with the thinking that comes before its reply."""
+        """Estimates one call, with the thinking that comes before its reply."""
         choice = self._choices[role]
         return prices.spend(choice, Tokens(input=input_tokens, output=output_tokens + choice.thinking_tokens))
 
     def can_afford(self, spend: Spend) -> bool:
-        """On top of the calls that have finished."""
+        """Whether the budget has room for it, on top of the calls that have finished."""
         return self._ledger.can_afford(spend)
-
-    @property
-    def usage(self) -> Usage:
-        return self._usage
 
     def close(self) -> None:
         self._closed = True
@@ -130,7 +126,8 @@ class Models:
     ) -> R:
         if not self.has(prompt.role):
             raise ModelError(f"the {prompt.role} has no model: choose one with --model")
-        prompt, more_room, malformed = _sendable(prompt), False, 0
+        prompt = encodable(prompt).model_copy(update={"subject": prompt.subject})  # which is not sent
+        more_room, malformed = False, 0
         while True:
             call, answer = self._call(Request(prompt, reply, more_room), store)
             try:
@@ -209,8 +206,8 @@ class Models:
 
     def _count(self, call: ModelCall) -> None:
         with self._lock:
-            usage = self._usage
-            self._usage = Usage(
+            usage = self.usage
+            self.usage = Usage(
                 calls=usage.calls + (not call.cached),
                 cached_calls=usage.cached_calls + call.cached,
                 tokens=usage.tokens + call.input_tokens + call.output_tokens,
@@ -235,11 +232,6 @@ def _accept(text: str, reply: type[T], check: Callable[[T], str | None] | None) 
     return value
 
 
-def _sendable(prompt: Prompt) -> Prompt:
-    messages = [message.model_copy(update={"text": encodable(message.text)}) for message in prompt.messages]
-    return prompt.model_copy(update={"system": encodable(prompt.system), "messages": messages})
-
-
 def _written_out(prompt: Prompt) -> Prompt:
     messages = [Message(role=message.role, text=message.transcript) for message in prompt.messages]
     return prompt.model_copy(update={"messages": messages})
@@ -250,7 +242,7 @@ def _with_complaint(prompt: Prompt, reply: str, complaint: str) -> Prompt:
     messages = [
         *prompt.messages,
         Message(role="assistant", text=reply.strip() or "(nothing)"),  # vendors reject an empty message
-        Message(role="user", text=encodable(again)),
+        encodable(Message(role="user", text=again)),
     ]
     return prompt.model_copy(update={"messages": messages})
 

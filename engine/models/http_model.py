@@ -1,22 +1,24 @@
 """What the three HTTP protocols share: keys, time limits, optional parameters and the meaning of errors."""
 
-import json
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterator
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
-from typing import Any, Protocol, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 from urllib.parse import unquote, urlsplit
 
 import httpx2
 
-from ..core.calls import Answer, Ending, Message, ModelError, Tokens, ToolCall
+from ..core.calls import Answer, Ending, Message, ModelError, Tokens
 from .backend import Request, Transient, Unreachable, encodable, quotable
 from .choice import BASE_URL_KEY, SERVICES, Choice
 
-E = TypeVar("E", covariant=True)
+if TYPE_CHECKING:
+    import anthropic
+    import openai
+
+E = TypeVar("E")
 
 CONNECT_SECONDS = 4
 VENDOR_SILENCE_SECONDS = 15 * 60  # a reasoning model may send nothing while it thinks
@@ -37,28 +39,11 @@ _ABOUT_TOOLS = re.compile(r"\btools?(\b|_)|function[ _]call", re.IGNORECASE)
 _ABOUT_FORMAT = re.compile(r"schema|format|grammar|structured", re.IGNORECASE)
 
 
-class EventStream(Iterable[E], Protocol):
-    response: httpx2.Response
-
-    def close(self) -> None: ...
-
-
-@dataclass
-class Received:
-    """Filled in as a reply streams. No ending means that the stream broke off."""
-
-    text: str = ""
-    ending: Ending | None = None
-    tokens: Tokens | None = None
-    calls: list[ToolCall] = field(default_factory=list)
-    verbatim: list[dict[str, Any]] = field(default_factory=list)
-
-
 class Rejected(Exception):
     """The server's own error, sent as a status or inside a stream."""
 
     def __init__(self, status: int, body: object, retry_after: float | None = None) -> None:
-        self.status, self.body, self.retry_after = status, body, retry_after
+        self.status, self.body, self.text, self.retry_after = status, body, str(body), retry_after
 
     @property
     def code(self) -> str:
@@ -68,9 +53,8 @@ class Rejected(Exception):
     @property
     def blames_reply_limit(self) -> bool:
         """The limit is more than the server allows, or than the prompt leaves of the context."""
-        text = str(self.body)
-        blames = _NAMES_REPLY_LIMIT.search(text) or (_TOO_LONG.search(text) and _COUNTS_REPLY.search(text))
-        return self.status in (400, 413, 422, 500) and bool(blames)
+        overflows = _TOO_LONG.search(self.text) and _COUNTS_REPLY.search(self.text)
+        return self.status in (400, 413, 422, 500) and bool(_NAMES_REPLY_LIMIT.search(self.text) or overflows)
 
     @property
     def message(self) -> str:
@@ -85,19 +69,7 @@ class HttpModel(ABC):
     """The optional parameter that carries the schema."""
     sdk_error: type[Exception]
 
-    def __init__(self, choice: Choice) -> None:
-        self.choice = choice
-        self._unsupported: frozenset[str] = frozenset()
-
-    @abstractmethod
-    def optional_parameters(self, request: Request) -> dict[str, Any]:
-        """Those that a compatible server may reject, and that a request can do without."""
-
-    @abstractmethod
-    def stream(self, request: Request, messages: list[Message], optional: dict[str, Any]) -> Received: ...
-
-    def client_options(self) -> dict[str, Any]:
-        choice = self.choice
+    def __init__(self, choice: Choice, sdk_client: Callable[..., Any]) -> None:
         if choice.at_vendor and not choice.key:
             raise ModelError(
                 f"{choice.label} needs a key: set {choice.key_variable}, or choose another --model"
@@ -106,19 +78,30 @@ class HttpModel(ABC):
         if not (choice.key.isascii() and choice.key.isprintable()):
             raise ModelError(f"{choice.key_variable} holds characters that no key has: copy the key again")
         silence = VENDOR_SILENCE_SECONDS if choice.at_vendor else SERVER_SILENCE_SECONDS
-        return {
+        self.choice = choice
+        self._unsupported: frozenset[str] = frozenset()
+        self.client = sdk_client(
             # Never empty, or the SDK would look for other credentials and send them to this server.
-            "api_key": choice.key or "none",
-            "base_url": choice.url,
-            "max_retries": 0,
-            "timeout": httpx2.Timeout(silence, connect=CONNECT_SECONDS),
-        }
+            api_key=choice.key or "none",
+            base_url=choice.url,
+            max_retries=0,
+            timeout=httpx2.Timeout(silence, connect=CONNECT_SECONDS),
+        )
+        if choice.key_variable == BASE_URL_KEY:
+            # The SDKs fill these from ANTHROPIC_* and OPENAI_* variables, and have no option against it.
+            self.client._custom_headers = {}
+            self.client.organization = self.client.project = None
 
-    def withhold_vendors_headers(self, client: Any) -> None:
-        """The SDKs fill these from ANTHROPIC_* and OPENAI_* variables, and have no option against it."""
-        if self.choice.key_variable == BASE_URL_KEY:
-            client._custom_headers = {}
-            client.organization = client.project = None
+    @abstractmethod
+    def optional_parameters(self, request: Request) -> dict[str, Any]:
+        """Returns the parameters that a compatible server may reject, and that a request can do without."""
+
+    @abstractmethod
+    def stream(self, request: Request, messages: list[Message], optional: dict[str, Any]) -> Answer:
+        """Sends one request, and reads its reply to the end."""
+
+    def close(self) -> None:
+        self.client.close()
 
     def send(self, request: Request) -> Answer:
         optional = self.optional_parameters(request)
@@ -126,7 +109,7 @@ class HttpModel(ABC):
         while True:
             offered = {name: value for name, value in optional.items() if name not in unsupported}
             try:
-                received = self._attempt(request.with_limit(limit), offered)
+                answer = self._attempt(request.with_limit(limit), offered)
             except Rejected as rejection:
                 if rejection.blames_reply_limit and limit > SMALLEST_REPLY_TOKENS:
                     # The next lower power of two, as servers' limits nearly always are.
@@ -134,33 +117,36 @@ class HttpModel(ABC):
                     continue
                 if ending := _ending_of(rejection, request, set(offered)):
                     category = f"{rejection.code}: " if rejection.code and ending == "refused" else ""
-                    reason = self._quote(category + rejection.message)
-                    return Answer(model=self.choice.label, ending=ending, tokens=Tokens(), reply=reason)
+                    return self.answer(ending, self._quote(category + rejection.message), Tokens())
                 if not (blamed := self._blamed(rejection, set(offered))):
                     raise self._failure(rejection) from None
                 unsupported, limit = unsupported | blamed, request.prompt.max_tokens
             else:
                 self._unsupported |= unsupported
-                if received.ending == "cut_off" and limit < request.prompt.max_tokens:
-                    received.ending = "too_long"
-                    received.text = f"the server allows a reply of only {limit:,} tokens"
-                return self._answer(request, received)
+                if answer.ending == "cut_off" and limit < request.prompt.max_tokens:
+                    reason = f"the server allows a reply of only {limit:,} tokens"
+                    answer = self.answer("too_long", reason, answer.tokens)
+                return _completed(answer, request)
 
-    def events(self, stream: EventStream[E]) -> Iterator[E]:
+    def answer(self, ending: Ending | None, reply: str, tokens: Tokens, **tool_use: Any) -> Answer:
+        """Makes the answer of what a stream brought. No ending means that the stream broke off."""
+        if ending is None:
+            raise Transient(f"the reply of {self.choice.label} broke off: try again later")
+        return Answer(model=self.choice.label, ending=ending, tokens=tokens, reply=reply, **tool_use)
+
+    def events(self, stream: "anthropic.Stream[E] | openai.Stream[E]") -> Iterator[E]:
         empty = True
-        try:
+        with stream:
             for event in stream:
                 empty = False
                 yield event
-        finally:
-            stream.close()
         if empty and "event-stream" not in stream.response.headers.get("content-type", ""):
             raise ModelError(
                 f"{self.choice.endpoint} did not answer {self.choice.label} with a stream of events:"
                 f" check {self._address_setting} and the form of --model"
             )
 
-    def _attempt(self, request: Request, optional: dict[str, Any]) -> Received:
+    def _attempt(self, request: Request, optional: dict[str, Any]) -> Answer:
         enforced = self.format_parameter in optional
         if enforced and self.choice.at_vendor:
             messages = request.prompt.messages
@@ -188,71 +174,38 @@ class HttpModel(ABC):
             )
         return Transient(f"the connection to {self.choice.label} broke ({detail}): try again later")
 
-    def _answer(self, request: Request, received: Received) -> Answer:
-        if received.ending is None:
-            raise Transient(f"the reply of {self.choice.label} broke off: try again later")
-        calls = [
-            # Some compatible servers give their calls no id.
-            ToolCall(
-                id=encodable(call.id) or f"call_{len(request.prompt.messages)}_{number}",
-                name=encodable(call.name),
-                arguments=encodable(call.arguments).strip() or "{}",
-                extra_content=call.extra_content,
-            )
-            for number, call in enumerate(received.calls)
-        ]
-        reply, tokens = encodable(received.text), received.tokens
-        if tokens is None or not tokens.input + tokens.output:
-            tokens = request.guess_tokens(reply + "".join(call.arguments for call in calls))
-        return Answer(
-            model=self.choice.label,
-            ending=received.ending,
-            tokens=tokens,
-            reply=reply,
-            calls=calls,
-            verbatim=json.loads(encodable(json.dumps(received.verbatim, ensure_ascii=False)))
-            if calls
-            else [],
-        )
-
     def _blamed(self, rejection: Rejected, offered: set[str]) -> set[str]:
-        """The optional parameters to try without: those that the error names, else all."""
+        """Returns the optional parameters to try without: those that the error names, else all."""
         # The breakpoint is sent only with those options.
-        text = str(rejection.body).replace("prompt_cache_breakpoint", "prompt_cache_options")
-        named = {name for name in offered if re.search(rf"\b{name}\b", text)}
+        text = rejection.text.replace("prompt_cache_breakpoint", "prompt_cache_options")
+        named = _named(offered, text)
         if rejection.status in (400, 422) and not (_UNPAID.search(text) or _NO_SUCH_MODEL.search(text)):
             about_format = offered & {self.format_parameter} if _ABOUT_FORMAT.search(text) else set()
             return named or about_format or offered
         return named & {"response_format"} if rejection.status in (500, 501) else set()
 
     def _failure(self, rejection: Rejected) -> Exception:
-        choice, status, text = self.choice, rejection.status, str(rejection.body)
+        choice, label, status, text = self.choice, self.choice.label, rejection.status, rejection.text
         said = f"{status}: {self._quote(rejection.message)}"
         if status == 401:
             # Servers echo part of a bad key, so their words are left out.
             problem = "rejected the key" if choice.key else "needs a key"
             use = ", which is sent to --base-url" * (choice.key_variable == BASE_URL_KEY)
-            return ModelError(
-                f"{choice.endpoint} {problem} for {choice.label}: set {choice.key_variable}{use}"
-            )
+            return ModelError(f"{choice.endpoint} {problem} for {label}: set {choice.key_variable}{use}")
         if status == 402 or _UNPAID.search(text):
-            return ModelError(f"the account behind {choice.label} is out of credit ({said}): add some")
+            return ModelError(f"the account behind {label} is out of credit ({said}): add some")
         if status == 403:
-            return ModelError(
-                f"{choice.label} is forbidden ({said}): check what {choice.key_variable} may use"
-            )
+            return ModelError(f"{label} is forbidden ({said}): check what {choice.key_variable} may use")
         if status in (404, 405) or _NO_SUCH_MODEL.search(text):
             cure = f"check the name in --model, and {self._address_setting}"
             if choice.form == "ollama":
                 cure = f"run `ollama pull {choice.name}`, or {cure}"
             elif choice.form == "openai" and not choice.at_vendor:
                 cure += f"; most compatible servers need openai-chat:{choice.name}"
-            return ModelError(f"{choice.endpoint} does not serve {choice.label} ({said}): {cure}")
+            return ModelError(f"{choice.endpoint} does not serve {label} ({said}): {cure}")
         if status in (408, 409, 429) or (status >= 500 and status != 501):
-            return Transient(
-                f"{choice.label} is busy or failing ({said}): try again later", rejection.retry_after
-            )
-        return ModelError(f"{choice.label} rejected the request ({said}): choose another --model")
+            return Transient(f"{label} is busy or failing ({said}): try again later", rejection.retry_after)
+        return ModelError(f"{label} rejected the request ({said}): choose another --model")
 
     def _quote(self, text: str) -> str:
         return quotable(text, self.choice.key, unquote(urlsplit(self.choice.url).password or ""))
@@ -262,22 +215,37 @@ class HttpModel(ABC):
         return f"--base-url or {SERVICES[self.choice.form].url_variable}"
 
 
+def _completed(answer: Answer, request: Request) -> Answer:
+    """Fills in what compatible servers may leave out: the ids of calls, and the counts of tokens."""
+    answer, turn = encodable(answer), len(request.prompt.messages)
+    calls = [
+        call.model_copy(
+            update={"id": call.id or f"call_{turn}_{at}", "arguments": call.arguments.strip() or "{}"}
+        )
+        for at, call in enumerate(answer.calls)
+    ]
+    tokens = answer.tokens
+    if not tokens.input + tokens.output:
+        tokens = request.guess_tokens(answer.reply + "".join(call.arguments for call in calls))
+    verbatim = answer.verbatim if calls else []
+    return answer.model_copy(update={"calls": calls, "tokens": tokens, "verbatim": verbatim})
+
+
 def _ending_of(rejection: Rejected, request: Request, offered: set[str]) -> Ending | None:
-    """For errors that are about this one request, and say nothing of the next."""
-    if rejection.status == 413:
-        return "too_long"
-    if rejection.status in (400, 403, 500) and rejection.code.endswith(("_policy", "_policy_violation")):
+    """Returns an ending for an error that is about this one request, and says nothing of the next."""
+    status, text = rejection.status, rejection.text
+    if status in (400, 403, 500) and rejection.code.endswith(("_policy", "_policy_violation")):
         return "refused"
-    if rejection.status in (400, 422, 500):
-        if _TOO_LONG.search(str(rejection.body)):
-            return "too_long"
-        if _FILTERED.search(str(rejection.body)):
-            return "refused"
-    if request.prompt.tools and rejection.status in (400, 404, 422, 500, 501):
-        text = str(rejection.body)
-        if _ABOUT_TOOLS.search(text) and not any(re.search(rf"\b{name}\b", text) for name in offered):
-            return "no_tools"
-    return None
+    if status == 413 or (status in (400, 422, 500) and _TOO_LONG.search(text)):
+        return "too_long"
+    if status in (400, 422, 500) and _FILTERED.search(text):
+        return "refused"
+    about_tools = request.prompt.tools and _ABOUT_TOOLS.search(text) and not _named(offered, text)
+    return "no_tools" if about_tools and status in (400, 404, 422, 500, 501) else None
+
+
+def _named(parameters: set[str], text: str) -> set[str]:
+    return {name for name in parameters if re.search(rf"\b{name}\b", text)}
 
 
 def _retry_after(headers: httpx2.Headers) -> float | None:

@@ -5,60 +5,41 @@ import re
 from typing import Any
 
 import openai
-from openai.types import CompletionUsage
+from openai.resources.chat import Completions
+from openai.resources.responses import Responses
 from openai.types.chat.chat_completion_chunk import ChoiceDeltaToolCall
 from openai.types.responses import Response
 from pydantic import BaseModel
 
 from ..base.records import digest
-from ..core.calls import Ending, Message, Tokens, ToolCall
+from ..core.calls import Answer, Ending, Message, Tokens, ToolCall
 from .backend import Request
 from .choice import Choice
-from .http_model import HttpModel, Received, Rejected
+from .http_model import HttpModel, Rejected
 
 SMALLEST_CONTEXT = 2048  # that Ollama uses by default
 
 _TAKES_BREAKPOINTS = re.compile(r"gpt-(5\.[6-9]|[6-9])")
+_WANTS_NEWER_LIMIT = re.compile("[Uu]se .?max_completion_tokens")
 _CHAT_ENDINGS: dict[str, Ending] = {"length": "cut_off", "content_filter": "refused"}
 
 
-class _OpenAIModel(HttpModel):
+class OpenAIResponses(HttpModel):
+    format_parameter = "text"
     sdk_error = openai.APIError
 
     def __init__(self, choice: Choice) -> None:
-        super().__init__(choice)
-        self._client = openai.OpenAI(**self.client_options())
-        self.withhold_vendors_headers(self._client)
-
-    def close(self) -> None:
-        self._client.close()
-
-    def prompt_cache_parameters(self, request: Request) -> dict[str, Any]:
-        """Recent models cache only up to a breakpoint, and charge extra for what they write.
-
-        Their own breakpoint ends the last message, which only a conversation with tools sends again.
-        """
-        parameters: dict[str, Any] = {"prompt_cache_key": digest(request.prompt.system)[:32]}
-        if request.prompt.system and _TAKES_BREAKPOINTS.search(self.choice.name):
-            parameters["prompt_cache_options"] = {"mode": "implicit" if request.prompt.tools else "explicit"}
-        return parameters
-
-
-class OpenAIResponses(_OpenAIModel):
-    format_parameter = "text"
-
-    def __init__(self, choice: Choice) -> None:
-        super().__init__(choice)
-        self._responses = self._client.responses
+        super().__init__(choice, openai.OpenAI)
+        self._responses: Responses = self.client.responses
 
     def optional_parameters(self, request: Request) -> dict[str, Any]:
-        shared = self.prompt_cache_parameters(request)
+        shared = _cache_parameters(request, self.choice)
         if request.reply is None:
             # Nothing is stored, so reasoning lasts from turn to turn only if we carry it.
             return {"include": ["reasoning.encrypted_content"]} | shared
         return {"text": {"format": {"type": "json_schema", **_strict_schema(request.reply)}}} | shared
 
-    def stream(self, request: Request, messages: list[Message], optional: dict[str, Any]) -> Received:
+    def stream(self, request: Request, messages: list[Message], optional: dict[str, Any]) -> Answer:
         tools: Any = [
             {"type": "function", "strict": False, **tool.model_dump()} for tool in request.prompt.tools
         ]
@@ -78,25 +59,45 @@ class OpenAIResponses(_OpenAIModel):
             stream=True,
             **optional,
         )
-        received = Received()
+        response = None
         for event in self.events(stream):
             if event.type == "response.completed" or event.type == "response.incomplete":
-                received = _read_response(event.response)
+                response = event.response
             elif event.type == "response.failed":
                 error = event.response.error
                 is_forbidden = error and error.code == "data_residency_mismatch"
                 raise Rejected(403 if is_forbidden else 500, error and error.to_dict(warnings=False))
             elif event.type == "error":
                 raise Rejected(500, event.to_dict(warnings=False))
-        return received
+        return self._read(response) if response else self.answer(None, "", Tokens())
+
+    def _read(self, response: Response) -> Answer:
+        ending: Ending = "cut_off" if response.status == "incomplete" else "ok"
+        text, items, tokens = "", response.output or [], Tokens()
+        for part in (part for item in items if item.type == "message" for part in item.content):
+            if part.type == "refusal":
+                text, ending = part.refusal, "refused"
+            else:
+                text += part.text
+        if response.incomplete_details and response.incomplete_details.reason == "content_filter":
+            text, ending = "content_filter", "refused"
+        if usage := response.usage:
+            tokens = _tokens(usage.input_tokens, usage.output_tokens, usage.input_tokens_details)
+        called = [item for item in items if item.type == "function_call"]
+        calls = [ToolCall(id=call.call_id, name=call.name, arguments=call.arguments) for call in called]
+        # Reasoning that came without its content cannot be looked up again.
+        kept = [item for item in items if item.type != "reasoning" or item.encrypted_content]
+        verbatim = [item.to_dict(warnings=False) for item in kept]
+        return self.answer(ending, text, tokens, calls=calls, verbatim=verbatim)
 
 
-class OpenAIChat(_OpenAIModel):
+class OpenAIChat(HttpModel):
     format_parameter = "response_format"
+    sdk_error = openai.APIError
 
     def __init__(self, choice: Choice) -> None:
-        super().__init__(choice)
-        self._completions = self._client.chat.completions
+        super().__init__(choice, openai.OpenAI)
+        self._completions: Completions = self.client.chat.completions
         # Compatible servers may silently ignore the newer name; OpenAI's models reject the older one.
         self._limit_parameter = "max_completion_tokens" if choice.at_vendor else "max_tokens"
 
@@ -105,68 +106,69 @@ class OpenAIChat(_OpenAIModel):
         return {
             **({"response_format": schema} if schema else {}),
             "stream_options": {"include_usage": True},
-            **self.prompt_cache_parameters(request),
+            **_cache_parameters(request, self.choice),
             "store": False,
         }
 
-    def stream(self, request: Request, messages: list[Message], optional: dict[str, Any]) -> Received:
+    def stream(self, request: Request, messages: list[Message], optional: dict[str, Any]) -> Answer:
         prompt, limit_parameter = request.prompt, self._limit_parameter
-        shared = (
-            _with_breakpoint("text", prompt.system) if "prompt_cache_options" in optional else prompt.system
-        )
-        system: list[Any] = [{"role": "system", "content": shared}] if shared else []
-        parameters: dict[str, Any] = {limit_parameter: prompt.max_tokens, **optional}
+        has_breakpoint = "prompt_cache_options" in optional
+        shared = _with_breakpoint("text", prompt.system) if has_breakpoint else prompt.system
+        turns: list[Any] = [{"role": "system", "content": shared}] if shared else []
+        turns += map(_chat_message, messages)
+        parameters: dict[str, Any] = {"model": self.choice.name, limit_parameter: prompt.max_tokens}
         if self.choice.effort:
             parameters["reasoning_effort"] = self.choice.effort
-        if prompt.tools:
-            parameters["tools"] = [
-                {"type": "function", "function": tool.model_dump()} for tool in prompt.tools
-            ]
+        if tools := [{"type": "function", "function": tool.model_dump()} for tool in prompt.tools]:
+            parameters["tools"] = tools
         try:
-            stream = self._completions.create(
-                model=self.choice.name,
-                messages=[*system, *map(_chat_message, messages)],
-                stream=True,
-                **parameters,
-            )
+            stream = self._completions.create(messages=turns, stream=True, **parameters, **optional)
         except openai.BadRequestError as error:
-            if limit_parameter != "max_tokens" or not re.search(
-                "[Uu]se .?max_completion_tokens", error.message
-            ):
+            if limit_parameter != "max_tokens" or not _WANTS_NEWER_LIMIT.search(error.message):
                 raise
             self._limit_parameter = "max_completion_tokens"
             return self.stream(request, messages, optional)
-        received, refused, pieces = Received(), False, []
+        text, ending, tokens, refused, pieces = "", None, Tokens(), False, []
         for chunk in self.events(stream):
-            if chunk.usage:
-                received.tokens = _chat_tokens(chunk.usage)
+            if usage := chunk.usage:
+                tokens = _tokens(usage.prompt_tokens, usage.completion_tokens, usage.prompt_tokens_details)
             for choice in chunk.choices or []:
                 if delta := choice.delta:
-                    received.text += delta.content or delta.refusal or ""
+                    text += delta.content or delta.refusal or ""
                     refused = refused or bool(delta.refusal)
                     pieces += delta.tool_calls or []
                 if choice.finish_reason:
-                    received.ending = "refused" if refused else _CHAT_ENDINGS.get(choice.finish_reason, "ok")
+                    ending = "refused" if refused else _CHAT_ENDINGS.get(choice.finish_reason, "ok")
                 if choice.finish_reason == "content_filter":
-                    received.text = choice.finish_reason
-        received.calls = _joined(pieces)
-        return received
+                    text = choice.finish_reason
+        return self.answer(ending, text, tokens, calls=_joined(pieces))
 
 
 class Ollama(OpenAIChat):
     """Ollama cuts a prompt down to its context without saying so, and the model answers what is left."""
 
-    def stream(self, request: Request, messages: list[Message], optional: dict[str, Any]) -> Received:
-        received = super().stream(request, messages, optional)
-        read = received.tokens.input if received.tokens else 0
+    def stream(self, request: Request, messages: list[Message], optional: dict[str, Any]) -> Answer:
+        answer = super().stream(request, messages, optional)
+        read = answer.tokens.input
         texts = [request.prompt.system, *(message.text for message in messages)]
         # A word takes at least one token, and a context is nearly always a power of two.
         words = sum(len(re.findall("[A-Za-z]+", text)) for text in texts)
         filled = read >= SMALLEST_CONTEXT and read.bit_count() == 1
         if filled or (words > SMALLEST_CONTEXT and 0 < read < words):
-            received.ending = "too_long"
-            received.text = f"Ollama read only {read:,} tokens; raise num_ctx or OLLAMA_CONTEXT_LENGTH"
-        return received
+            reason = f"Ollama read only {read:,} tokens; raise num_ctx or OLLAMA_CONTEXT_LENGTH"
+            return self.answer("too_long", reason, answer.tokens)
+        return answer
+
+
+def _cache_parameters(request: Request, choice: Choice) -> dict[str, Any]:
+    """Recent models cache a prompt only up to a breakpoint, and charge extra for what they write.
+
+    Their own breakpoint ends the last message, which only a conversation with tools sends again.
+    """
+    parameters: dict[str, Any] = {"prompt_cache_key": digest(request.prompt.system)[:32]}
+    if request.prompt.system and _TAKES_BREAKPOINTS.search(choice.name):
+        parameters["prompt_cache_options"] = {"mode": "implicit" if request.prompt.tools else "explicit"}
+    return parameters
 
 
 def _items(message: Message) -> list[Any]:
@@ -215,33 +217,6 @@ def _strict_schema(reply: type[BaseModel]) -> dict[str, Any]:
 
 def _with_breakpoint(kind: str, text: str) -> list[dict[str, Any]]:
     return [{"type": kind, "text": text, "prompt_cache_breakpoint": {"mode": "explicit"}}]
-
-
-def _read_response(response: Response) -> Received:
-    received = Received(ending="ok")
-    if response.status == "incomplete":
-        received.ending = "cut_off"
-    messages = [item for item in response.output or [] if item.type == "message"]
-    for part in (part for message in messages for part in message.content):
-        if part.type == "refusal":
-            received.text, received.ending = part.refusal, "refused"
-        else:
-            received.text += part.text
-    for item in response.output or []:
-        if item.type == "function_call":
-            received.calls.append(ToolCall(id=item.call_id, name=item.name, arguments=item.arguments))
-        # Reasoning that came without its content cannot be looked up again.
-        if item.type != "reasoning" or item.encrypted_content:
-            received.verbatim.append(item.to_dict(warnings=False))
-    if response.incomplete_details and response.incomplete_details.reason == "content_filter":
-        received.text, received.ending = "content_filter", "refused"
-    if usage := response.usage:
-        received.tokens = _tokens(usage.input_tokens, usage.output_tokens, usage.input_tokens_details)
-    return received
-
-
-def _chat_tokens(usage: CompletionUsage) -> Tokens:
-    return _tokens(usage.prompt_tokens, usage.completion_tokens, usage.prompt_tokens_details)
 
 
 def _tokens(sent: int | None, received: int | None, details: object) -> Tokens:

@@ -169,8 +169,9 @@ def test_estimates(connect):
 def test_choosing_models_imports_no_sdk(tmp_path):
     program = """
 import pathlib, sys
-from specloop.engine.cache import Cache
-from specloop.engine.models.gateway import Budget, Models
+from specloop.engine.base.cache import Cache
+from specloop.engine.core.calls import Budget
+from specloop.engine.models.gateway import Models
 models = Models({"tester": "anthropic:a", "judge": "openai:b"}, budget=Budget(), cache=Cache(pathlib.Path()))
 models.identity("tester"), models.close()
 print({"anthropic", "openai", "httpx2", "genai_prices"} & set(sys.modules))
