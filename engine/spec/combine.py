@@ -30,9 +30,7 @@ def _with_documents(spec: Spec, read: Callable[[str], bytes | None]) -> Spec:
     referents = Referents(referent for document in outlines for referent in referents_in(document))
     requirements = []
     for requirement in spec.requirements:
-        found = referents.named_in(
-            " ".join([requirement.text, *requirement.surroundings]), requirement.source
-        )
+        found = referents.named_in([requirement.text, *requirement.surroundings], requirement.source)
         requirements.append(_extended(requirement, [referent.text for referent in found]))
     return spec.model_copy(update={"documents": documents, "requirements": requirements})
 

@@ -4,7 +4,7 @@ import re
 
 from .blocks import Block
 from .drafts import Draft, draft_of, examples_after
-from .labels import OBLIGATION, is_requirement_id, prefix, read_label
+from .labels import OBLIGATION, Label, is_requirement_id, prefix, read_label
 from .outline import Section, role_of
 from .wording import plain
 
@@ -15,7 +15,7 @@ _OWN_NUMBER = re.compile(r"[*_]*(\d+(?:\.\d+)+[a-z]?)[.:]?[*_]*[.:]?\s+")
 
 
 def read_criteria(section: Section, number: str) -> list[Draft]:
-    """None where the section is itself one requirement, with any list a part of its wording."""
+    """Returns no drafts where the section is itself one requirement, with any list a part of its wording."""
     blocks = section.body()
     start = next((index + 1 for index, block in enumerate(blocks) if _CRITERIA.search(_caption(block))), 0)
     if not start and _states_a_rule(blocks):
@@ -31,12 +31,7 @@ def read_criteria(section: Section, number: str) -> list[Draft]:
         if own_number := _OWN_NUMBER.match(block.lead):
             draft = draft_of(block, block.lead[own_number.end() :])
             draft.id = own_number[1]
-        elif (
-            label
-            and not label.is_subject
-            and is_requirement_id(label.id)
-            and ("." in label.id or prefix(label.id) != "AC")
-        ):
+        elif label and _is_own_id(label):
             draft = draft_of(block, label.rest)
             draft.id = label.id
         elif block.kind == "item" and (block.number or takes_bullets):
@@ -52,6 +47,12 @@ def read_criteria(section: Section, number: str) -> list[Draft]:
         for position, draft in enumerate(drafts, 1):  # "1. 1. 1.", which Markdown counts up
             draft.id = f"{number}.{position}"
     return [draft for draft in drafts if draft.text]
+
+
+def _is_own_id(label: Label) -> bool:
+    """AC1 only counts the criteria of its section, where AC1.2 or FR-3 is an id in the whole spec."""
+    is_count = prefix(label.id) == "AC" and "." not in label.id
+    return is_requirement_id(label.id) and not label.is_subject and not is_count
 
 
 def _caption(block: Block) -> str:

@@ -3,7 +3,6 @@
 import posixpath
 import re
 from collections import Counter
-from typing import NamedTuple
 
 from ..base.errors import InputError
 from ..base.text import decode_file
@@ -18,7 +17,7 @@ from .outline import Section, outline
 from .references import Referent, Referents, referents_in
 from .settings import merged
 from .surroundings import add_headings_and_lead_ins
-from .tables import read_csv
+from .tables import CSV_SUFFIXES, read_csv
 from .unmarked import read_unmarked
 from .wording import TOOL_LINK, fingerprint, plain, slug, with_surroundings
 
@@ -35,15 +34,6 @@ _STRUCTURE = re.compile(r"^(?:#{2,6}|[-*]|\d+\.) |^\W*[A-Z]+-?\d+\W*:", re.MULTI
 _OPEN_CHANGE = re.compile(r"(?:^|/)openspec/changes/")
 
 
-class _Reading(NamedTuple):
-    format: str
-    title: str
-    drafts: list[Draft]
-    document: Section = outline([])
-    settings: SpecSettings | None = None
-    front_matter_lines: int = 0
-
-
 def parse_spec(path: str, data: bytes, settings: SpecSettings | None = None) -> Spec:
     """Reads one spec. `path` starts at the project's root; the front matter overrides `settings`, key by key.
 
@@ -51,7 +41,18 @@ def parse_spec(path: str, data: bytes, settings: SpecSettings | None = None) -> 
     """
     text = decode_file(path, data, MAX_SPEC_BYTES)
     lines = _checked_lines(path, text)
-    format_name, title, drafts, document, own_settings, skipped = _read(path, text, lines)
+    stem, suffix = posixpath.splitext(posixpath.basename(path))
+    title, document, own_settings, skipped = "", outline([]), None, 0
+    if suffix.lower() == ".feature":
+        format_name, (title, drafts) = "gherkin", read_feature(path, text)
+    elif suffix.lower() in CSV_SUFFIXES:
+        format_name, drafts = "table", read_csv(path, text)
+    else:
+        own_settings, skipped = read_front_matter(path, lines)
+        own_settings = _with_tessl_targets(path, text, own_settings)
+        document = _document(path, lines, skipped)
+        title = next((section.title for section in document.subsections), "")
+        format_name, drafts = _read_document(path, document, lines)
     if len(drafts) > MAX_REQUIREMENTS:
         raise InputError(f"{path}: more than the limit of {MAX_REQUIREMENTS:,} requirements; split the spec")
 
@@ -63,16 +64,17 @@ def parse_spec(path: str, data: bytes, settings: SpecSettings | None = None) -> 
     claimed = {line for draft in drafts for line in draft.lines}
     surrounding = _add_surroundings(document, drafts, lines, claimed)
     shared = ["" if number in surrounding else line for number, line in enumerate(lines, 1)]
-    loose_code = [b for b in descendants(document.body()) if b.kind == "code" and b.line not in claimed]
+    code = [block for block in descendants(document.body()) if block.kind == "code"]
+    loose_examples = [example_of(block) for block in code if block.line not in claimed]
     return Spec(
         path=path,
         format=format_name,
-        title=title or posixpath.splitext(posixpath.basename(path))[0],
+        title=title or stem,
         text=text,
         context=context,
         context_fingerprint=fingerprint(plain(context)),
         shared_text=plain(_context(shared, skipped, drafts)) if document.body() else "",
-        context_examples=[example for example in map(example_of, loose_code) if example.kind == "doctest"],
+        context_examples=[example for example in loose_examples if example.kind == "doctest"],
         interface=_interface(document),
         settings=settings,
         requirements=[_requirement(path, draft, lines, settings) for draft in drafts],
@@ -118,30 +120,22 @@ def _add_surroundings(
     return used
 
 
-def _read(path: str, text: str, lines: list[str]) -> _Reading:
-    suffix = posixpath.splitext(path)[1].lower()
-    if suffix == ".feature":
-        return _Reading("gherkin", *read_feature(path, text))
-    if suffix in (".csv", ".tsv"):
-        return _Reading("table", "", read_csv(path, text))
-
-    settings, skipped = read_front_matter(path, lines)
+def _document(path: str, lines: list[str], skipped: int) -> Section:
     blocks = read_blocks(lines[skipped:], skipped + 1)
     if blocks and blocks[-1].is_unclosed and _STRUCTURE.search(blocks[-1].text):
         raise InputError(f"{path}:{blocks[-1].line}: this code block is never closed, and hides what follows")
-    document = outline(blocks)
-    is_tessl = bool(TOOL_LINK.search(text))
+    return outline(blocks)
+
+
+def _read_document(path: str, document: Section, lines: list[str]) -> tuple[str, list[Draft]]:
+    """Returns the format's name and the requirements: the labelled ones, if the document labels them."""
     is_kiro = ".kiro/" in path or path.endswith("requirements.md")
     name, drafts = read_marked(document, lines, is_kiro=is_kiro, is_living="/openspec/specs/" in f"/{path}")
-    if name != "openspec" and not any(_is_surely_an_id(draft.id) for draft in drafts):
-        # A few labels such as L1 and L2 among many rules are names of things.
-        other_name, others = read_unmarked(document, lines, is_tessl=is_tessl)
-        if not drafts or len(others) > 4 * len(drafts):
-            name, drafts = other_name, others
-    if is_tessl or path.endswith(".spec.md"):
-        settings = _with_tessl_targets(path, text, settings)
-    title = next((section.title for section in document.subsections), "")
-    return _Reading(name, title, drafts, document, settings, skipped)
+    if name == "openspec" or any(_is_surely_an_id(draft.id) for draft in drafts):
+        return name, drafts
+    # A few labels such as L1 and L2 among many rules are names of things.
+    other_name, others = read_unmarked(document, lines, is_tessl=bool(TOOL_LINK.search("\n".join(lines))))
+    return (other_name, others) if not drafts or len(others) > 4 * len(drafts) else (name, drafts)
 
 
 def _is_surely_an_id(label: str) -> bool:
@@ -209,6 +203,7 @@ def _give_slugs(drafts: list[Draft]) -> None:
 
 
 def _context(lines: list[str], skipped: int, drafts: list[Draft]) -> str:
+    """Returns the text without its front matter and its requirements."""
     kept: list[str | None] = [None] * skipped + list(lines[skipped:])
     for draft in drafts:
         pieces = draft.excerpt.split("\n") if draft.excerpt else []
@@ -230,6 +225,8 @@ def _links(path: str, text: str, *kinds: str) -> list[str]:
 
 
 def _with_tessl_targets(path: str, text: str, settings: SpecSettings | None) -> SpecSettings | None:
+    if not (path.endswith(".spec.md") or TOOL_LINK.search(text)):
+        return settings
     targets = [_from_root(path, target) for target in (settings.targets if settings else [])]
     targets = targets or _links(path, text, "describe", "generate")
     return merged(settings, SpecSettings(targets=targets)) if targets else settings

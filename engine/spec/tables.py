@@ -15,6 +15,7 @@ from .wording import plain, straighten, words
 Row = tuple[int, int, list[str]]
 """First line, last line and cells."""
 
+CSV_SUFFIXES = (".csv", ".tsv")
 HEADER_WITHIN = 30  # rows of titles and notes that may stand above a spreadsheet's header
 SENTENCE_WORDS = 3.5  # a column whose header does not vouch for it must average this many words
 
@@ -45,24 +46,18 @@ def read_markdown_table(table: Block) -> list[Draft]:
 
 
 def _read_table(rows: Sequence[Row], *, is_whole_file: bool) -> list[Draft]:
-    """No drafts unless the header or the ids show it to be a table of requirements."""
+    """Returns no drafts unless the header or the ids show it to be a table of requirements."""
     header = [_name(cell) for cell in rows[0][2]]
     body = [(line, end, [plain(cell) for cell in cells]) for line, end, cells in rows[1:]]
     columns = [[cells[at] if at < len(cells) else "" for _, _, cells in body] for at in range(len(header))]
     ids = _id_column(header, columns)
-    named = [
-        at
-        for pattern in _WORDING_HEADERS
-        for at, name in enumerate(header)
-        if at != ids and pattern.fullmatch(name)
-    ]
+    named = [at for at in _wording_columns(header) if at != ids]
     is_labelled = ids is not None and any(re.fullmatch(ID, _label(cell)) for cell in columns[ids])
     says_requirement = any(pattern.fullmatch(name) for pattern in _WORDING_HEADERS[:2] for name in header)
     others = [at for at in range(len(header)) if at != ids and not _TRACE_HEADER.search(header[at])]
     if not others or not (is_labelled or says_requirement or (is_whole_file and named)):
         return []
-    wording = list(dict.fromkeys(named)) or [max(others, key=lambda at: sum(map(len, columns[at])))]
-    wording.sort()
+    wording = list(named) or [max(others, key=lambda at: sum(map(len, columns[at])))]
     if not (named and (is_whole_file or is_labelled)) and _mean_words(columns, wording) < SENTENCE_WORDS:
         return []
     wording += [at for at in others if at not in wording and _DETAIL_HEADER.search(header[at])]
@@ -91,18 +86,34 @@ def _read_table(rows: Sequence[Row], *, is_whole_file: bool) -> list[Draft]:
 
 
 def read_csv(path: str, text: str) -> list[Draft]:
-    """Tries each delimiter, and each of the first rows as the header."""
+    rows = _csv_table(path, text)
+    return _read_table(rows, is_whole_file=True) if rows else []
+
+
+def why_no_requirement(path: str, text: str) -> str:
+    """Explains a spec in which no requirement was found. For a spreadsheet, it names the column at fault."""
+    rows = _csv_table(path, text) if path.lower().endswith(CSV_SUFFIXES) else []
+    if not rows:
+        return f"{path}: no requirement found"
+    (line, _, header), *body = rows
+    place = f"{path}:{line or body[0][0]}: no requirement found"
+    for at in _wording_columns(list(map(_name, header))):
+        if not any(plain(cell) for _, _, cells in body for cell in cells[at : at + 1]):
+            return f"{place}: the column {plain(header[at])!r} is empty"
+    return f"{place}: no column holds their wording; head one Requirement or Description"
+
+
+def _csv_table(path: str, text: str) -> list[Row]:
+    """Returns the rows from the header on. Tries each delimiter, and each of the first rows as the header."""
     tables = [_rows(path, text, delimiter) for delimiter in ",;\t|"]
     for finds_header in (_is_header, _begins_labelled_rows):
         for rows in sorted(tables, key=lambda rows: -sum(len(cells) > 1 for _, _, cells in rows)):
             for at in range(min(len(rows), HEADER_WITHIN)):
                 if finds_header(rows[at][2]):
                     header = [] if finds_header is _is_header else [(0, 0, [""] * len(rows[at][2]))]
-                    return _read_table(_checked(path, text, header + rows[at:]), is_whole_file=True)
-    lines = [
-        (number, number, [_unquoted(line)]) for number, line in enumerate(text.split("\n"), 1) if line.strip()
-    ]
-    return _read_table(lines, is_whole_file=True) if lines else []  # a single column
+                    return _checked(path, text, header + rows[at:])
+    lines = enumerate(text.split("\n"), 1)
+    return [(number, number, [_unquoted(line)]) for number, line in lines if line.strip()]  # a single column
 
 
 def _unquoted(cell: str) -> str:
@@ -138,12 +149,15 @@ def _checked(path: str, text: str, rows: list[Row]) -> list[Row]:
 
 def _is_header(cells: list[str]) -> bool:
     names = [_name(cell) for cell in cells if cell.strip()]
-    has_wording = any(pattern.fullmatch(name) for pattern in _WORDING_HEADERS for name in names)
-    return len(names) > 1 and (has_wording or any(_ID_HEADER.fullmatch(name) for name in names))
+    return len(names) > 1 and bool(_wording_columns(names) or any(map(_ID_HEADER.fullmatch, names)))
 
 
 def _begins_labelled_rows(cells: list[str]) -> bool:
     return len(cells) > 1 and bool(re.fullmatch(ID, _label(cells[0])))
+
+
+def _wording_columns(header: list[str]) -> list[int]:
+    return [at for at, name in enumerate(header) if any(form.fullmatch(name) for form in _WORDING_HEADERS)]
 
 
 def _id_column(header: list[str], columns: list[list[str]]) -> int | None:

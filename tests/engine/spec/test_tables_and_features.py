@@ -2,6 +2,7 @@ import pytest
 from specloop.engine.base.errors import InputError
 from specloop.engine.core.spec import SpecSettings
 from specloop.engine.spec.combine import combine
+from specloop.engine.spec.tables import why_no_requirement
 
 ROWS = {"R-1": "It adds, always.", "R-2": "It subtracts two numbers."}
 
@@ -40,6 +41,22 @@ def test_a_broken_row_is_refused(read, row, cause):
 @pytest.mark.parametrize("text", ["name,price\nmug,200", "ID,Priority\nR1,High\nR2,Low"])
 def test_data_is_not_requirements(found, text):
     assert found(text, "a.csv") == {}
+
+
+@pytest.mark.parametrize(
+    ("text", "line", "cause"),
+    [
+        ("ID,Requirement,Priority\nR1,,High\nR2, ,Low", 1, "the column 'Requirement' is empty"),
+        ("Shop rules\n\nID;Description\nR1\nR2;", 3, "the column 'Description' is empty"),
+        ("Requirement\n", 1, "the column 'Requirement' is empty"),
+        ("ID,Priority\nR1,High\nR2,Low", 1, "no column holds their wording"),
+        ("\nR1,High\nR2,Low", 2, "no column holds their wording"),
+        ("name,price\nmug,200", 1, "no column holds their wording"),
+    ],
+)
+def test_a_spreadsheet_without_requirements_is_explained(found, text, line, cause):
+    assert found(text, "a.csv") == {}
+    assert why_no_requirement("a.csv", text).startswith(f"a.csv:{line}: no requirement found: {cause}")
 
 
 def test_markdown_table_with_bars_and_a_gap(found):
