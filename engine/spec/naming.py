@@ -1,6 +1,7 @@
 """Ids restart in every spec: which specs do the words beside a citation name?"""
 
 import re
+from functools import lru_cache
 
 _GENERIC_NAMES = frozenset({"spec", "specs", "specification", "requirements", "readme", "index"})
 _SERIAL = re.compile(r"(?<![^/])\d+-")
@@ -13,6 +14,7 @@ def stem_of(spec: str) -> str:
     return folder if folder and name.lower() in _GENERIC_NAMES else f"{folder}/{name}".lstrip("/")
 
 
+@lru_cache(4096)  # the tests of a file share their hints, and each hint is tried on every spec
 def named_by(hints: tuple[str, ...], specs: frozenset[str]) -> frozenset[str]:
     """Folders such as 008-leader get renumbered, so a name that fits none is tried without its number."""
     found: set[str] = set()

@@ -5,6 +5,7 @@ import html
 import re
 import unicodedata
 from collections.abc import Iterable
+from functools import lru_cache
 
 FINGERPRINT_DIGITS = 16
 
@@ -53,6 +54,7 @@ _DUNDERS = {
 _WORD = re.compile(rf"[{UNSPACED}]|[^\s\x00-/:-@\[-`{{-\x7f\u2010-\u206f{UNSPACED}]+")
 
 
+@lru_cache(50_000)  # each block is read several times, and this is most of the cost of reading a spec
 def plain(markdown: str) -> str:
     """Returns the text on one line, without emphasis, link targets or comments. Code spans are kept."""
     held: list[str] = []
