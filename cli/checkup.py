@@ -16,10 +16,10 @@ from ..engine.base.settings import Options, resolve
 from ..engine.base.wording import count
 from ..engine.core.calls import Budget, Message, NoAnswer, Prompt, Role
 from ..engine.core.sandbox import SandboxError
+from ..engine.languages.python.install.prepare import prepare_project
 from ..engine.languages.python.language import PYTHON
 from ..engine.models.gateway import Models
 from ..engine.sandbox.choose import open_sandbox
-from ..engine.sandbox.setup import prepare_project
 from ..engine.stages.project import Project
 from ..engine.stages.validate.alternatives import ALTERNATIVE_MAX_TOKENS
 from ..engine.stages.validate.calibration import calibrate_judge
@@ -165,7 +165,7 @@ class Checkup:
                 cure = "Correct the dependencies, or name an interpreter that has them with --python."
                 yield Finding("install", "failed", str(error), cure, error.exit_status)
                 return
-        detail = f"Python {found.python_version}, {count(len(found.packages), 'package')}"
+        detail = f"Python {found.runtime_version}, {count(len(found.packages), 'package')}"
         yield _noted("install", detail, " ".join(found.notes))
 
     def _check_models(self) -> Iterator[Finding]:

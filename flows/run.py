@@ -21,11 +21,12 @@ from ..engine.core.trials import Trial, TrialResult
 from ..engine.core.writing import Proposal
 from ..engine.history.today import Survey, survey
 from ..engine.history.work_tree import read_work_tree
+from ..engine.languages.python.install.prepare import prepare_project
 from ..engine.languages.python.language import PYTHON
 from ..engine.languages.python.runner import Runner
 from ..engine.models.gateway import Models
 from ..engine.sandbox.choose import open_sandbox
-from ..engine.sandbox.setup import Setup, prepare_project
+from ..engine.sandbox.setup import Setup
 from ..engine.stages.project import Project
 from ..engine.stages.selection import Selection
 from ..engine.stages.store import EvidenceStore

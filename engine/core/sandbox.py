@@ -1,10 +1,11 @@
 """What every sandbox back end offers."""
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import Protocol
 
 from ..base.errors import InfrastructureError, PassingFault
-from ..base.records import Record
+from ..base.records import Record, digest
 
 
 class SandboxError(PassingFault):
@@ -39,16 +40,6 @@ class Tree(Record):
     origin: Origin | None = None
 
 
-class Wishes(Record):
-    """What a project wants installed, beyond what its packaging files lead to."""
-
-    commands: list[str] = []
-    extras: list[str] = []
-    groups: list[str] = []
-    folder: str = "."
-    """Where the project is in the tree, if that also holds other parts of its repository."""
-
-
 class Data(Record):
     """Folders of the project that jobs see read-only."""
 
@@ -56,34 +47,36 @@ class Data(Record):
     folders: list[str]
 
 
-class Neighbours(Record):
-    """Packages from elsewhere in the project's repository. Paths are from the repository's root."""
-
-    tree: Tree
-    source_roots: list[str]
-    build_files: dict[str, str]
-
-
 class Environment(Record):
-    """An interpreter with pytest, Hypothesis and the project's dependencies, but not the project's code."""
+    """A runtime with the test runner and the project's dependencies, but not the project's code.
 
-    digest: str
-    """Covers the back end, the interpreter and every installed package."""
-    location: str
-    """Where its back end finds it: an interpreter's path, or an image."""
-    python_version: str
-    packages: dict[str, str]
-    source_roots: list[str]
-    """Folders of the tree that are on PYTHONPATH in every job, such as "src" and "."."""
+    A job's scratch folder holds `project`, `repository`, `installed`, `exchange` and `home`.
+    Its PATH starts with `installed/bin`, and then the environment's own `bin`.
+    """
+
+    digest: str = ""
+    """Covers the back end, the runtime and every installed package."""
+    location: str = ""
+    """Where its back end finds it: a folder, or an image."""
+    runtime_version: str = ""
+    packages: dict[str, str] = {}
+    source_roots: list[str] = []
+    """Folders of the tree from which code is imported, such as "src" and "."."""
     renamed_packages: dict[str, str] = {}
     """Folders by import name, for packages that no source root leads to."""
     install_files: dict[str, str] = {}
-    """What installing the project would add besides its code: package metadata and console scripts."""
+    """For `installed`: what installing the project would add besides its code, such as its commands."""
     build_files: dict[str, str] = {}
     """Files that a build would write into the tree, such as a `_version.py`."""
+    repository: Tree | None = None
+    """The packages that the project needs from elsewhere in its repository."""
+    repository_build_files: dict[str, str] = {}
     variables: dict[str, str] = {}
+    path_variables: dict[str, list[str]] = {}
+    """Variables that list folders, each named from the scratch folder."""
+    links: dict[str, str] = {}
+    """Links to make in the scratch folder, and the path in the environment to which each leads."""
     data: Data | None = None
-    neighbours: Neighbours | None = None
     notes: list[str] = []
     """Where this differs from what the project asked for, to be told to the user."""
 
@@ -105,7 +98,6 @@ class Job(Record):
     """
 
     argv: list[str]
-    """`python` on PATH is the environment's interpreter."""
     overlay: dict[str, bytes | None] = {}
     """Files laid over the copy first; None removes one."""
     inputs: dict[str, bytes] = {}
@@ -129,13 +121,70 @@ class Completed(Record):
     seconds: float
 
 
+class Recipe(Record):
+    """How a language makes an environment: by a job that fills the folder named in $SPECLOOP_ENVIRONMENT."""
+
+    key: str
+    """Covers all that decides what gets installed."""
+    job: Job
+    """Where $SPECLOOP_DOWNLOADS is set, it names a folder on disk for a package manager's cache."""
+    download: Job | None = None
+    """A job that runs nobody's code, and so gets the $SPECLOOP_DOWNLOADS that projects share.
+
+    A back end may run it first. If it succeeds, `job` has no network.
+    """
+    network: bool = True
+    tool: Path | None = None
+    """A program of this machine. $SPECLOOP_TOOL names it, unless it cannot run where the jobs do."""
+    readable: list[str] = []
+    """Folders of this machine that the environment needs, such as its runtime's."""
+    image: str | None = None
+    """The default base image, for a back end that `uses_images`."""
+    addresses: dict[str, str] = {}
+    """The indexes and proxies in use. When they change, an install that fell short is tried again."""
+
+
+class Installed(Record):
+    """What an install job put in an environment. The back end keeps this record with it."""
+
+    runtime_version: str
+    packages: dict[str, str]
+    origins: dict[str, str] = {}
+    """Content hashes of packages from a path or a URL, whose version does not identify them."""
+    editable: list[str] = []
+    """Packages that were left out because their code is in somebody's work tree."""
+    missing: dict[str, str] = {}
+    """Why each requirement that was left out did not install."""
+    failed_commands: dict[str, str] = {}
+    retry_at: float | None = None
+    """For an install that fell short."""
+    addresses: dict[str, str] = {}
+    """The indexes and proxies that it tried."""
+    readable: list[str] = []
+    """Set by the back end, from the recipe."""
+
+    @property
+    def contents(self) -> str:
+        shortfalls = [*self.missing, *self.failed_commands]
+        return digest(self.runtime_version, self.packages, self.origins, shortfalls)
+
+    def is_due_a_retry(self, recipe: Recipe, now: float) -> bool:
+        return self.retry_at is not None and (now >= self.retry_at or self.addresses != recipe.addresses)
+
+
+ReadReport = Callable[[Completed], Installed]
+"""Reads the result of a recipe's job. If it raises, no environment is kept."""
+
+
 class Sandbox(Protocol):
     name: str
     caveat: str | None
     """What this back end does not guard on this machine, to be told to the user."""
+    uses_images: bool
+    """Jobs see the programs of a base image, and not those of this machine."""
 
-    def prepare(self, tree: Tree, python: str | None = None, wishes: Wishes | None = None) -> Environment:
-        """Install the tree's dependencies once per lock hash, or take them from the named interpreter."""
+    def install(self, recipe: Recipe, tree: Tree, read_report: ReadReport) -> tuple[str, Installed]:
+        """The location and record of the recipe's environment, which is made only if none is kept."""
         ...
 
     def run(self, environment: Environment, tree: Tree, job: Job) -> Completed:

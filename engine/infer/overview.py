@@ -16,8 +16,8 @@ from ..history.standing import LagState
 from ..history.suggestions import likeliest_specs, tests_settings
 from ..history.timeline import Timeline, open_timeline
 from ..history.today import cited_tests
+from ..languages.python.install.project.read import read_project
 from ..languages.python.language import PythonCode
-from ..sandbox.project.read import read_project
 from ..sandbox.tree import list_files, snapshot
 from ..spec.discovery import SPEC_FOLDERS
 from ..spec.project import ProjectSpecs

@@ -5,10 +5,10 @@ import time
 from pathlib import Path
 
 from ..base.errors import InputError
-from ..base.files import write_atomically
+from ..base.files import specloop_home, write_atomically
 from ..base.records import digest
 from ..core.sandbox import Data, Tree
-from .tree import copy_into_store, everything_under
+from .tree import copy_into_store, files_under, holds_secrets, statuses
 
 MAX_FILES = 1_000_000
 MAX_BYTES = 20_000_000_000
@@ -23,8 +23,16 @@ def snapshot_data(root: Path, store: Path, folders: list[str]) -> tuple[Data | N
     if not outermost:
         return None, notes
     store = store.resolve()
+    own = {store, specloop_home()}
+
+    def is_left_out(path: Path) -> bool:
+        return path in own or holds_secrets(path.name)
+
     try:
-        key = _stored(root, store, _statuses(root, store, outermost))
+        files = (
+            file for folder in outermost for file in files_under(root / folder, is_left_out, ignored_too=True)
+        )
+        key = _stored(root, store, statuses(root, files, MAX_FILES, MAX_BYTES, "Name less in `data`."))
     except OSError as error:
         raise InputError(f"cannot copy the project's data: {error}") from error
     return Data(tree=Tree(folder=store / key, digest=key), folders=outermost), notes
@@ -43,29 +51,14 @@ def _is_present(root: Path, folder: str) -> bool:
     return real.exists()
 
 
-def _statuses(root: Path, store: Path, folders: list[str]) -> dict[str, os.stat_result]:
-    found, total = {}, 0
-    for folder in folders:
-        for file in everything_under(root / folder, store):
-            real = Path(os.path.realpath(file)) if file.is_symlink() else file
-            if real.is_relative_to(root) and (real.is_file() or real.is_dir()):
-                found[file.relative_to(root).as_posix()] = status = file.lstat()
-                total += status.st_size
-            if len(found) > MAX_FILES or total > MAX_BYTES:
-                raise InputError(
-                    f"the data folders are past the limit of {MAX_FILES:,} files or {MAX_BYTES // 10**9} GB"
-                )
-    return dict(sorted(found.items()))
-
-
-def _stored(root: Path, store: Path, statuses: dict[str, os.stat_result]) -> str:
+def _stored(root: Path, store: Path, files: dict[str, os.stat_result]) -> str:
     """The digest of the content, which is read only if a file's size, times or identity changed."""
-    stamps = {path: (s.st_size, s.st_mtime_ns, s.st_ctime_ns, s.st_ino) for path, s in statuses.items()}
+    stamps = {path: (s.st_size, s.st_mtime_ns, s.st_ctime_ns, s.st_ino) for path, s in files.items()}
     memo = store / f"data-{digest(str(root), sorted({path.split('/')[0] for path in stamps}))}"
     stamp, _, key = (memo.read_text() if memo.exists() else "").partition(" ")
     if stamp != digest(stamps) or not (store / key).is_dir():
-        settled = all(time.time() - each.st_ctime > _CLOCK_TICK_SECONDS for each in statuses.values())
-        key = copy_into_store(root, list(statuses), store)
+        settled = all(time.time() - status.st_ctime > _CLOCK_TICK_SECONDS for status in files.values())
+        key = copy_into_store(root, list(files), store)
         if settled:
             write_atomically(memo, f"{digest(stamps)} {key}")
     os.utime(store / key)

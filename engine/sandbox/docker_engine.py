@@ -1,6 +1,5 @@
 """One job in one container. Files travel as archives, so the engine may be on another machine."""
 
-import io
 import json
 import os
 import socket
@@ -8,25 +7,26 @@ import tarfile
 import tempfile
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from importlib.util import find_spec
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
 import docker
 from docker.errors import APIError, DockerException
 from docker.types import LogConfig, Mount
 from docker.utils.socket import STDOUT, frames_iter
 
+from ..base.escape import printable
 from ..core.sandbox import Completed, Environment, Job, SandboxError, Tree
 from . import workspace
-from .installing import GUEST, printable
-from .shelf import temporary_folder
+from .store import temporary_folder
 from .tree import MAX_BYTES
-from .workspace import DATA, SCRATCH, VENV
+from .workspace import DATA, ENVIRONMENT, SCRATCH
 
 OWNER, EXPIRES = "specloop.owner", "specloop.expires"
+_INIT = Path(__file__).with_name("container_init.py")
 _USER = 65534
 _GRACE_SECONDS = 30
 _TRANSFER_SECONDS = 900
@@ -58,7 +58,7 @@ class Engine:
             self._reap()
 
     @contextmanager
-    def container(self, image: str, python: str, job: Job, *, network: str | None = None) -> Iterator[str]:
+    def container(self, image: str, job: Job, *, network: str | None = None) -> Iterator[str]:
         """Only a container that installs is given a `network`, if only "none", and may write to its image."""
         limits = job.limits
         host = self.api.create_host_config(
@@ -78,7 +78,7 @@ class Engine:
         self._refuse_if_closed()
         container = self.api.create_container(
             image,
-            entrypoint=[python, "-I", "-S", f"{SCRATCH}/supervisor.py"],
+            entrypoint=["python3", "-I", "-S", f"{SCRATCH}/{_INIT.name}"],
             command=[],
             user=f"{_USER}:{_USER}",
             working_dir=f"{SCRATCH}/project",
@@ -98,40 +98,25 @@ class Engine:
             self._remove(container)
             self._refuse_if_closed()
 
-    def add_empty_environment(self, container: str, uv: Path | None) -> None:
-        with tempfile.TemporaryDirectory() as empty:
-            self._upload(container, "/", {VENV.lstrip("/"): Path(empty)})
-        if uv:
-            self._upload(container, SCRATCH, {"uv": uv})
-
-    def add_data(self, container: str, folder: Path) -> None:
-        self._upload(container, "/", {DATA.lstrip("/"): folder})
-
     def run(self, container: str, environment: Environment, tree: Tree, job: Job) -> Completed:
         started = time.monotonic()
         plan = {
             "argv": job.argv,
-            "variables": workspace.variables(environment, job, SCRATCH, VENV, "/tmp"),
+            "variables": workspace.variables(environment, job, SCRATCH, ENVIRONMENT, "/tmp"),
             "seconds": job.limits.seconds,
             "rlimits": workspace.rlimits(job.limits),
         }
         with temporary_folder(Path(tempfile.gettempdir())) as scratch:
-            workspace.fill(scratch, environment, tree, job, VENV, DATA)
+            workspace.fill(scratch, environment, tree, job, ENVIRONMENT, DATA)
             (scratch / "plan.json").write_text(json.dumps(plan))
-            files = {path.name: path for path in [*scratch.iterdir(), GUEST / "supervisor.py"]}
-            self._upload(container, SCRATCH, files)
+            files = {path.name: path for path in [*scratch.iterdir(), _INIT]}
+            self.upload(container, SCRATCH, files)
         output = workspace.Output(job.limits.output_bytes)
         exit_code = self._start_and_wait(container, output, job.limits.seconds)
-        returned = workspace.Returned(environment, tree, job)
         most = MAX_BYTES + (job.limits.disk_mb << 20)
-        if job.outputs:
-            for path, size, read in self._files(container, f"{SCRATCH}/exchange", most):
-                if path in job.outputs:
-                    returned.add_output(path, size, read)
-        if job.return_changes:
-            for path, size, read in self._files(container, f"{SCRATCH}/project", most):
-                returned.add_project_file(path, size, read)
-            returned.add_removals()
+        returned = workspace.Returned(
+            environment, tree, job, lambda name: self._files(container, f"{SCRATCH}/{name}", most)
+        )
         return returned.completed(exit_code, output, time.monotonic() - started)
 
     def close(self) -> None:
@@ -162,7 +147,7 @@ class Engine:
             raise SandboxError(printable(f"the image's Python cannot supervise a job: {said.text()}"))
         return None if said.text() else exit_code
 
-    def _upload(self, container: str, folder: str, files: dict[str, Path]) -> None:
+    def upload(self, container: str, folder: str, files: dict[str, Path]) -> None:
         def hand_over(member: tarfile.TarInfo) -> tarfile.TarInfo:
             member.uid = member.gid = _USER
             member.mode = 0o755 if member.mode & 0o100 else 0o644
@@ -175,19 +160,21 @@ class Engine:
             file.seek(0)
             self.api.put_archive(container, folder, file)
 
-    def _files(self, container: str, place: str, most: int) -> Iterator[tuple[str, int, Callable[[], bytes]]]:
+    def _files(self, container: str, place: str, most: int) -> Iterator[workspace.LeftFile]:
         """Regular files, by their path below `place`. Nothing is unpacked on the host."""
         chunks, _ = self.api.get_archive(container, place)
-        with closing(chunks), tarfile.open(fileobj=io.BufferedReader(_Chunks(chunks)), mode="r|") as archive:
-            for member in archive:
-                path = member.name.partition("/")[2]
-                if member.offset_data + member.size > most:
+        with closing(chunks), tempfile.TemporaryFile() as download:
+            for chunk in chunks:
+                download.write(chunk)
+                if download.tell() > most:
                     raise SandboxError(f"the job left more than {most >> 20} MB in {place}")
-                if member.isreg():
-                    yield path, member.size, _reader(archive.extractfile(member))
-                elif member.islnk():  # a second name for a file that has gone by
-                    for _, size, read in self._files(container, f"{place}/{path}", most):
-                        yield path, size, read
+            download.seek(0)
+            with tarfile.open(fileobj=download, mode="r:") as archive:
+                for member in archive:
+                    if (member.isreg() or member.islnk()) and (file := archive.extractfile(member)):
+                        size = file.seek(0, os.SEEK_END)  # a hard link's own size is 0
+                        file.seek(0)
+                        yield member.name.partition("/")[2], size, file.read
 
     def _reap(self) -> None:
         for container in self.api.containers(all=True, filters={"label": OWNER}):
@@ -209,26 +196,6 @@ class Engine:
     def _refuse_if_closed(self) -> None:
         if self._closed:
             raise SandboxError("the sandbox is closed")
-
-
-class _Chunks(io.RawIOBase):
-    def __init__(self, chunks: Iterator[bytes]) -> None:
-        self._chunks = chunks
-        self._current = io.BytesIO()
-
-    def readable(self) -> bool:
-        return True
-
-    def readinto(self, buffer: Any) -> int:
-        if count := self._current.readinto(buffer):
-            return count
-        self._current = io.BytesIO(next(self._chunks, b""))
-        return self._current.readinto(buffer)
-
-
-def _reader(file: IO[bytes] | None) -> Callable[[], bytes]:
-    assert file
-    return file.read
 
 
 def _machine() -> str:

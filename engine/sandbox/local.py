@@ -1,6 +1,7 @@
 """Jobs as processes of this machine: what the `linux` and `none` back ends share."""
 
 import os
+import stat
 import tempfile
 import time
 from collections.abc import Iterator
@@ -11,13 +12,20 @@ from typing import Any, Literal
 import platformdirs
 
 from ..base.records import Record, digest
-from ..core.sandbox import Completed, Environment, InstallError, Job, SandboxError, Tree, Wishes
-from . import installing, interpreters, workspace
-from .installing import NOTHING_INSTALLED, Installed
+from ..core.sandbox import (
+    Completed,
+    Environment,
+    Installed,
+    InstallError,
+    Job,
+    ReadReport,
+    Recipe,
+    SandboxError,
+    Tree,
+)
+from . import workspace
 from .process import Launches
-from .project.read import read_project
-from .project.records import Packaging
-from .shelf import Shelf, temporary_folder
+from .store import keep_environment, read_record, temporary_folder
 
 
 class Access(Record):
@@ -32,46 +40,32 @@ class LocalSandbox:
     name: str
     mode: Literal["namespaces", "landlock", "none"]
     caveat: str | None = None
+    uses_images = False
 
     def __init__(self, cache: Path) -> None:
-        self._shelf = Shelf(cache / "environments")
+        self._environments = cache / "environments"
         self._launches = Launches()
 
-    def prepare(self, tree: Tree, python: str | None = None, wishes: Wishes | None = None) -> Environment:
-        wishes, notes = wishes or Wishes(), []
-        if wishes.commands and self.mode == "none" and not python:
-            wishes = wishes.model_copy(update={"commands": []})
-            notes.append(
-                "The project's `install` command runs only in a sandbox, so it was not run. "
-                "Run it yourself, and name the interpreter with --python."
-            )
+    def install(self, recipe: Recipe, tree: Tree, read_report: ReadReport) -> tuple[str, Installed]:
+        def fill(folder: Path) -> Installed:
+            installed = read_report(self._install(recipe, tree, folder / "files"))
+            # The report was written where the project's build code ran, so it does not choose what jobs read.
+            return installed.model_copy(update={"readable": recipe.readable})
+
         try:
-            environment = self._prepare(read_project(tree, wishes), tree, python)
+            folder, installed = keep_environment(
+                self._environments / digest(self.name, recipe.key), recipe, fill
+            )
         except OSError as error:
             raise InstallError(f"cannot prepare the environment: {error}") from error
-        return environment.model_copy(update={"notes": environment.notes + notes})
-
-    def _prepare(self, project: Packaging, tree: Tree, python: str | None) -> Environment:
-        if python:
-            interpreter = interpreters.named(python)
-            key = digest("borrowed", installing.recipe(), interpreter)
-            installed = self._shelf.get(key, lambda folder: interpreters.borrow(interpreter, folder / "venv"))
-        else:
-            base = interpreters.find(project.requires_python)
-            key = digest(self.name, installing.recipe(), base, project.needs)
-            key, installed = self._shelf.get_or_retry(
-                key, lambda folder: self._install(base, project, tree, folder)
-            )
-        location = self._shelf.folder / key / "venv" / "bin" / "python"
-        return installing.environment(self.name, str(location), installed, project, borrowed=bool(python))
+        return str(folder / "files"), installed
 
     def run(self, environment: Environment, tree: Tree, job: Job) -> Completed:
-        venv = Path(environment.location).parents[1]
-        installed = self._shelf.peek(venv.parent.name)
-        if installed is None:
-            raise SandboxError(f"the environment {venv} is gone; run again to install it")
-        inside = self._place(venv, workspace.VENV)
-        readable = {path: path for path in installed.folders} | {inside: str(venv)}
+        folder = Path(environment.location)
+        if not (installed := read_record(folder.parent)):
+            raise SandboxError(f"the environment {folder} is gone; run again to install it")
+        inside = self._place(folder, workspace.ENVIRONMENT)
+        readable = {path: path for path in installed.readable} | {inside: str(folder)}
         data = None
         if environment.data and self.mode != "none":  # where nothing would stop a write to the shared copy
             data = self._place(environment.data.tree.folder, workspace.DATA)
@@ -91,42 +85,31 @@ class LocalSandbox:
     def _prove_it_starts(self) -> None:
         with tempfile.TemporaryDirectory() as empty:
             tree = Tree(folder=Path(empty), digest="")
-            done = self._execute(NOTHING_INSTALLED, tree, Job(argv=["/bin/sh", "-c", ":"]), Access(), "/usr")
+            done = self._execute(Environment(), tree, Job(argv=["/bin/sh", "-c", ":"]), Access(), "/usr")
         if done.exit_code:
             raise SandboxError(f"a shell does not start in the sandbox: {done.output}")
 
-    def _install(
-        self, base: interpreters.Interpreter, project: Packaging, tree: Tree, folder: Path
-    ) -> Installed:
-        from uv import find_uv_bin
+    def _install(self, recipe: Recipe, tree: Tree, folder: Path) -> Completed:
+        inside = self._place(folder, workspace.ENVIRONMENT)
+        readable, variables = {path: path for path in recipe.readable}, {"SPECLOOP_ENVIRONMENT": inside}
+        if recipe.tool:
+            variables["SPECLOOP_TOOL"] = tool = self._place(recipe.tool, f"/opt/{recipe.tool.name}")
+            readable[tool] = str(recipe.tool)
 
-        uv = Path(find_uv_bin())
-        venv = folder / "venv"
-        inside, uv_inside = self._place(venv, workspace.VENV), self._place(uv, "/opt/uv")
-        readable = {path: path for path in base.base_folders} | {uv_inside: str(uv)}
-
-        def attempt(step: installing.Step, downloads: Path | None = None) -> Completed:
-            writable = {inside: str(venv)}
-            downloads_inside = None
-            if downloads:
-                downloads.mkdir(parents=True, exist_ok=True)
-                downloads_inside = self._place(downloads, "/opt/downloads")
-                writable[downloads_inside] = str(downloads)
-            job = installing.job(
-                step, project.needs, base.base_executable, inside, uv_inside, downloads_inside
+        def run(job: Job, downloads: Path, network: bool) -> Completed:
+            downloads.mkdir(parents=True, exist_ok=True)
+            place = self._place(downloads, "/opt/downloads")
+            access = Access(
+                readable=readable, writable={inside: str(folder), place: str(downloads)}, network=network
             )
-            access = Access(readable=readable, writable=writable, network=step != "finish")
-            return self._execute(NOTHING_INSTALLED, tree, job, access, inside)
+            environment = Environment(variables=variables | {"SPECLOOP_DOWNLOADS": place})
+            return self._execute(environment, tree, job, access, inside)
 
-        venv.mkdir()
-        # Unpacking wheels runs nobody's code, so that step alone may write to the cache that projects share.
+        folder.mkdir()
         shared = platformdirs.user_cache_path("specloop") / f"downloads-{self.name}"
-        if project.needs.may_be_all_wheels and attempt("wheels", shared).exit_code == 0:
-            return installing.result(attempt("finish"), base.base_folders, project.notes)
-        with temporary_folder(self._shelf.folder) as private:
-            return installing.result(
-                attempt("everything", private / "downloads"), base.base_folders, project.notes
-            )
+        has_downloaded = recipe.download and run(recipe.download, shared, network=True).exit_code == 0
+        with temporary_folder(self._environments) as private:
+            return run(recipe.job, private / "downloads", network=recipe.network and not has_downloaded)
 
     def _execute(
         self,
@@ -134,9 +117,10 @@ class LocalSandbox:
         tree: Tree,
         job: Job,
         access: Access,
-        venv: str,
+        inside: str,
         data: str | None = None,
     ) -> Completed:
+        """`inside` and `data` are where the job sees the environment and the data."""
         workspace.check(job)
         started = time.monotonic()
         output = workspace.Output(job.limits.output_bytes)
@@ -150,7 +134,7 @@ class LocalSandbox:
                 "mode": self.mode,
                 "network": access.network,
                 "argv": job.argv,
-                "variables": workspace.variables(environment, job, scratch, venv, tmp),
+                "variables": workspace.variables(environment, job, scratch, inside, tmp),
                 "seconds": job.limits.seconds,
                 "scratch": scratch,
                 "disk_bytes": job.limits.disk_mb << 20,
@@ -158,9 +142,10 @@ class LocalSandbox:
             folder = Path(launch.set_up(plan))
             if self.mode == "namespaces":
                 folder = stack.enter_context(_held(folder))
-            workspace.fill(folder, environment, tree, job, venv, data)
+            workspace.fill(folder, environment, tree, job, inside, data)
             exit_code = launch.run(output, job.limits.seconds)
-            returned = workspace.collect(folder, environment, tree, job)
+            folder.chmod(0o700)
+            returned = workspace.Returned(environment, tree, job, lambda name: _regular_files(folder / name))
         return returned.completed(exit_code, output, time.monotonic() - started)
 
 
@@ -181,3 +166,20 @@ def _held(folder: Path) -> Iterator[Path]:
         yield Path(f"/proc/self/fd/{handle}")
     finally:
         os.close(handle)
+
+
+def _regular_files(root: Path) -> Iterator[workspace.LeftFile]:
+    """Only once all the job's processes have ended: nothing may change under this walk."""
+    pending = [root]
+    while pending:
+        path = pending.pop()
+        try:
+            status = path.lstat()
+        except OSError:  # removed, or nested past the longest path
+            continue
+        if stat.S_ISDIR(status.st_mode):
+            path.chmod(0o700)
+            pending += sorted(path.iterdir(), reverse=True)
+        elif stat.S_ISREG(status.st_mode) and path != root:
+            path.chmod(0o600)
+            yield path.relative_to(root).as_posix(), status.st_size, path.read_bytes

@@ -1,6 +1,5 @@
 """Content-addressed copies of a project, without its secrets, tools and caches."""
 
-import filecmp
 import hashlib
 import os
 import shutil
@@ -9,7 +8,7 @@ import subprocess
 import tempfile
 import time
 import unicodedata
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
@@ -25,6 +24,9 @@ KEPT_SECONDS = 7 * 24 * 3600
 _COPIES_COMPARED = 4
 _PATHS_SAMPLED = 20
 
+_Entry = tuple[str, str, str]
+"""A path, its kind, and the hash of its content or the target of its link."""
+
 _TOOL_FOLDERS = {
     *(".git", ".hg", ".svn", "__pycache__", ".pytest_cache", ".hypothesis", ".mypy_cache", ".ruff_cache"),
     *(".import_linter_cache", ".tox", ".nox", ".eggs", ".venv", ".direnv", ".ipynb_checkpoints", ".coverage"),
@@ -38,7 +40,9 @@ def snapshot(root: Path, store: Path, exclude: Collection[str] = (), only: Colle
         raise InputError(f"{root} is not a folder")
     try:
         excluded = {root / path for path in exclude} | {store, specloop_home()}
-        key = copy_into_store(root, _choose_files(root, excluded, only), store)
+        files = files_under(root, _left_out(root, excluded, only))
+        advice = "Name a sub-folder, or have git ignore what the tests do not need."
+        key = copy_into_store(root, list(statuses(root, files, MAX_FILES, MAX_BYTES, advice)), store)
     except OSError as error:
         raise InputError(f"cannot copy the project: {error}") from error
     os.utime(store / key)
@@ -49,20 +53,9 @@ def snapshot(root: Path, store: Path, exclude: Collection[str] = (), only: Colle
 def copy_into_store(root: Path, paths: list[str], store: Path) -> str:
     """Returns the digest of these files, which is also the name of their copy."""
     store.mkdir(parents=True, exist_ok=True)
-    key = digest([_entry(root, path) for path in paths])
-    return key if (store / key).is_dir() else _copy(root, paths, store)
-
-
-def everything_under(folder: Path, store: Path) -> Iterator[Path]:
-    """What git ignores too, but still no secrets, tools or caches."""
-    for entry in list(os.scandir(folder)):
-        path = folder / entry.name
-        if is_tool_litter(entry.name) or _holds_secrets(entry.name):
-            continue
-        if not entry.is_dir(follow_symlinks=False):
-            yield path
-        elif not _is_environment(path) and path not in (store, specloop_home()):
-            yield from everything_under(path, store)
+    entries = [_entry(root, path) for path in paths]
+    key = digest(entries)
+    return key if (store / key).is_dir() else _copy(root, entries, store)
 
 
 def repository_around(root: Path) -> Path | None:
@@ -90,56 +83,64 @@ def is_tool_litter(name: str) -> bool:
     return name in _TOOL_FOLDERS or name.endswith((".egg-info", ".pyc"))
 
 
-def _choose_files(root: Path, excluded: set[Path], only: Collection[str]) -> list[str]:
-    wanted = {root / path for path in only}
-    on_the_way = {parent for path in wanted for parent in path.parents}
-
-    def is_left_out(path: Path) -> bool:
-        if path in excluded:
-            return True
-        return root not in wanted and path not in on_the_way and wanted.isdisjoint([path, *path.parents])
-
-    sizes: dict[str, int] = {}
-    total = 0
-    for file in _files_under(root, is_left_out):
+def statuses(
+    root: Path, files: Iterable[Path], most_files: int, most_bytes: int, advice: str
+) -> dict[str, os.stat_result]:
+    """The regular files, and the links that stay in `root`, by sorted path. Too many are refused."""
+    found, total = {}, 0
+    for file in files:
         status = file.lstat()
         if stat.S_ISREG(status.st_mode) or (stat.S_ISLNK(status.st_mode) and _link_target(root, file)):
-            sizes[file.relative_to(root).as_posix()] = status.st_size
+            found[file.relative_to(root).as_posix()] = status
             total += status.st_size
-        if len(sizes) > MAX_FILES or total > MAX_BYTES:
+        if len(found) > most_files or total > most_bytes:
             raise InputError(
-                f"{root} is past the limit of {MAX_FILES:,} files or {MAX_BYTES // 10**6:,} MB (the largest "
-                f"file so far is {max(sizes, key=sizes.__getitem__)!r}). "
-                "Name a sub-folder, or have git ignore what the tests do not need."
+                f"{root} is past the limit of {most_files:,} files or {most_bytes // 10**6:,} MB "
+                f"(the largest file so far is {max(found, key=lambda path: found[path].st_size)!r}). {advice}"
             )
-    return sorted(sizes)
+    return dict(sorted(found.items()))
 
 
-def _files_under(folder: Path, is_left_out: Callable[[Path], bool]) -> Iterator[Path]:
-    tracked = set(_git(folder, "ls-files", "-z", "--cached"))
-    known = {*tracked, *_git(folder, "ls-files", "-z", "--others", "--exclude-standard")} - {"./"}
+def files_under(
+    folder: Path, is_left_out: Callable[[Path], bool], *, ignored_too: bool = False
+) -> Iterator[Path]:
+    """The files that git tracks or does not ignore, but no tools, caches or untracked secrets."""
+    listed = (
+        [] if ignored_too else _git(folder, "ls-files", "-zt", "--cached", "--others", "--exclude-standard")
+    )
+    tracked = {line[2:] for line in listed if not line.startswith("?")}
+    known = {line[2:] for line in listed} - {"./"}
     # Git lists nothing outside a work tree, or in a folder that it ignores.
     parents = {path[:index] for path in known for index, letter in enumerate(path) if letter == "/"}
 
     def visit(current: Path, prefix: str) -> Iterator[Path]:
         for entry in list(os.scandir(current)):
             path, name = current / entry.name, _composed(prefix + entry.name)
-            if (known and name not in known and name not in parents) or is_tool_litter(entry.name):
-                continue
-            if is_left_out(path):
+            is_ignored = known and name not in known and name not in parents
+            if is_ignored or is_tool_litter(entry.name) or is_left_out(path):
                 continue
             if not entry.is_dir(follow_symlinks=False):
-                if name in tracked or not _holds_secrets(entry.name):
+                if name in tracked or not holds_secrets(entry.name):
                     yield path
-            elif os.path.lexists(path / ".git"):
-                yield from _files_under(path, is_left_out)
-            elif not _is_environment(path) and (known or entry.name != "node_modules"):
+            elif not ignored_too and os.path.lexists(path / ".git"):
+                yield from files_under(path, is_left_out)
+            elif not _is_environment(path) and (ignored_too or known or entry.name != "node_modules"):
                 yield from visit(path, name + "/")
 
     return visit(folder, "")
 
 
-def _holds_secrets(name: str) -> bool:
+def _left_out(root: Path, excluded: set[Path], only: Collection[str]) -> Callable[[Path], bool]:
+    wanted = {root / path for path in only}
+    if root in wanted:
+        return excluded.__contains__
+    on_the_way = {parent for path in wanted for parent in path.parents}
+    return lambda path: (
+        path in excluded or (path not in on_the_way and wanted.isdisjoint([path, *path.parents]))
+    )
+
+
+def holds_secrets(name: str) -> bool:
     return name == ".envrc" or name.endswith(".env") or name.startswith(".env.")
 
 
@@ -170,7 +171,7 @@ def _link_target(root: Path, link: Path) -> str | None:
     return os.path.relpath(target, link.parent) if target.is_relative_to(root) and link.exists() else None
 
 
-def _entry(root: Path, path: str) -> tuple[str, str, str | None]:
+def _entry(root: Path, path: str) -> _Entry:
     file = root / path
     if file.is_symlink():
         return path, "link", os.path.relpath(os.path.realpath(file), file.parent)
@@ -179,24 +180,16 @@ def _entry(root: Path, path: str) -> tuple[str, str, str | None]:
     return path, "program" if file.stat().st_mode & stat.S_IXUSR else "file", content
 
 
-def _copy(root: Path, paths: list[str], store: Path) -> str:
+def _copy(root: Path, entries: list[_Entry], store: Path) -> str:
     for old in store.iterdir():
         with suppress(FileNotFoundError):
             if old.name.startswith(".tree-") or len(old.name) == 64:
                 _remove_if_unused(old)
-    similar = _similar_copies(paths, store)
+    similar = _similar_copies([path for path, _, _ in entries], store)
     with tempfile.TemporaryDirectory(dir=store, prefix=".tree-") as partial:
         copy = Path(partial) / "tree"
         copy.mkdir()
-        for path in paths:
-            source, target = root / path, copy / path
-            target.parent.mkdir(parents=True, exist_ok=True)
-            if not source.is_symlink():
-                _store_file(source, target, [each / path for each in similar])
-            elif link := _link_target(root, source):
-                target.symlink_to(link)
-        # Hashed again, since the project may have been edited meanwhile.
-        key = digest([_entry(copy, path) for path in paths])
+        key = digest([_store_entry(entry, root, copy, similar) for entry in entries])
         try:
             copy.rename(store / key)
         except OSError:
@@ -214,21 +207,27 @@ def _similar_copies(paths: list[str], store: Path) -> list[Path]:
     return sorted(ranks, key=ranks.__getitem__, reverse=True)[:_COPIES_COMPARED]
 
 
-def _store_file(source: Path, target: Path, earlier: list[Path]) -> None:
-    """Stored copies share an unchanged file by a hard link. The user's file and a job's are never linked."""
-    mode = 0o755 if source.stat().st_mode & stat.S_IXUSR else 0o644
-    for stored in earlier:
+def _store_entry(entry: _Entry, root: Path, copy: Path, similar: list[Path]) -> _Entry:
+    """Returns the entry as it was stored, since the project may have been edited after it was hashed.
+
+    Stored copies share an unchanged file by a hard link. The user's file and a job's are never linked.
+    """
+    path, kind, _ = entry
+    source, target = root / path, copy / path
+    target.parent.mkdir(parents=True, exist_ok=True)
+    if source.is_symlink():
+        if not (link := _link_target(root, source)):
+            raise FileNotFoundError(f"the link {path} changed while it was being copied")
+        target.symlink_to(link)
+        return path, "link", link
+    for earlier in similar if kind != "link" else ():
         with suppress(OSError):  # that copy lacks the file, or the file system has no hard links
-            if stored.lstat().st_mode == stat.S_IFREG | mode and _same_content(source, stored):
-                target.hardlink_to(stored)
-                return
+            if _entry(earlier, path) == entry:
+                target.hardlink_to(earlier / path)
+                return entry
     shutil.copyfile(source, target)
-    target.chmod(mode)
-
-
-def _same_content(one: Path, other: Path) -> bool:
-    filecmp.clear_cache()  # it goes by size and time, which an edit can leave as they were
-    return filecmp.cmp(one, other, shallow=False)
+    target.chmod(0o755 if kind == "program" else 0o644)
+    return _entry(copy, path)
 
 
 def _remove_if_unused(folder: Path) -> None:

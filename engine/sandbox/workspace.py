@@ -1,9 +1,7 @@
 """A job's scratch folder: what goes in, and what may come out. The same in every back end."""
 
-import os
 import re
 import shutil
-import stat
 from collections.abc import Callable, Iterator
 from pathlib import Path, PurePosixPath
 
@@ -13,31 +11,26 @@ from .tree import MAX_FILES, is_tool_litter, walk
 
 SCRATCH = "/sandbox"
 """Where jobs see the scratch folder, if the back end can choose."""
-VENV = "/opt/environment"
+ENVIRONMENT = "/opt/environment"
 DATA = "/opt/data"
-NEIGHBOURS = "repository"
-"""The folder beside the project's copy that holds the packages from elsewhere in its repository."""
 SYSTEM_PATH = "/usr/local/bin:/usr/bin:/bin"
-_FOLDERS = ("project", "exchange", "home", "home/.hypothesis", "tmp", "installed")
 _KILLED = 137
 
+LeftFile = tuple[str, int, Callable[[], bytes]]
+"""A regular file that a job left: its path, its size, and a function that reads it."""
 
-def variables(environment: Environment, job: Job, scratch: str, venv: str, tmp: str) -> dict[str, str]:
-    roots = [str(PurePosixPath(scratch, "project", root)) for root in environment.source_roots]
-    if neighbours := environment.neighbours:
-        roots += [str(PurePosixPath(scratch, NEIGHBOURS, root)) for root in neighbours.source_roots]
+
+def variables(environment: Environment, job: Job, scratch: str, inside: str, tmp: str) -> dict[str, str]:
+    """`scratch`, `inside` and `tmp` are where the job sees its scratch folder, environment and /tmp."""
     defaults = {"USER": "sandbox", "LANG": "C.UTF-8"}
     own = {
-        "PATH": f"{scratch}/installed/bin:{venv}/bin:{SYSTEM_PATH}",
-        "PYTHONPATH": ":".join([*roots, f"{scratch}/installed"]),
-        # Bytecode is checked by size and whole seconds, so it would outlive a quick edit.
-        "PYTHONDONTWRITEBYTECODE": "1",
-        "PYTHONUNBUFFERED": "1",
+        "PATH": f"{scratch}/installed/bin:{inside}/bin:{SYSTEM_PATH}",
         "SPECLOOP_EXCHANGE": f"{scratch}/exchange",
         "HOME": f"{scratch}/home",
-        "HYPOTHESIS_STORAGE_DIRECTORY": f"{scratch}/home/.hypothesis",
         "TMPDIR": tmp,
     }
+    for name, folders in environment.path_variables.items():
+        own[name] = ":".join(str(PurePosixPath(scratch, folder)) for folder in folders)
     return defaults | environment.variables | own | job.env
 
 
@@ -55,28 +48,31 @@ def check(job: Job) -> None:
         raise InputError("a job needs a command, and arguments and variables that a process can be given")
 
 
-def overlay_of(environment: Environment, job: Job) -> dict[str, bytes | None]:
+def _overlay(environment: Environment, job: Job) -> dict[str, bytes | None]:
     return {path: text.encode() for path, text in environment.build_files.items()} | job.overlay
 
 
-def fill(scratch: Path, environment: Environment, tree: Tree, job: Job, venv: str, data: str | None) -> None:
+def fill(
+    scratch: Path, environment: Environment, tree: Tree, job: Job, inside: str, data: str | None
+) -> None:
     """`data` is where the job sees the shared copy of the data. With None it gets a copy of its own."""
-    for name in _FOLDERS:
+    for name in ("exchange", "home", "tmp", "installed"):
         (scratch / name).mkdir(exist_ok=True)
-    (scratch / "home/.hypothesis/unicode_data").symlink_to(f"{venv}/hypothesis/unicode_data")
-    _copy(str(tree.folder), str(scratch / "project"))
-    for path, content in overlay_of(environment, job).items():
+    for path, target in environment.links.items():
+        (scratch / path).parent.mkdir(parents=True, exist_ok=True)
+        (scratch / path).symlink_to(f"{inside}/{target}")
+    _copy(tree, scratch / "project")
+    for path, content in _overlay(environment, job).items():
         _put(scratch / "project", path, content)
     for path, content in job.inputs.items():
         _put(scratch / "exchange", path, content)
     for path, text in environment.install_files.items():
         _put(scratch / "installed", path, text.encode())
         (scratch / "installed" / path).chmod(0o755)
-    if neighbours := environment.neighbours:
-        (scratch / NEIGHBOURS).mkdir()
-        _copy(str(neighbours.tree.folder), str(scratch / NEIGHBOURS))
-        for path, text in neighbours.build_files.items():
-            _put(scratch / NEIGHBOURS, path, text.encode())
+    if environment.repository:
+        _copy(environment.repository, scratch / "repository")
+        for path, text in environment.repository_build_files.items():
+            _put(scratch / "repository", path, text.encode())
     if environment.data:
         _link_data(scratch, environment.data, data)
 
@@ -85,7 +81,7 @@ def _link_data(scratch: Path, data: Data, place: str | None) -> None:
     """Comes last, since these links lead out of the copy and nothing may be written through them."""
     if place is None:
         place = str(scratch / "data")
-        shutil.copytree(data.tree.folder, place, symlinks=True)
+        _copy(data.tree, scratch / "data")
     project = scratch / "project"
     for folder in data.folders:
         parents = [project / parent for parent in PurePosixPath(folder).parents]
@@ -99,17 +95,8 @@ def _link_data(scratch: Path, data: Data, place: str | None) -> None:
             (project / folder).mkdir()
 
 
-def _copy(source: str, target: str) -> None:
-    # Not shutil.copytree, which also copies times and extended attributes.
-    for entry in list(os.scandir(source)):
-        path = f"{target}/{entry.name}"
-        if entry.is_symlink():
-            Path(path).symlink_to(Path(entry).readlink())
-        elif entry.is_dir():
-            Path(path).mkdir()
-            _copy(entry.path, path)
-        else:
-            shutil.copy(entry.path, path)
+def _copy(tree: Tree, target: Path) -> None:
+    shutil.copytree(tree.folder, target, symlinks=True, copy_function=shutil.copy)
 
 
 def _put(folder: Path, path: str, content: bytes | None) -> None:
@@ -152,32 +139,22 @@ class Output:
 
 
 class Returned:
-    """Gathers outputs and changes, within the job's limit, from the regular files that it left."""
+    """A job's outputs and changes, within its limit. `files_in` lists a folder of the scratch by its name."""
 
-    def __init__(self, environment: Environment, tree: Tree, job: Job) -> None:
+    def __init__(
+        self, environment: Environment, tree: Tree, job: Job, files_in: Callable[[str], Iterator[LeftFile]]
+    ) -> None:
         self.outputs: dict[str, bytes] = {}
         self.changes: dict[str, bytes | None] = {}
         self.left_behind: list[str] = []
         self._room = job.limits.returned_bytes
         self._tree = tree
-        self._overlay = overlay_of(environment, job)
-        self._seen: set[str] = set()
-
-    def add_output(self, path: str, size: int, read: Callable[[], bytes]) -> None:
-        if self._fits(path, size):
-            self.outputs[path] = read()
-
-    def add_project_file(self, path: str, size: int, read: Callable[[], bytes]) -> None:
-        if not _worth_returning(path):
-            return
-        self._seen.add(path)
-        before = self._before(path)
-        if before is not None and len(before) == size:
-            content = read()
-            if content != before and self._fits(path, size):
-                self.changes[path] = content
-        elif self._fits(path, size):
-            self.changes[path] = read()
+        self._overlay = _overlay(environment, job)
+        for path, size, read in files_in("exchange") if job.outputs else ():
+            if path in job.outputs and self._fits(path, size):
+                self.outputs[path] = read()
+        if job.return_changes:
+            self._add_changes(file for file in files_in("project") if _worth_returning(file[0]))
 
     def completed(self, exit_code: int | None, output: Output, seconds: float) -> Completed:
         """No exit code means a time-out."""
@@ -191,10 +168,17 @@ class Returned:
             seconds=seconds,
         )
 
-    def add_removals(self) -> None:
-        for path in {*walk(self._tree.folder), *self._overlay} - self._seen:
+    def _add_changes(self, files: Iterator[LeftFile]) -> None:
+        gone = set(filter(_worth_returning, [*walk(self._tree.folder), *self._overlay]))
+        for path, size, read in files:
+            gone.discard(path)
+            before = self._before(path)
+            content = read() if before is not None and len(before) == size else None
+            if (content is None or content != before) and self._fits(path, size):
+                self.changes[path] = read() if content is None else content
+        for path in gone:
             was_link = path not in self._overlay and (self._tree.folder / path).is_symlink()
-            if _worth_returning(path) and not was_link and self._before(path) is not None:
+            if not was_link and self._before(path) is not None:
                 self.changes[path] = None
 
     def _before(self, path: str) -> bytes | None:
@@ -220,34 +204,3 @@ def _worth_returning(path: str) -> bool:
     return not re.search("[\x00-\x1f\x7f-\x9f\udc80-\udcff]", path) and not any(
         map(is_tool_litter, path.split("/"))
     )
-
-
-def collect(scratch: Path, environment: Environment, tree: Tree, job: Job) -> Returned:
-    """Only once all the job's processes have ended: nothing may change under this walk."""
-    returned = Returned(environment, tree, job)
-    scratch.chmod(0o700)
-    if job.outputs:
-        for path, size in _regular_files(scratch / "exchange"):
-            if path in job.outputs:
-                returned.add_output(path, size, (scratch / "exchange" / path).read_bytes)
-    if job.return_changes:
-        for path, size in _regular_files(scratch / "project"):
-            returned.add_project_file(path, size, (scratch / "project" / path).read_bytes)
-        returned.add_removals()
-    return returned
-
-
-def _regular_files(root: Path) -> Iterator[tuple[str, int]]:
-    pending = [root]
-    while pending:
-        path = pending.pop()
-        try:
-            status = path.lstat()
-        except OSError:  # removed, or nested past the longest path
-            continue
-        if stat.S_ISDIR(status.st_mode):
-            path.chmod(0o700)
-            pending += sorted(path.iterdir(), reverse=True)
-        elif stat.S_ISREG(status.st_mode) and path != root:
-            path.chmod(0o600)
-            yield path.relative_to(root).as_posix(), status.st_size

@@ -20,6 +20,7 @@ from specloop.engine.core.sandbox import SandboxError
 from specloop.engine.core.verdict import TestReport as Report
 from specloop.engine.core.verdict import Verdict
 from specloop.engine.core.writing import PromptContext, ProofRequest
+from specloop.engine.languages.python.install.prepare import prepare_environment
 from specloop.engine.languages.python.runner import Runner
 from specloop.engine.models.gateway import Models
 from specloop.engine.sandbox.choose import open_sandbox
@@ -72,7 +73,7 @@ def library(tmp_path_factory):
     except SandboxError as error:
         pytest.skip(str(error))
     tree = snapshot(root, cache / "trees")
-    environment = sandbox.prepare(tree, sys.executable)
+    environment = prepare_environment(sandbox, tree, sys.executable)
     yield load_project(root), Runner(sandbox, environment, tree, Cache(cache / "trials"), lambda *_: None)
     sandbox.close()
 

@@ -12,7 +12,8 @@ from pathlib import Path
 
 import pytest
 from specloop.engine.base.errors import InputError
-from specloop.engine.core.sandbox import Job, Limits, SandboxError
+from specloop.engine.core.sandbox import Environment, Installed, Job, Limits, Recipe, SandboxError
+from specloop.engine.languages.python.install.prepare import prepare_environment
 from specloop.engine.sandbox.tree import list_files
 
 FILES = {"src/shop/__init__.py": "PRICE = 1\n", "notes/a.txt": "a", "notes/b.txt": "b", "kept.txt": "kept"}
@@ -21,7 +22,7 @@ FILES = {"src/shop/__init__.py": "PRICE = 1\n", "notes/a.txt": "a", "notes/b.txt
 class Box:
     def __init__(self, back_end, sandbox, tree):
         self.back_end, self.sandbox, self.tree = back_end, sandbox, tree
-        self.environment = sandbox.prepare(tree)
+        self.environment = prepare_environment(sandbox, tree)
 
     def run(self, *argv, **options):
         return self.sandbox.run(self.environment, self.tree, Job(argv=list(argv), **options))
@@ -163,7 +164,7 @@ def test_close_ends_what_is_running(box, sleepers, duration, eventually):
 def test_nothing_outlives_a_killed_specloop(box, cache, opened, sleepers, duration, eventually):
     program = f"""
         from pathlib import Path
-        from specloop.engine.sandbox.interface import Environment, Job, Tree
+        from specloop.engine.core.sandbox import Environment, Job, Tree
         from {type(box.sandbox).__module__} import {type(box.sandbox).__name__} as Sandbox
         Sandbox(Path({str(cache)!r})).run(
             Environment.model_validate_json({box.environment.model_dump_json()!r}),
@@ -373,3 +374,22 @@ def test_an_install_command_never_runs_without_a_sandbox(opened, write, prepare,
     environment = prepare(opened("none"), write({}), install=f"touch {tmp_path}/ran")[1]
     assert not (tmp_path / "ran").exists()
     assert "was not run" in environment.notes[0]
+
+
+@pytest.mark.parametrize("back_end", ["namespaces", "landlock", "docker", "none"])
+def test_any_language_can_install_once_and_run(back_end, opened, tree_of):
+    sandbox, tree = opened(back_end), tree_of({"greet.sh": '#!/bin/sh\necho "hello from $MODULES"'})
+    script = (
+        'mkdir "$SPECLOOP_ENVIRONMENT/bin"; install greet.sh "$SPECLOOP_ENVIRONMENT/bin/greet"; printf 1.0'
+    )
+    recipe = Recipe(key=str(uuid.uuid4()), job=Job(argv=["sh", "-ec", script]))
+
+    kept = sandbox.install(recipe, tree, lambda done: Installed(runtime_version=done.output, packages={}))
+
+    assert kept[1].runtime_version == "1.0"
+    assert sandbox.install(recipe, tree, lambda done: pytest.fail("it was installed again")) == kept
+    environment = Environment(location=kept[0], path_variables={"MODULES": ["project/lib"]})
+    said = sandbox.run(environment, tree, Job(argv=["greet"])).output
+    assert said.startswith("hello from /")
+    assert said.endswith("/project/lib\n")
+    assert "PYTHON" not in sandbox.run(environment, tree, Job(argv=["env"])).output

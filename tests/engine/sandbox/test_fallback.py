@@ -5,6 +5,7 @@ import sys
 
 import pytest
 from specloop.engine.core.sandbox import Job
+from specloop.engine.languages.python.install.prepare import prepare_environment
 from specloop.engine.sandbox import linux
 
 OUTSIDE = """
@@ -93,7 +94,7 @@ def run(request, opened, tree_of, monkeypatch):
         monkeypatch.setattr(linux, "_spare_user", lambda installer: None)
     sandbox, tree = opened("landlock"), tree_of({"a.txt": ""})
     sandbox._landlock_abi = min(abi, sandbox._landlock_abi)
-    environment = sandbox.prepare(tree, sys.executable)
+    environment = prepare_environment(sandbox, tree, sys.executable)
 
     def run(code, *arguments):
         done = sandbox.run(environment, tree, Job(argv=["python", "-c", code, *map(str, arguments)]))

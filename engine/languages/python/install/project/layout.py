@@ -8,11 +8,11 @@ from pathlib import Path, PurePosixPath
 from packaging.utils import canonicalize_name
 from packaging.version import VERSION_PATTERN, InvalidVersion, Version
 
-from ..guest.interpreter import SCRIPT
+from ..inside.borrow import SCRIPT
 from .packages import Package
 from .testing import pytest_settings, words
 
-_FINDER = Path(__file__).parents[1] / "guest" / "renamed_packages.py"
+_FINDER = Path(__file__).parents[1] / "inside" / "renamed_packages.py"
 _VERSION_MODULES = ("__init__", "__about__", "__version__", "_version", "version")
 _STATED_VERSION = re.compile(
     r"""(?im)^(?:__version__|version)\b[^=\n]*=.*?["']([^"']+)["']|\A\s*(\d\S*)\s*\Z"""

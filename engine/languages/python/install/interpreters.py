@@ -1,41 +1,38 @@
-"""Finding a Python on this machine, and taking the packages of one that the user names."""
+"""Choosing a Python: one on this machine, or the image of one."""
 
 import os
 import platform
 import shutil
 import subprocess
 import sys
-from functools import cache
 from pathlib import Path
 
 from packaging.specifiers import SpecifierSet
 from pydantic import ValidationError
+from uv import find_uv_bin
 
-from ..base.errors import InputError
-from ..base.records import Record
-from ..core.sandbox import InstallError
-from .installing import GUEST, Installed, require_pytest
+from ....base.errors import InputError
+from ....base.records import Record
+from ....core.sandbox import InstallError
+from .inside import interpreter
+
+_MINOR_VERSIONS = range(9, 16)
 
 
 class Interpreter(Record):
     executable: str
-    base_executable: str
     """The interpreter itself, of which a virtual environment holds only a link."""
-    python_version: str
-    base_folders: list[str]
+    runtime_version: str
+    folders: list[str]
+    """What it needs to read, besides its packages."""
     package_folders: list[str] = []
-    packages: dict[str, str] = {}
-    origins: dict[str, str] = {}
-    editable: list[str] = []
+    packages_digest: str = ""
 
 
-@cache
 def find(requires_python: str) -> Interpreter:
     """specloop's own Python if the project accepts it, else an installed one that it does."""
     if SpecifierSet(requires_python).contains(platform.python_version(), prereleases=True):
-        return _base(sys.executable)
-    from uv import find_uv_bin
-
+        return Interpreter(**interpreter.base())
     command = [find_uv_bin(), "python", "find", "--system", "--no-project", "--no-config", requires_python]
     found = subprocess.run(command, cwd="/", capture_output=True, text=True)
     if found.returncode:
@@ -43,45 +40,29 @@ def find(requires_python: str) -> Interpreter:
             f"the project needs Python {requires_python}, and none is installed. Get one with "
             f"`uv python install '{requires_python}'`, name one with --python, or use --sandbox docker."
         )
-    return _base(found.stdout.strip())
+    return _describe(found.stdout.strip())
 
 
 def named(python: str) -> Interpreter:
+    """The interpreter or virtual environment that the user names, with its packages."""
     path = Path(python).expanduser()
     executable = shutil.which(path / "bin" / "python" if path.is_dir() else os.path.expanduser(python))  # noqa: PTH111 - a Path drops "./"
     if not executable:
         raise InputError(f"there is no Python interpreter at {python}")
-    interpreter = _describe(str(Path(executable).absolute()), "packages")
-    require_pytest(python, interpreter.packages)
-    return interpreter
+    return _describe(str(Path(executable).absolute()), "--packages")
 
 
-def borrow(interpreter: Interpreter, venv: Path) -> Installed:
-    _ask(interpreter.executable, "borrow", str(venv))
-    return Installed(
-        python_version=interpreter.python_version,
-        packages=interpreter.packages,
-        origins=interpreter.origins,
-        editable=interpreter.editable,
-        folders=interpreter.base_folders + interpreter.package_folders,
-    )
+def default_image(requires_python: str) -> str | None:
+    """The official image of the accepted Python that is nearest to specloop's own."""
+    accepted = SpecifierSet(requires_python)
+    for minor in sorted(_MINOR_VERSIONS, key=lambda minor: abs(minor - sys.version_info.minor)):
+        if any(accepted.contains(f"3.{minor}.{patch}") for patch in range(30)):
+            return f"python:3.{minor}-slim"
+    return None
 
 
-@cache
-def _base(executable: str) -> Interpreter:
-    found = _describe(executable, "base")
-    return found.model_copy(update={"executable": found.base_executable})
-
-
-def _describe(executable: str, question: str) -> Interpreter:
-    try:
-        return Interpreter.model_validate_json(_ask(executable, question).rpartition("\n")[2])
-    except ValidationError as error:
-        raise InputError(f"{executable} is not a Python interpreter") from error
-
-
-def _ask(executable: str, *arguments: str) -> str:
-    command = [executable, "-E", "-B", str(GUEST / "interpreter.py"), *arguments]
+def _describe(executable: str, *options: str) -> Interpreter:
+    command = [executable, "-E", "-B", interpreter.__file__, *options]
     try:
         done = subprocess.run(command, cwd="/", stdin=subprocess.DEVNULL, capture_output=True, timeout=120)
     except (OSError, subprocess.TimeoutExpired) as error:
@@ -89,4 +70,7 @@ def _ask(executable: str, *arguments: str) -> str:
     if done.returncode:
         reason = done.stderr.decode(errors="replace").strip().rpartition("\n")[2]
         raise InputError(f"{executable} is not a working Python 3.9 or later. {reason}".strip())
-    return done.stdout.decode(errors="replace").strip()
+    try:
+        return Interpreter.model_validate_json(done.stdout.strip().rpartition(b"\n")[2])
+    except ValidationError as error:
+        raise InputError(f"{executable} is not a Python interpreter") from error

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from ...base.records import Record
+from .....base.records import Record
 
 
 @dataclass
@@ -76,7 +76,7 @@ class Packaging(Record):
     renamed_packages: dict[str, str]
     install_files: dict[str, str]
     build_files: dict[str, str]
-    neighbour_roots: list[str]
+    repository_roots: list[str]
     """Source roots outside the project's folder, from the tree's root. Other paths are from that folder."""
-    neighbour_build_files: dict[str, str]
+    repository_build_files: dict[str, str]
     notes: list[str]

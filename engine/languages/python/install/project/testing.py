@@ -6,8 +6,8 @@ from typing import Any
 
 from packaging.utils import canonicalize_name
 
-from ...base.errors import InputError
-from ...core.sandbox import Wishes
+from .....base.errors import InputError
+from .....sandbox.setup import Setup
 from .files import Folder, dig, lines
 from .records import Manifest
 from .requirements import parse_requirements, read_requirements
@@ -53,13 +53,13 @@ def for_development(folder: Folder, manifest: Manifest) -> list[str]:
     return _named(DEV_NAMES, folder, manifest)
 
 
-def chosen(manifest: Manifest, workspace: Manifest, wishes: Wishes) -> list[str]:
+def chosen(manifest: Manifest, workspace: Manifest, setup: Setup) -> list[str]:
     found = []
     for kind, names, known in (
-        ("extra", wishes.extras, manifest.extras),
+        ("extra", setup.extras, manifest.extras),
         (
             "group",
-            wishes.groups,
+            setup.groups,
             workspace.groups | {name: items for name, items in manifest.groups.items() if items},
         ),
     ):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import subprocess
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 
@@ -18,11 +19,20 @@ def test_that_loads_what_reports_a_failure(number):
 """
 
 
-def warm_up(venv: str) -> None:
-    python = f"{venv}/bin/python"
-    with subprocess.Popen([python, "-IB", Path(__file__).with_name("interpreter.py"), "tables", venv]):
-        compile_packages(python, sorted(next(Path(venv).glob("lib/*/site-packages")).iterdir()))
-        compile_plugins(python)
+def warm_up(venv: Path, library: Path) -> None:
+    with ThreadPoolExecutor() as pool:
+        pool.submit(store_unicode_tables, venv)
+        compile_packages(f"{venv}/bin/python", sorted(library.iterdir()))
+        compile_plugins(f"{venv}/bin/python")
+
+
+def store_unicode_tables(venv: Path) -> None:
+    """Hypothesis takes seconds to work these out for `text()`. If this fails, jobs are only slower."""
+    code = "from hypothesis import strategies; strategies.text().validate()"
+    variables = os.environ | {"HYPOTHESIS_STORAGE_DIRECTORY": str(venv / "hypothesis")}
+    subprocess.run([venv / "bin" / "python", "-IBc", code], env=variables, capture_output=True)
+    for path in (venv / "hypothesis").glob("**/*"):
+        path.chmod(0o755)
 
 
 def compile_packages(python: str, paths: list[Path]) -> None:

@@ -29,25 +29,14 @@ class Failed(Exception):
 
 
 class Installer:
-    def __init__(self, plan: dict, uv: str) -> None:
-        self._needs, self._venv, self._uv = plan["needs"], plan["venv"], uv
-        self._wheels_only = plan["step"] == "wheels"
+    def __init__(self, needs: dict, venv: Path, uv: str, *, wheels_only: bool = False) -> None:
+        self._needs, self._venv, self._uv, self._wheels_only = needs, venv, uv, wheels_only
         self._pins = list(self._needs["pins"])
         self._options = ["--quiet", "--python", self._venv]
         self._options += [f"--find-links=./{folder}" for folder in self._needs["wheel_folders"]]
         self._options += ["--no-build"] if self._wheels_only else []
         self._options += ["--prerelease=allow"] if self._needs["prereleases"] else []
-        run(
-            uv,
-            "venv",
-            "-q",
-            "--relocatable",
-            "--allow-existing",
-            "--no-project",
-            "-p",
-            sys.executable,
-            self._venv,
-        )
+        run(uv, "venv", "-q", "--relocatable", "--allow-existing", "--no-project", "-p", sys.executable, venv)
 
     def install(self, requirements: list[str]) -> None:
         try:

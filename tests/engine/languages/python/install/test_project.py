@@ -2,9 +2,9 @@
 
 import pytest
 from specloop.engine.base.errors import InputError
-from specloop.engine.sandbox.containers import default_image
-from specloop.engine.sandbox.project.poetry import specifier
-from specloop.engine.sandbox.project.read import read_project
+from specloop.engine.languages.python.install.interpreters import default_image
+from specloop.engine.languages.python.install.project.poetry import specifier
+from specloop.engine.languages.python.install.project.read import read_project
 
 PEP_621 = """
 [project]

@@ -4,7 +4,7 @@ from contextlib import suppress
 
 from packaging.utils import canonicalize_name
 
-from ...base.errors import InputError
+from .....base.errors import InputError
 from .files import Folder, dig
 from .locks import has_lock, locks_package
 from .pyproject import workspace_members

@@ -9,18 +9,18 @@ from packaging.requirements import InvalidRequirement, Requirement
 from packaging.specifiers import InvalidSpecifier, SpecifierSet
 from packaging.utils import canonicalize_name
 
-from ...base.errors import InputError
-from ...base.records import digest
-from ...core.sandbox import Tree, Wishes
-from ..tree import walk
-from ..workspace import NEIGHBOURS
+from .....base.errors import InputError
+from .....base.records import digest
+from .....core.sandbox import Tree
+from .....sandbox.setup import Setup
+from .....sandbox.tree import walk
+from ..inside.dependencies import ALWAYS
 from . import layout, testing
 from .files import Folder
 from .packages import Packages
 from .records import Manifest, Needs, Packaging, Tier
 from .requirements import read_requirements
 
-_ALWAYS = ["hypothesis", "pytest"]
 _WRONG_KIND = (AttributeError, IndexError, KeyError, TypeError, ValueError)
 _PIN = re.compile(r"([\w.-]+)(\[[^]]*\])?\s*==\s*([\w.+!-]+)\s*(;.*)?")
 _BUILD_INPUTS = re.compile(
@@ -28,9 +28,10 @@ _BUILD_INPUTS = re.compile(
 )
 
 
-def read_project(tree: Tree, wishes: Wishes | None = None) -> Packaging:
+def read_project(tree: Tree, setup: Setup | None = None, folder: str = ".") -> Packaging:
+    """`folder` is where the project is in the tree, if that also holds other parts of its repository."""
     try:
-        return _read(tree, wishes or Wishes())
+        return _read(tree, setup or Setup(), folder)
     except _WRONG_KIND as error:
         # Any value in these files may have any type, and there are too many of them to check one by one.
         raise InputError(
@@ -38,30 +39,29 @@ def read_project(tree: Tree, wishes: Wishes | None = None) -> Packaging:
         ) from error
 
 
-def parts_outside(repository: Path, wishes: Wishes) -> list[str]:
+def parts_outside(repository: Path, setup: Setup, folder: str) -> list[str]:
     """The files and folders that a sub-folder needs from the rest of its repository."""
-    root, folders = Folder(repository, wishes.folder), []
+    root, folders = Folder(repository, folder), []
     # These are the user's own files, ignored ones too. A fault is left for the reading of their copy to tell.
     with suppress(InputError, OSError, *_WRONG_KIND):
         packages = Packages(root)
-        folders += _needs(packages, wishes).wheel_folders
+        folders += _needs(packages, setup).wheel_folders
         folders += [*packages.archives, *packages.by_path]
         above = {each.path for each in root.ancestors()}
         folders += set(layout.source_roots(packages.root)) - above
-    return sorted(path for path in {*root.opened, *folders} if not _within(wishes.folder, path))
+    return sorted(path for path in {*root.opened, *folders} if not _within(folder, path))
 
 
-def _read(tree: Tree, wishes: Wishes) -> Packaging:
-    home = wishes.folder
+def _read(tree: Tree, setup: Setup, home: str) -> Packaging:
     packages = Packages(Folder(tree.folder, home))
-    needs = _needs(packages, wishes)
+    needs = _needs(packages, setup)
     found = list(packages.by_path.values())
     names: list[str] = [canonicalize_name(package.manifest.name) for package in found]
-    if wishes.commands:
-        needs = needs.model_copy(update={"commands": wishes.commands, "folder": home, "own_names": names})
+    if setup.install:
+        needs = needs.model_copy(update={"commands": setup.install, "folder": home, "own_names": names})
     renamed = {name: path for package in found for name, path in layout.renamed_packages(package).items()}
     install_files = layout.finder_files(
-        {name: _within(home, path) or f"../{NEIGHBOURS}/{path}" for name, path in renamed.items()}
+        {name: _within(home, path) or f"../repository/{path}" for name, path in renamed.items()}
     )
     build_files = {}
     for package in found:
@@ -80,8 +80,8 @@ def _read(tree: Tree, wishes: Wishes) -> Packaging:
         renamed_packages={name: own for name, path in renamed.items() if (own := _within(home, path))},
         install_files=install_files,
         build_files={own: text for path, text in build_files.items() if (own := _within(home, path))},
-        neighbour_roots=[path for path in roots if not _within(home, path)],
-        neighbour_build_files={path: text for path, text in build_files.items() if not _within(home, path)},
+        repository_roots=[path for path in roots if not _within(home, path)],
+        repository_build_files={path: text for path, text in build_files.items() if not _within(home, path)},
         notes=sorted(packages.notes) + _index_notes(indexes) + _pytest_notes(packages),
     )
 
@@ -92,10 +92,10 @@ def _within(folder: str, path: str) -> str | None:
     return str(found.relative_to(folder)) if found.is_relative_to(folder) else None
 
 
-def _needs(packages: Packages, wishes: Wishes) -> Needs:
+def _needs(packages: Packages, setup: Setup) -> Needs:
     folder, manifest, pins = packages.root.folder, packages.root.manifest, packages.pins
     shared = packages.workspace.manifest if packages.workspace else Manifest()
-    runtime, development = list(_ALWAYS), testing.for_development(folder, manifest)
+    runtime, development = list(ALWAYS), testing.for_development(folder, manifest)
     development += [line for name in testing.DEV_NAMES for line in shared.groups.get(name, [])]
     for path in ("requirements.txt", "requirements/base.txt"):
         listed = read_requirements(folder, path, manifest)
@@ -108,8 +108,8 @@ def _needs(packages: Packages, wishes: Wishes) -> Needs:
             development += [m[1] + (m[4] or "") if (m := _PIN.fullmatch(line)) else line for line in listed]
     tests = testing.for_tests(folder, manifest) + [line for line in development if testing.is_pytest(line)]
     tests += [line for name in testing.TEST_NAMES for line in shared.groups.get(name, [])]
-    tests += testing.chosen(manifest, shared, wishes)
-    if wishes.commands:
+    tests += testing.chosen(manifest, shared, setup)
+    if setup.install:
         runtime.append("pip")
     if manifest.needs_build:
         tests.append(f".[{','.join(testing.TEST_NAMES)}]")

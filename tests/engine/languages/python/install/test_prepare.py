@@ -3,18 +3,17 @@
 import subprocess
 import sys
 import tempfile
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
 from specloop.engine.base.errors import InputError
-from specloop.engine.core.sandbox import Completed, InstallError, Job, SandboxError
-from specloop.engine.sandbox import installing
-from specloop.engine.sandbox.choose import open_sandbox
-from specloop.engine.sandbox.installing import Installed
-from specloop.engine.sandbox.project.records import Needs
-from specloop.engine.sandbox.shelf import Shelf, temporary_folder
+from specloop.engine.core.sandbox import Completed, Installed, InstallError, Job, Recipe
+from specloop.engine.languages.python.install import recipes
+from specloop.engine.languages.python.install.prepare import prepare_environment
+from specloop.engine.languages.python.install.project.records import Needs
+from specloop.engine.sandbox import store
+from specloop.engine.sandbox.store import keep_environment
 from specloop.engine.sandbox.tree import snapshot
 
 real_sandboxes = pytest.mark.parametrize("back_end", ["namespaces", "docker"])
@@ -54,7 +53,7 @@ def test_a_project_as_people_have_them(back_end, opened, write, git, wheel, tmp_
         git(root, *command)
     sandbox, tree = opened(back_end), snapshot(root, tmp_path / "store")
 
-    environment = sandbox.prepare(tree)
+    environment = prepare_environment(sandbox, tree)
 
     done = sandbox.run(environment, tree, Job(argv=["shop"], return_changes=True))
     assert (done.output, done.changes) == ("1 2 3.4 3.4 /sandbox/project/code/cli.py\n", {})
@@ -69,7 +68,9 @@ def test_a_project_as_people_have_them(back_end, opened, write, git, wheel, tmp_
     assert moved == "The lock file could not be followed for made-moved 2."
     # A closed sandbox can start no job, so this shows that a change to code installs nothing.
     sandbox.close()
-    assert sandbox.prepare(snapshot(write({"code/new.py": ""}), tmp_path / "store")) == environment
+    assert (
+        prepare_environment(sandbox, snapshot(write({"code/new.py": ""}), tmp_path / "store")) == environment
+    )
 
 
 @real_sandboxes
@@ -86,7 +87,7 @@ os.system("touch {host}/ran")
 setuptools.setup(name="shop", version="1", py_modules=["shop"], install_requires=["made_" + "held", "pytest>=9999"])
 """
         files = {"setup.py": setup, "shop.py": "", "requirements.txt": "-f wheels", **wheel("made_held", "1")}
-        environment = opened(back_end).prepare(tree_of(files))
+        environment = prepare_environment(opened(back_end), tree_of(files))
         assert not list(Path(host).iterdir())
     assert environment.packages["made-held"] == "1"
     assert "shop" not in environment.packages
@@ -96,7 +97,9 @@ setuptools.setup(name="shop", version="1", py_modules=["shop"], install_requires
 @real_sandboxes
 def test_without_pytest_there_is_no_environment(back_end, opened, tree_of):
     with pytest.raises(InstallError, match=r"(?s)pytest>=9999.*--python"):
-        opened(back_end).prepare(tree_of({"requirements.txt": "-c limits.txt", "limits.txt": "pytest>=9999"}))
+        prepare_environment(
+            opened(back_end), tree_of({"requirements.txt": "-c limits.txt", "limits.txt": "pytest>=9999"})
+        )
 
 
 def test_an_install_that_fell_short_is_tried_again(tmp_path, monkeypatch):
@@ -105,15 +108,16 @@ def test_an_install_that_fell_short_is_tried_again(tmp_path, monkeypatch):
             if offline:
                 raise InstallError("offline")
             made.append(hours)
-            report = Installed(python_version="3", packages={}, missing={"a": said} if said else {})
+            report = Installed(runtime_version="3", packages={}, missing={"a": said} if said else {})
             outputs = {"report.json": report.model_dump_json().encode()}
-            return installing.result(
-                Completed(exit_code=0, timed_out=False, output="", outputs=outputs, seconds=0), [], []
-            )
+            done = Completed(exit_code=0, timed_out=False, output="", outputs=outputs, seconds=0)
+            return recipes.read_report(done, [])
 
-        monkeypatch.setattr(installing, "time", SimpleNamespace(time=lambda: hours * 3600))
-        key, installed = Shelf(tmp_path).get_or_retry("key", make)
-        return key, list(installed.missing)
+        for module in (recipes, store):
+            monkeypatch.setattr(module, "time", SimpleNamespace(time=lambda: hours * 3600))
+        recipe = Recipe(key="", job=Job(argv=[]), addresses=recipes._addresses())
+        folder, installed = keep_environment(tmp_path / "key", recipe, make)
+        return folder.name, list(installed.missing)
 
     made, short = [], ("key", ["a"])
     assert get(hours=0, said="Failed to fetch") == get(hours=0.1) == get(hours=1, offline=True) == short
@@ -127,18 +131,18 @@ def test_an_install_that_fell_short_is_tried_again(tmp_path, monkeypatch):
 
 def test_a_python_that_is_not_installed_is_named(opened, tree_of):
     with pytest.raises(InstallError, match=r"needs Python >=3\.99"):
-        opened("none").prepare(tree_of({"pyproject.toml": "project.requires-python = '>=3.99'"}))
+        prepare_environment(opened("none"), tree_of({"pyproject.toml": "project.requires-python = '>=3.99'"}))
 
 
 def test_a_cache_that_cannot_be_written_is_named(opened, tree_of, write):
     blocked = write({"file": ""}) / "file"
     with pytest.raises(InstallError, match=str(blocked)):
-        opened("none", blocked).prepare(tree_of({}))
+        prepare_environment(opened("none", blocked), tree_of({}))
 
 
 def test_credentials_in_an_index_address_stay_outside(monkeypatch):
     monkeypatch.setenv("UV_DEFAULT_INDEX", "https://me:made@up@index.invalid/simple?token=made-up")
-    job = installing.job("wheels", Needs(tiers=[]), "python", "venv", None, None)
+    job = recipes.install_job(["python"], "download", Needs(tiers=[]))
     assert job.env["UV_DEFAULT_INDEX"] == "https://index.invalid/simple"
     assert "made" not in str(job.env)
 
@@ -169,7 +173,7 @@ def test_an_editable_install_in_a_named_interpreter_does_not_shadow_the_copy(
     assert subprocess.check_output([bare_python / "bin/python", *job.argv[1:]]) == b"original\n"
     for back_end in ("none", "namespaces", "landlock"):
         sandbox = opened(back_end)
-        environment = sandbox.prepare(tree, str(bare_python))
+        environment = prepare_environment(sandbox, tree, str(bare_python))
         assert environment.packages == {"pytest": "1"}
         assert sandbox.run(environment, tree, job).output == "copy\n"
 
@@ -182,56 +186,13 @@ def test_a_named_interpreter_must_exist_and_have_pytest(opened, tree_of, bare_py
         (bare_python, "no pytest"),
     ):
         with pytest.raises(InputError, match=message):
-            sandbox.prepare(tree, str(python))
+            prepare_environment(sandbox, tree, str(python))
 
 
 def test_with_docker_a_named_interpreter_is_one_in_the_image(opened, tree_of):
     sandbox, tree = opened("docker"), tree_of({})
-    environment = sandbox.prepare(tree, "/usr/bin/python3")
+    environment = prepare_environment(sandbox, tree, "/usr/bin/python3")
     done = sandbox.run(environment, tree, Job(argv=["pytest", "--version"]))
     assert done.output == f"pytest {environment.packages['pytest']}\n"
     with pytest.raises(InputError, match="in the base image"):
-        sandbox.prepare(tree, "/no/python")
-
-
-def test_an_environment_is_made_once_and_a_half_made_one_is_redone(write, tmp_path):
-    write({"key/left-by-a-kill": ""}, tmp_path)
-    found = []
-
-    def make(folder):
-        found.append(list(folder.iterdir()))
-        return Installed(python_version="3", packages={})
-
-    with ThreadPoolExecutor(8) as pool:
-        results = list(pool.map(lambda _: Shelf(tmp_path).get("key", make), range(8)))
-    assert found == [[]]
-    assert results == [results[0]] * 8
-
-
-def test_the_scratch_of_a_killed_run_is_cleared_and_a_live_one_is_not(write, tmp_path):
-    with temporary_folder(tmp_path) as live:
-        abandoned = write({"folder/x": ""}, tmp_path / "specloop-scratch-abandoned")
-        with temporary_folder(tmp_path):
-            assert (live.exists(), abandoned.exists()) == (True, False)
-    assert not list(tmp_path.iterdir())
-
-
-@pytest.mark.requirement("BOX-6")
-def test_auto_never_settles_for_no_sandbox(tmp_path, monkeypatch):
-    monkeypatch.setenv("DOCKER_HOST", f"unix://{tmp_path}/absent")
-    monkeypatch.setattr("specloop.engine.sandbox.linux.sys", type("Elsewhere", (), {"platform": "darwin"}))
-    with pytest.raises(SandboxError, match=r"(?s)does not run Linux.*no Docker engine.*--sandbox none"):
-        open_sandbox("auto", tmp_path)
-
-
-def test_where_namespaces_are_forbidden_the_fallback_runs_and_says_so(opened, tmp_path):
-    opened("landlock")
-    program = f"""
-import errno, pathlib, pyseccomp
-from specloop.engine.sandbox.choose import open_sandbox
-rules = pyseccomp.SyscallFilter(pyseccomp.ALLOW)
-rules.add_rule(pyseccomp.ERRNO(errno.EPERM), "unshare")
-rules.load()
-print(open_sandbox("auto", pathlib.Path({str(tmp_path)!r})).caveat)
-"""
-    assert subprocess.check_output([sys.executable, "-c", program]).startswith(b"Namespaces are forbidden")
+        prepare_environment(sandbox, tree, "/no/python")

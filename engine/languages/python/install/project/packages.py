@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from packaging.requirements import InvalidRequirement, Requirement
 from packaging.utils import canonicalize_name
 
-from ...base.errors import InputError
+from .....base.errors import InputError
 from .files import Folder
 from .locks import read_lock
 from .poetry import read_poetry

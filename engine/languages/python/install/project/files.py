@@ -5,10 +5,13 @@ import configparser
 import os
 import posixpath
 import tomllib
+from functools import lru_cache
 from pathlib import Path, PurePosixPath
 from typing import Any
 
-from ...base.errors import InputError
+from .....base.errors import InputError
+
+_parse_toml = lru_cache(32)(tomllib.loads)  # a pyproject.toml is asked for a dozen times
 
 
 class Folder:
@@ -59,8 +62,9 @@ class Folder:
         return content.decode("utf-16" if wide else "utf-8-sig", errors="replace").replace("\r\n", "\n")
 
     def toml(self, path: str) -> dict[str, Any]:
+        """The tables are shared between callers, so do not change them."""
         try:
-            return tomllib.loads(self.text(path))
+            return _parse_toml(self.text(path))
         except tomllib.TOMLDecodeError as error:
             raise InputError(f"{self.locate(path)} is not valid TOML: {error}") from error
 
