@@ -1,22 +1,30 @@
 """The versions and commits in a lock file."""
 
+from contextlib import suppress
 from typing import Any
 from urllib.parse import parse_qsl, urlsplit
 
 from packaging.utils import canonicalize_name
 
+from .....base.errors import InputError
 from .files import Folder, dig
 from .pyproject import git_url
 
 _LOCKS = ("uv.lock", "poetry.lock", "pdm.lock")
 
 
-def has_lock(folder: Folder) -> bool:
-    return any(map(folder.is_file, _LOCKS))
-
-
-def locks_package(folder: Folder, name: str) -> bool:
-    return canonicalize_name(name) in {canonicalize_name(each["name"]) for each in _packages(folder)}
+def folder_of_lock(folder: Folder, name: str, workspace: Folder | None) -> Folder:
+    """The workspace's, else the project's own, else the nearest above it whose lock holds the project."""
+    for own in filter(None, [workspace, folder]):
+        if any(map(own.is_file, _LOCKS)):
+            return own
+    for above in folder.ancestors():
+        with suppress(InputError):  # it may be another project's
+            if canonicalize_name(name) in {
+                canonicalize_name(package["name"]) for package in _packages(above)
+            }:
+                return above
+    return folder
 
 
 def read_lock(folder: Folder) -> tuple[list[str], dict[str, str]]:

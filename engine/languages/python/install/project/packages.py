@@ -8,12 +8,12 @@ from packaging.utils import canonicalize_name
 
 from .....base.errors import InputError
 from .files import Folder
-from .locks import read_lock
+from .locks import folder_of_lock, read_lock
 from .poetry import read_poetry
 from .pyproject import read_pyproject
 from .records import Manifest
-from .repository import folder_of_lock, members_by_name, workspace_above
 from .setup import read_setup
+from .workspace import members_by_name, workspace_above
 
 _PATH = re.compile(r"(?P<path>[^;\[#]*)(#[^;\[]*)?(\[(?P<extras>[^]]*)\])?\s*(;(?P<marker>.*))?")
 _ROOT_URL = re.compile(r"^(\{root:uri\}/?|file:/*\$\{PROJECT_ROOT\}/?|file:(//)?)")

@@ -8,6 +8,7 @@ from packaging.utils import canonicalize_name
 from .files import Folder, dig
 from .records import Manifest
 from .requirements import parse_requirements, read_requirements
+from .workspace import workspace_members
 
 _FOLDERS_OF_PACKAGES = (
     "setuptools.packages.find.where",
@@ -51,18 +52,6 @@ def read_pyproject(folder: Folder, manifest: Manifest) -> None:
     for table, group in (("scripts", "console_scripts"), ("gui-scripts", "gui_scripts")):
         if table in project:
             manifest.entry_points[group] = project[table]
-
-
-def workspace_members(folder: Folder) -> list[str]:
-    """From the tree's root."""
-    table = dig(folder.toml("pyproject.toml"), "tool.uv.workspace", {})
-    left_out = {path for pattern in dig(table, "exclude", []) for path in folder.glob(pattern)}
-    found = [path for pattern in dig(table, "members", []) for path in folder.glob(pattern)]
-    return [
-        str(folder.locate(path))
-        for path in found
-        if path not in left_out and folder.is_file(f"{path}/pyproject.toml")
-    ]
 
 
 def git_url(source: dict[str, Any]) -> str:

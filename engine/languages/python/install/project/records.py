@@ -36,6 +36,8 @@ class Manifest:
 
 
 class Tier(Record):
+    """The requirements to run, to test or to develop the project."""
+
     name: str
     """What it adds to the next tier."""
     requirements: list[str]
@@ -68,6 +70,8 @@ class Needs(Record):
 
 
 class Packaging(Record):
+    """All that the project's files say. `Environment` describes the fields that it shares."""
+
     names: list[str]
     """Of the packages whose code is in the tree."""
     requires_python: str

@@ -1,4 +1,4 @@
-"""What a sub-folder of a monorepo takes from the folders above it."""
+"""uv's workspaces: several packages in one repository."""
 
 from contextlib import suppress
 
@@ -6,8 +6,18 @@ from packaging.utils import canonicalize_name
 
 from .....base.errors import InputError
 from .files import Folder, dig
-from .locks import has_lock, locks_package
-from .pyproject import workspace_members
+
+
+def workspace_members(folder: Folder) -> list[str]:
+    """From the tree's root."""
+    table = dig(folder.toml("pyproject.toml"), "tool.uv.workspace", {})
+    left_out = {path for pattern in dig(table, "exclude", []) for path in folder.glob(pattern)}
+    found = [path for pattern in dig(table, "members", []) for path in folder.glob(pattern)]
+    return [
+        str(folder.locate(path))
+        for path in found
+        if path not in left_out and folder.is_file(f"{path}/pyproject.toml")
+    ]
 
 
 def workspace_above(folder: Folder) -> Folder | None:
@@ -26,16 +36,3 @@ def members_by_name(workspace: Folder) -> dict[str, str]:
             name = dig(workspace.at(path).toml("pyproject.toml"), "project.name", "")
             found[canonicalize_name(name)] = path
     return found
-
-
-def folder_of_lock(folder: Folder, name: str, workspace: Folder | None) -> Folder:
-    """The workspace's, else the project's own, else the nearest above it whose lock holds the project."""
-    if workspace and has_lock(workspace):
-        return workspace
-    if has_lock(folder):
-        return folder
-    for above in folder.ancestors():
-        with suppress(InputError):  # it may be another project's
-            if locks_package(above, name):
-                return above
-    return folder
