@@ -16,11 +16,12 @@ from ..base.settings import Options, resolve
 from ..core.targets import split_target
 from ..history.identity import project_name
 from ..languages.python.codebase import Codebase
+from ..languages.python.install.prepare import prepare_project
+from ..languages.python.install.project.testing import python_files
 from ..languages.python.runner import Runner
 from ..languages.python.testfiles import TEST_FOLDERS, is_test_file, is_test_module
 from ..sandbox.choose import open_sandbox
-from ..sandbox.project.testing import python_files
-from ..sandbox.setup import Setup, prepare_project, split_setup
+from ..sandbox.setup import Setup, split_setup
 from ..sandbox.tree import list_files, snapshot
 from ..spec.project import enclosing_project, load_settings
 from .mutants import mutants_of

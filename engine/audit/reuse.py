@@ -14,8 +14,8 @@ from collections.abc import Iterable, Iterator
 
 from ..base.records import Record, digest
 from ..languages.python.codebase import Codebase, Function, line_span
+from ..languages.python.install.project.testing import python_files
 from ..languages.python.testfiles import is_test_module
-from ..sandbox.project.testing import python_files
 from .records import ESCAPED, OPENED, Mutant, Result, Step, Survey
 
 _PROSE = re.compile(r"(?:(?:docs?|specs)/.*|[^/]*)\.(?:md|rst)")

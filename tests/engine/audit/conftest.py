@@ -8,6 +8,7 @@ from specloop.engine.audit.scoring import score_mutants
 from specloop.engine.base.cache import Cache
 from specloop.engine.core.sandbox import SandboxError
 from specloop.engine.languages.python.codebase import Codebase
+from specloop.engine.languages.python.install.prepare import prepare_environment
 from specloop.engine.languages.python.runner import Runner
 from specloop.engine.sandbox.choose import open_sandbox
 from specloop.engine.sandbox.tree import list_files, snapshot
@@ -46,7 +47,7 @@ def _tidy(text):
 def own_packages(sandbox, tmp_path_factory):
     """This interpreter's packages, listed once."""
     empty = snapshot(tmp_path_factory.mktemp("empty"), tmp_path_factory.mktemp("trees"))
-    return sandbox.prepare(empty, sys.executable)
+    return prepare_environment(sandbox, empty, sys.executable)
 
 
 @pytest.fixture
@@ -55,7 +56,7 @@ def open_project(sandbox, own_packages, tmp_path):
 
     def open_one(root, python=sys.executable):
         tree = snapshot(root, tmp_path / "trees")
-        environment = own_packages if python == sys.executable else sandbox.prepare(tree, python)
+        environment = own_packages if python == sys.executable else prepare_environment(sandbox, tree, python)
         cache = Cache(tmp_path / "results")
         code = Codebase(tree.folder, list_files(tree), environment.source_roots, environment.renamed_packages)
         return Runner(sandbox, environment, tree, cache, lambda trial, result: None), code, cache

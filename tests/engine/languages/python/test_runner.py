@@ -7,6 +7,7 @@ from specloop.engine.core.sandbox import SandboxError
 from specloop.engine.core.trials import PROJECT, Trial, Variant
 from specloop.engine.languages.python.codebase import Codebase
 from specloop.engine.languages.python.inside.describe import describe
+from specloop.engine.languages.python.install.prepare import prepare_environment
 from specloop.engine.languages.python.runner import Runner
 from specloop.engine.languages.python.variants import stub_of
 from specloop.engine.sandbox.choose import open_sandbox
@@ -44,7 +45,9 @@ def runner(tmp_path_factory):
     except SandboxError as error:
         pytest.skip(str(error))
     tree = snapshot(root, cache / "trees")
-    yield Runner(sandbox, sandbox.prepare(tree), tree, Cache(cache / "trials"), lambda trial, result: None)
+    yield Runner(
+        sandbox, prepare_environment(sandbox, tree), tree, Cache(cache / "trials"), lambda trial, result: None
+    )
     sandbox.close()
 
 
