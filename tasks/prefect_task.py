@@ -2,6 +2,7 @@
 
 import inspect
 import logging
+from contextvars import ContextVar
 from datetime import UTC, datetime
 from functools import wraps
 from typing import Any
@@ -10,8 +11,6 @@ from prefect import Task
 from prefect.cache_policies import NO_CACHE
 from prefect.client.schemas.objects import State, TaskRun
 from prefect.context import TaskRunContext
-from prefect.futures import PrefectFuture
-from prefect.runtime import task_run
 from prefect.transactions import get_transaction
 from prefect.utilities.annotations import NotSet, opaque
 
@@ -24,6 +23,9 @@ from .stage import Stage, recording
 
 RETRY_SECONDS = [1.0, 3.0]
 
+# A hook is not told what the task's futures resolved to, so that is noted when the task is named.
+_arguments: ContextVar[tuple[Any, ...]] = ContextVar("arguments")
+
 # An expected error needs no traceback: the task's final state is logged next, with the message.
 logging.getLogger("prefect.task_runs").addFilter(
     lambda record: not (record.exc_info and isinstance(record.exc_info[1], SpecloopError))
@@ -35,16 +37,13 @@ def may_pass(task: Task[..., Any], run: TaskRun, state: State[Any]) -> bool:
     return isinstance(state.result(raise_on_failure=False), PassingFault)
 
 
-def as_parameters(argument: object) -> object:
+def as_parameter(argument: object) -> object:
     """Prefect would search every field of a record for futures. It still sees which task made the record."""
-    parts = (
-        argument.values()
-        if isinstance(argument, dict)
-        else argument
-        if isinstance(argument, list)
-        else [argument]
-    )
-    return argument if any(isinstance(each, PrefectFuture) for each in parts) else opaque(argument)
+    if isinstance(argument, list):
+        return [opaque(each) for each in argument]
+    if isinstance(argument, dict):
+        return {key: opaque(each) for key, each in argument.items()}
+    return opaque(argument)
 
 
 def task_of(stage: Stage[..., Any]) -> Task[..., Any]:
@@ -60,21 +59,22 @@ def task_of(stage: Stage[..., Any]) -> Task[..., Any]:
     def in_order(parameters: dict[str, Any]) -> tuple[Any, ...]:
         return tuple(parameters[name] for name in inspect.signature(stage.function).parameters)
 
-    def run_name() -> str:
-        return stage.title(in_order(task_run.parameters))
+    def run_name(parameters: dict[str, Any]) -> str:
+        _arguments.set(in_order(parameters))
+        return stage.title(in_order(parameters))
 
     def cache_key(context: TaskRunContext, parameters: dict[str, Any]) -> str:
         keys = [_key(stage, each) for each in in_order(parameters)]
         return digest(stage.name, engine_digest(), recording.get().cache_scope, keys)
 
     def record_if_cached(task: Task[..., Any], run: TaskRun, state: State[Any]) -> None:
-        if state.name == "Cached" and (context := TaskRunContext.get()):
-            stage.record(in_order(context.parameters), state.result(), datetime.now(UTC), 0, cached=True)
+        if state.name == "Cached":
+            stage.record(_arguments.get(), state.result(), datetime.now(UTC), 0, cached=True)
 
     return Task(
         body,
         name=stage.name,
-        task_run_name=run_name,
+        task_run_name=run_name,  # pyright: ignore[reportArgumentType]
         cache_key_fn=cache_key if stage.is_cached else None,
         cache_policy=NotSet if stage.is_cached else NO_CACHE,
         persist_result=stage.is_cached,

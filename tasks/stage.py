@@ -95,9 +95,9 @@ class Stage(Generic[P, R]):
     def submit(self, *arguments: object) -> Future[R]:
         """An argument may be the future of an earlier stage. That is an edge in Prefect's graph."""
         if flow_run_id():
-            from .prefect_task import as_parameters
+            from .prefect_task import as_parameter
 
-            return self._task.submit(*map(as_parameters, arguments))
+            return self._task.submit(*map(as_parameter, arguments))
         return Finished(
             self.run(*(each.result() if isinstance(each, Finished) else each for each in arguments))
         )

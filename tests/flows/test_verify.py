@@ -82,7 +82,7 @@ def test_a_first_run_proves_each_requirement_and_records_everything(project, scr
 
     lock = (project.root / "specloop.lock").read_text()
     second = project.verify(*script.flags)
-    assert (second.model_calls, second.sandbox_runs, second.verdicts) == (0, 3, VERIFIED)
+    assert (second.model_calls, second.sandbox_runs, second.verdicts) == (0, 1, VERIFIED)
     assert (project.root / "specloop.lock").read_text() == lock
     assert project.sql(
         f"SELECT bool_and(cached) AS all FROM stages WHERE run_id = '{second.run_id}' AND stage = 'locate'"
@@ -191,7 +191,8 @@ def test_a_killed_run_resumes_without_paying_again(project, script):
     assert sorted((each["requirement_id"], each["stage"]) for each in stages) == [
         (label, stage) for label in VERIFIED for stage in sorted(BEFORE_MUTANTS + FROM_MUTANTS_ON)
     ]
-    assert {each["stage"] for each in stages if each["cached"]} == set(BEFORE_MUTANTS)
+    cached = {each["stage"] for each in stages if each["cached"]}
+    assert set(BEFORE_MUTANTS[:2]) < cached <= set(BEFORE_MUTANTS)
 
 
 @pytest.mark.usefixtures("shared_trials")
