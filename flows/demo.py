@@ -2,16 +2,17 @@
 
 import os
 import shutil
-import subprocess
 import tempfile
 from contextlib import suppress
 from pathlib import Path
 
 from ..engine.base.errors import InputError
+from ..engine.base.git import NoRepository, run_git
 
 EXAMPLE = Path(__file__).parents[1] / "specs" / "shop"
 RECORDING = EXAMPLE / "demo" / "recording"
 _MARK = ".specloop-demo"
+_AUTHOR = ("-c", "user.name=specloop demo", "-c", "user.email=demo@specloop.invalid")
 
 
 def new_folder(home: Path) -> Path:
@@ -41,20 +42,11 @@ def revise_spec(folder: Path) -> None:
 def commit(folder: Path, message: str) -> None:
     if (folder / ".git").is_dir():
         _git(folder, "add", "--all")
-        _git(
-            folder,
-            "-c",
-            "user.name=specloop demo",
-            "-c",
-            "user.email=demo@specloop.invalid",
-            "commit",
-            "-m",
-            message,
-        )
+        _git(folder, *_AUTHOR, "commit", "-m", message)
 
 
 def _git(folder: Path, *arguments: str) -> None:
     """The history is a nicety: without git, or with nothing to commit, the demo goes on."""
-    variables = {"PATH": os.environ.get("PATH", ""), "GIT_CONFIG_NOSYSTEM": "1"}
-    with suppress(FileNotFoundError):
-        subprocess.run(["git", *arguments], cwd=folder, env=variables, capture_output=True, check=False)
+    no_settings = {"GIT_CONFIG_NOSYSTEM": "1", "HOME": os.devnull, "XDG_CONFIG_HOME": os.devnull}
+    with suppress(NoRepository):
+        run_git(folder, *arguments, variables=no_settings, inherit_git_variables=False)

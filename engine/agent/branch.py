@@ -1,19 +1,15 @@
 """Commits a patch on a new branch. The work tree, the index and HEAD stay as they are, and no hook runs."""
 
 import os
-import shutil
-import subprocess
 import tempfile
 from collections.abc import Collection
 from pathlib import Path
 
 from ..base.errors import InputError
-from ..base.git import NoRepository, Repository
+from ..base.git import NoRepository, Repository, run_git
 from ..core.agent import Changes
 from .patch import require_untouched
 
-_OPTIONS = ("-c", f"core.hooksPath={os.devnull}", "-c", "core.fsmonitor=false", "-c", "core.splitIndex=false")
-_LOCATING = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_PREFIX", "GIT_COMMON_DIR")
 _ANONYMOUS = ("-c", "user.name=specloop", "-c", "user.email=specloop@specloop.invalid")
 
 
@@ -24,10 +20,10 @@ def vet_branch(root: Path, name: str) -> Repository:
     except NoRepository as error:
         raise InputError(f"--branch needs git, but {error}.") from None
     is_odd = name.startswith("-") or name == "HEAD" or not name.isprintable()
-    if is_odd or _git(root, "check-ref-format", f"refs/heads/{name}").returncode:
+    if is_odd or run_git(root, "check-ref-format", f"refs/heads/{name}").returncode:
         raise InputError(f"--branch: git does not allow the name {name!r}.")
     branches = _read(root, "for-each-ref", "--format=%(refname:strip=2)", "refs/heads").split("\n")
-    unborn = _git(root, "symbolic-ref", "--quiet", "HEAD").stdout.decode(errors="replace").strip()
+    unborn = run_git(root, "symbolic-ref", "--quiet", "HEAD").stdout.decode(errors="replace").strip()
     for other in filter(None, [*branches, unborn.removeprefix("refs/heads/")]):
         if f"{other}/".startswith(f"{name}/") or name.startswith(f"{other}/"):
             raise InputError(f"--branch: the branch {other} is there already. Choose another name.")
@@ -50,7 +46,7 @@ def commit_on_branch(root: Path, tree: Path, changes: Changes, name: str, messag
         _read(top, "read-tree", head or "--empty", index=index)
         _read(top, "update-index", "-z", "--index-info", given=entries, index=index)
         written = _read(top, "write-tree", index=index)
-    is_known = all(_git(top, "var", f"GIT_{who}_IDENT").returncode == 0 for who in ("AUTHOR", "COMMITTER"))
+    is_known = all(run_git(top, "var", f"GIT_{who}_IDENT").returncode == 0 for who in ("AUTHOR", "COMMITTER"))
     parents = ["-p", head] if head else []
     commit = _read(top, *([] if is_known else _ANONYMOUS), "commit-tree", *parents, written, given=message)
     _read(top, "update-ref", f"refs/heads/{name}", commit, "")
@@ -61,12 +57,15 @@ def require_recoverable(root: Path, tree: Path, changes: Changes, targets: Colle
 
     The user asked for the targets to be edited, and outside git for any file, but not for their removal.
     """
-    is_in_git = not _git(root, "rev-parse", "--git-dir").returncode if shutil.which("git") else False
+    try:
+        is_in_git = not run_git(root, "rev-parse", "--git-dir").returncode
+    except NoRepository:
+        is_in_git = False
     for path, text in sorted(changes.items()):
         if not (tree / path).exists() or (text is not None and (path in targets or not is_in_git)):
             continue
         name = f":(literal){path}"
-        is_tracked = is_in_git and _git(root, "ls-files", "--", name).stdout
+        is_tracked = is_in_git and run_git(root, "ls-files", "--", name).stdout
         if not is_tracked or (text is None and not _is_staged(root, path, (tree / path).read_bytes())):
             raise InputError(
                 f"The patch {'removes' if text is None else 'rewrites'} {path}, of which git has no copy, "
@@ -75,12 +74,12 @@ def require_recoverable(root: Path, tree: Path, changes: Changes, targets: Colle
 
 
 def _is_staged(root: Path, path: str, content: bytes) -> bool:
-    return _git(root, "cat-file", "blob", f":./{path}").stdout in (content, content.replace(b"\r\n", b"\n"))
+    return run_git(root, "cat-file", "blob", f":./{path}").stdout in (content, content.replace(b"\r\n", b"\n"))
 
 
 def _entry(top: Path, head: str | None, path: str, original: Path, text: str | None) -> str:
     listed = _read(top, "ls-tree", "-z", head, "--", f":(literal){path}").split() if head else []
-    committed = _git(top, "cat-file", "blob", listed[2]).stdout if listed else None
+    committed = run_git(top, "cat-file", "blob", listed[2]).stdout if listed else None
     before = original.read_bytes() if original.is_file() else None
     if committed != before:
         if before is None or committed != before.replace(b"\r\n", b"\n"):
@@ -96,21 +95,8 @@ def _entry(top: Path, head: str | None, path: str, original: Path, text: str | N
 
 
 def _read(folder: Path, *arguments: str, given: str = "", index: str | None = None) -> str:
-    done = _git(folder, *arguments, given=given, index=index)
+    variables = {"GIT_INDEX_FILE": index} if index else {}
+    done = run_git(folder, "-c", "core.splitIndex=false", *arguments, stdin=given, variables=variables)
     if done.returncode:
         raise InputError(f"No branch is made. git says: {done.stderr.decode(errors='replace').strip()}")
     return os.fsdecode(done.stdout).strip()
-
-
-def _git(
-    folder: Path, *arguments: str, given: str = "", index: str | None = None
-) -> subprocess.CompletedProcess[bytes]:
-    variables = {name: value for name, value in os.environ.items() if name not in _LOCATING}
-    variables |= {"GIT_NO_LAZY_FETCH": "1"} | ({"GIT_INDEX_FILE": index} if index else {})
-    return subprocess.run(
-        ["git", *_OPTIONS, *arguments],
-        cwd=folder,
-        env=variables,
-        input=os.fsencode(given),
-        capture_output=True,
-    )

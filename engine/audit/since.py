@@ -2,7 +2,7 @@
 
 import ast
 from collections.abc import Iterator
-from contextlib import closing, suppress
+from contextlib import suppress
 from pathlib import Path
 
 from ..base.errors import InputError
@@ -18,9 +18,8 @@ def sources_at(root: Path, reference: str, paths: list[str]) -> dict[str, bytes]
         repository = Repository(root)
     except NoRepository as error:
         raise InputError(f"--since needs git's history, but {error}.") from error
-    with closing(repository):
-        blobs = repository.blobs_at(repository.merge_base(reference))
-        return {path: (repository.blob(blobs[path]) if path in blobs else None) or b"" for path in paths}
+    blobs = repository.blobs_at(repository.merge_base(reference))
+    return {path: (repository.blob(blobs[path]) if path in blobs else None) or b"" for path in paths}
 
 
 def in_changed_code(mutants: list[Mutant], code: Codebase, earlier: dict[str, bytes]) -> list[Mutant]:

@@ -1,26 +1,84 @@
-"""Reads git's objects. Only plumbing is used: the work tree is not touched, and nothing of the
-repository's is run (hooks, fsmonitor, textconv, filters, signature checkers, lazy fetches)."""
+"""The one place that starts git, and a reader of a repository's objects."""
 
 import hashlib
 import os
 import re
+import signal
 import subprocess
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from .blobs import Blobs
 from .errors import InfrastructureError, InputError
 
 _OPTIONS = (
     *("--no-optional-locks", "--no-replace-objects"),
-    *("-c", "core.fsmonitor=false", "-c", "protocol.allow=never"),
+    *("-c", "core.fsmonitor=false", "-c", f"core.hooksPath={os.devnull}"),
 )
 # Inside a hook these point at the repository that is committing, by paths relative to its top.
 _LOCATING = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_PREFIX", "GIT_COMMON_DIR")
-_SETTINGS = {"LC_ALL": "C", "GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": "", "GIT_FLUSH": "0"}
+_VARIABLES = {"LC_ALL": "C", "GIT_NO_LAZY_FETCH": "1", "GIT_TERMINAL_PROMPT": "0", "SPECLOOP_EMPTY": ""}
+_FILTERING_COMMANDS = {"add", "checkout", "commit", "diff", "status", "worktree"}
 _DIFF = ("diff-tree", "-r", "-z", "--raw", "--no-ext-diff", "--no-textconv")
+
+
+class NoRepository(Exception):
+    """Its message says why there is no history to read."""
+
+
+def run_git(
+    folder: Path,
+    *arguments: str,
+    stdin: str = "",
+    variables: Mapping[str, str] | None = None,
+    seconds: float | None = None,
+    may_fetch: bool = False,
+    inherit_git_variables: bool = True,
+) -> subprocess.CompletedProcess[bytes]:
+    """Runs git with hooks, filters and the file monitor off. It reaches no remote unless `may_fetch`.
+
+    Raises NoRepository if git is not installed, and subprocess.TimeoutExpired after `seconds`.
+    """
+    dropped = _LOCATING if inherit_git_variables else [name for name in os.environ if name.startswith("GIT_")]
+    environment = {name: value for name, value in os.environ.items() if name not in dropped}
+    environment |= _VARIABLES | ({} if may_fetch else {"GIT_ALLOW_PROTOCOL": ""}) | dict(variables or {})
+    command = ["git", "-C", str(folder), *_OPTIONS]
+    if _FILTERING_COMMANDS.intersection(arguments):
+        names = split(_run([*command, "config", "-z", "--name-only", "--list"], environment).stdout)
+        command += [
+            f"--config-env={driver}.{setting}=SPECLOOP_EMPTY"
+            for driver in {name.rpartition(".")[0] for name in names if name.startswith("filter.")}
+            for setting in ("clean", "smudge", "process", "required")
+        ]
+    return _run([*command, *arguments], environment, stdin, seconds)
+
+
+def _run(
+    command: list[str], environment: dict[str, str], stdin: str = "", seconds: float | None = None
+) -> subprocess.CompletedProcess[bytes]:
+    pipe = subprocess.PIPE
+    try:  # In a session of its own git has no terminal, so ssh cannot stop to ask a question.
+        process = subprocess.Popen(
+            command, env=environment, stdin=pipe, stdout=pipe, stderr=pipe, start_new_session=True
+        )
+    except FileNotFoundError as error:
+        raise NoRepository("git is not installed") from error
+    with process:
+        try:
+            output, errors = process.communicate(os.fsencode(stdin), timeout=seconds)
+        except BaseException:
+            process.kill()
+            with suppress(OSError, AttributeError):  # Windows has no process groups
+                os.killpg(process.pid, signal.SIGKILL)
+            raise
+    return subprocess.CompletedProcess(command, process.returncode, output, errors)
+
+
+def split(output: bytes) -> list[str]:
+    """The fields of what git prints with -z."""
+    return os.fsdecode(output).split("\0")[:-1]
 
 
 class Commit(NamedTuple):
@@ -47,24 +105,13 @@ class Patch(NamedTuple):
     text: str
 
 
-class NoRepository(Exception):
-    """Its message says why there is no history to read."""
-
-
 class Repository:
-    """Paths start at `root`, which may be a sub-folder of the repository."""
+    """Reads, and never writes. Paths start at `root`, which may be a sub-folder of the repository."""
 
     def __init__(self, root: Path) -> None:
         self.root = root
-        self._environment = {
-            name: value for name, value in os.environ.items() if name not in _LOCATING
-        } | _SETTINGS
-        self.blobs = Blobs(["git", *_OPTIONS], root, self._environment)
         asked = ("--is-inside-work-tree", "--show-object-format", "--git-path", "shallow", "--show-prefix")
-        try:
-            answer = self._run("rev-parse", *asked, "--verify", "--quiet", "HEAD^{commit}")
-        except FileNotFoundError as error:
-            raise NoRepository("git is not installed") from error
+        answer = run_git(root, "rev-parse", *asked, "--verify", "--quiet", "HEAD^{commit}")
         lines = os.fsdecode(answer.stdout).split("\n")
         if lines[0] != "true":
             complaint = answer.stderr.decode(errors="replace").strip().partition("\n")[0]
@@ -79,12 +126,12 @@ class Repository:
         self.prefix = lines[3].rstrip("/")
         self.top = root.resolve().joinpath(*[".."] * lines[3].count("/")).resolve()
         self.head = lines[4] or None
-        if self.prefix and self._run("check-ignore", "--quiet", ".").returncode == 0:
+        if self.prefix and run_git(self.root, "check-ignore", "--quiet", ".").returncode == 0:
             raise NoRepository("git ignores the folder")
 
     def commits(self, tip: str, after: str | None = None) -> list[Commit]:
         """Every commit, parents first, with its changes within the root."""
-        listing = self._read(
+        listing = self.read(
             "rev-list", "--format=%H %at %ct %P", tip, *([f"^{after}"] if after else []), "--"
         )
         lines = [line.split(" ") for line in listing.decode().splitlines()[1::2]]
@@ -104,68 +151,52 @@ class Repository:
         }
         return _parents_first(found, tip)
 
-    def continuation(self, known: str) -> list[Commit] | None:
-        """The commits since `known`, or None unless they build on it alone."""
-        if not self.head or self._run("merge-base", "--is-ancestor", known, self.head).returncode:
+    def continuation(self, known: str | None, tip: str) -> list[Commit] | None:
+        """The commits from `known` to `tip`, or None unless they build on `known` alone."""
+        if not known or run_git(self.root, "merge-base", "--is-ancestor", known, tip).returncode:
             return None
-        commits = self.commits(self.head, after=known)
-        reachable = {known, *(each.sha for each in commits)}
-        return (
-            commits if all(each.parents and reachable.issuperset(each.parents) for each in commits) else None
-        )
+        commits = self.commits(tip, after=known)
+        reachable = {known, *(commit.sha for commit in commits)}
+        is_whole = all(commit.parents and reachable.issuperset(commit.parents) for commit in commits)
+        return commits if is_whole else None
 
     def renames(self, trees: str, paths: Iterable[str] = ()) -> dict[str, str]:
         """The former name of each file that was renamed between these two trees, or commits."""
-        answer = self._run(
-            *_DIFF,
-            "-M",
-            "--diff-filter=R",
-            *trees.split(),
-            "--",
-            *(f":(literal){each}" for each in paths),
-            at=self.top,
-        )
-        fields = list(_fields(answer.stdout))
+        literal = (f":(literal){path}" for path in paths)
+        answer = run_git(self.top, *_DIFF, "-M", "--diff-filter=R", *trees.split(), "--", *literal)
+        fields = split(answer.stdout)
         return dict(zip(fields[2::3], fields[1::3], strict=False))
 
     def blob(self, name: str) -> bytes | None:
-        """None for one that a partial clone has not fetched. Call `close` afterwards."""
-        return self.blobs.read(name)
-
-    def close(self) -> None:
-        self.blobs.close()
+        """None for one that a partial clone has not fetched."""
+        answer = run_git(self.root, "cat-file", "blob", name)
+        return None if answer.returncode else answer.stdout
 
     def files(self) -> list[str]:
         """Those that git tracks or would track."""
-        return list(_fields(self._read("ls-files", "-z", "--cached", "--others", "--exclude-standard")))
+        return split(self.read("ls-files", "-z", "--cached", "--others", "--exclude-standard"))
 
     def resolve(self, reference: str) -> str:
-        answer = self._run("rev-parse", "--verify", "--quiet", "--end-of-options", f"{reference}^{{commit}}")
-        if answer.returncode:
-            cure = " This clone is shallow: try `git fetch --unshallow`." if self.boundary else ""
-            raise InputError(f"git knows no commit {reference!r}.{cure}")
-        return answer.stdout.decode().strip()
+        asked = ("rev-parse", "--verify", "--quiet", "--end-of-options", f"{reference}^{{commit}}")
+        return self._commit(asked, f"git knows no commit {reference!r}.")
 
     def merge_base(self, reference: str) -> str:
         """The commit at which HEAD branched from the reference."""
-        answer = self._run("merge-base", self.resolve(reference), "HEAD")
-        if answer.returncode:
-            cure = " This clone is shallow: try `git fetch --unshallow`." if self.boundary else ""
-            raise InputError(f"git finds no commit that {reference!r} and HEAD have in common.{cure}")
-        return answer.stdout.decode().strip()
+        asked = ("merge-base", self.resolve(reference), "HEAD")
+        return self._commit(asked, f"git finds no commit that {reference!r} and HEAD have in common.")
 
     def blobs_at(self, commit: str) -> dict[str, str]:
         """By path, for regular files."""
-        entries = (each.split("\t", 1) for each in _fields(self._read("ls-tree", "-r", "-z", commit)))
+        entries = (each.split("\t", 1) for each in split(self.read("ls-tree", "-r", "-z", commit)))
         return {path: about.split()[2] for about, path in entries if about.startswith("100")}
 
     def patches(self, glob: str, most: int, seconds: float) -> Iterator[tuple[str, int, list[Patch]]]:
         """Each commit that is no merge, with its time, newest first, as far as the limits allow."""
-        listing = self._read("rev-list", "--no-merges", "--topo-order", f"--max-count={most}", "HEAD", "--")
+        listing = self.read("rev-list", "--no-merges", "--topo-order", f"--max-count={most}", "HEAD", "--")
         options = ("-r", "-M", "-U0", "--full-index", "--relative", "--no-ext-diff", "--no-textconv")
         asked = ("-c", "core.quotePath=false", "diff-tree", "--stdin", "--format=%x00%H %at", *options)
         try:
-            answer = self._run(*asked, "--", glob, stdin=listing.decode(), seconds=seconds)
+            answer = run_git(self.root, *asked, "--", glob, stdin=listing.decode(), seconds=seconds)
             output, is_whole = answer.stdout, not answer.returncode
         except subprocess.TimeoutExpired as late:
             output, is_whole = late.stdout or b"", False
@@ -177,7 +208,7 @@ class Repository:
 
     def remote(self) -> str | None:
         """The address of origin, else of the first remote."""
-        entries = _fields(self._run("config", "-z", "--get-regexp", r"^remote\..*\.url$").stdout)
+        entries = split(run_git(self.root, "config", "-z", "--get-regexp", r"^remote\..*\.url$").stdout)
         urls = {name: url for name, _, url in (entry.partition("\n") for entry in entries)}
         return urls.get("remote.origin.url") or next(iter(urls.values()), None)
 
@@ -187,7 +218,7 @@ class Repository:
         missing, prefix = list({*parents, *(each for some in parents.values() for each in some)}), self.prefix
         while missing and prefix is not None:
             asked = "".join(f"{sha}:{prefix}\n" for sha in missing)
-            answers = self._read(
+            answers = self.read(
                 "cat-file", "--batch-check=%(objecttype) %(objectname)", "--buffer", stdin=asked
             )
             lines = zip(missing, os.fsdecode(answers).split("\n"), strict=False)
@@ -218,7 +249,7 @@ class Repository:
     def _differences(self, pairs: set[str]) -> dict[str, tuple[dict[str, str | None], dict[str, str]]]:
         found = {pair: ({}, {}) for pair in pairs}
         asked = "".join(f"{pair}\n" for pair in pairs if len(set(pair.split())) > 1)
-        fields, pair = _fields(self._read(*_DIFF, "--no-renames", "--stdin", stdin=asked, at=self.top)), ""
+        fields, pair = iter(split(self.read(*_DIFF, "--no-renames", "--stdin", stdin=asked, at=self.top))), ""
         for field in fields:
             *headers, entry = field.split("\n")  # Each pair is echoed on a line before its first entry.
             pair = headers[-1] if headers else pair
@@ -229,26 +260,20 @@ class Repository:
                 replaced[path] = old_blob
         return found
 
-    def _read(self, *arguments: str, stdin: str = "", at: Path | None = None) -> bytes:
-        answer = self._run(*arguments, stdin=stdin, at=at)
+    def _commit(self, arguments: tuple[str, ...], complaint: str) -> str:
+        answer = run_git(self.root, *arguments)
         if answer.returncode:
-            raise InfrastructureError(
-                f"git cannot read the history: {answer.stderr.decode(errors='replace').strip()}"
-            )
-        return answer.stdout
+            cure = " This clone is shallow: try `git fetch --unshallow`." if self.boundary else ""
+            raise InputError(complaint + cure)
+        return answer.stdout.decode().strip()
 
-    def _run(
-        self, *arguments: str, stdin: str = "", at: Path | None = None, seconds: float | None = None
-    ) -> subprocess.CompletedProcess[bytes]:
-        command = ["git", *_OPTIONS, *arguments]
-        return subprocess.run(
-            command,
-            cwd=at or self.root,
-            env=self._environment,
-            input=os.fsencode(stdin),
-            capture_output=True,
-            timeout=seconds,
-        )
+    def read(self, *arguments: str, stdin: str = "", at: Path | None = None) -> bytes:
+        """The output of a command that must succeed."""
+        answer = run_git(at or self.root, *arguments, stdin=stdin)
+        if answer.returncode:
+            complaint = answer.stderr.decode(errors="replace").strip()
+            raise InfrastructureError(f"git cannot read the history: {complaint}")
+        return answer.stdout
 
 
 def blob_name(data: bytes, object_format: str = "sha1") -> str:
@@ -278,7 +303,3 @@ def _parents_first(commits: dict[str, Commit], tip: str) -> list[Commit]:
         elif commit := waiting.pop(top, None):
             stack += (commit, *reversed(commit.parents))
     return ordered
-
-
-def _fields(output: bytes) -> Iterator[str]:
-    return iter(os.fsdecode(output).split("\0")[:-1])

@@ -1,9 +1,7 @@
 """A cached mirror of a repository, and a clean checkout of it. Nothing here can push."""
 
-import os
 import re
 import shutil
-import signal
 import subprocess
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
@@ -12,6 +10,7 @@ from pathlib import Path
 from filelock import FileLock
 
 from ..base.errors import InfrastructureError, InputError, PassingFault
+from ..base.git import NoRepository, run_git
 from ..base.records import digest
 from ..base.secrets import credentials_in, without_credentials
 from ..history.identity import address_of, project_name
@@ -21,11 +20,10 @@ FETCH_SECONDS = 1800
 STALLED_SECONDS = 60
 _DEFAULT_BRANCH = "refs/specloop/HEAD"
 _SETTINGS = (
-    *("core.hooksPath=/dev/null", "core.fsmonitor=false", "core.autocrlf=false", "submodule.recurse=false"),
+    *("core.autocrlf=false", "submodule.recurse=false"),
     *("gc.autoDetach=false", "maintenance.autoDetach=false", "core.attributesFile=/dev/null"),
     *("safe.bareRepository=all", "http.lowSpeedLimit=1", f"http.lowSpeedTime={STALLED_SECONDS}"),
 )
-_LOCATING = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_PREFIX", "GIT_COMMON_DIR")
 # The token reaches git through the environment: a command line is public, and a config file lasts.
 _HELPER = (
     '!f() { test "$1" != get || '
@@ -142,34 +140,15 @@ class Checkout:
 
 
 def git(folder: Path, *arguments: str, variables: Mapping[str, str] | None = None) -> bytes:
-    environment = {name: value for name, value in os.environ.items() if name not in _LOCATING} | {
-        "GIT_TERMINAL_PROMPT": "0",
-        "GIT_LFS_SKIP_SMUDGE": "1",
-        "GIT_CEILING_DIRECTORIES": str(folder.parent),
-        "LC_ALL": "C",
-        **(variables or {}),
-    }
-    command = ["git", "-C", str(folder), *(word for each in _SETTINGS for word in ("-c", each)), *arguments]
+    """The output of a command on a mirror or a checkout. It never reaches a repository above the folder."""
+    settings = (word for setting in _SETTINGS for word in ("-c", setting))
+    variables = {"GIT_CEILING_DIRECTORIES": str(folder.parent), **(variables or {})}
     try:
-        # With no terminal, ssh cannot stop to ask a question.
-        process = subprocess.Popen(
-            command,
-            env=environment,
-            start_new_session=True,
-            stdin=subprocess.DEVNULL,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.PIPE,
-        )
-    except FileNotFoundError:
+        done = run_git(folder, *settings, *arguments, variables=variables, seconds=FETCH_SECONDS, may_fetch=True)
+    except NoRepository:
         raise InfrastructureError("git is not installed where the run takes place.") from None
-    with process:
-        try:
-            out, err = process.communicate(timeout=FETCH_SECONDS)
-        except BaseException as error:
-            os.killpg(process.pid, signal.SIGKILL)
-            if isinstance(error, subprocess.TimeoutExpired):
-                raise GitFailed(f"git took over {FETCH_SECONDS // 60} minutes.") from None
-            raise
-    if process.returncode:
-        raise GitFailed(" ".join(err.decode(errors="replace").split())[-600:])
-    return out
+    except subprocess.TimeoutExpired:
+        raise GitFailed(f"git took over {FETCH_SECONDS // 60} minutes.") from None
+    if done.returncode:
+        raise GitFailed(" ".join(done.stderr.decode(errors="replace").split())[-600:])
+    return done.stdout
