@@ -10,10 +10,11 @@ from ..engine.base.files import specloop_home
 from ..engine.base.records import Record
 from ..engine.core.report import Report, parse_fail_on
 from ..engine.core.spec import Requirement
-from ..engine.history.gate import USUALLY_FAILING, findings_named, run_gate
+from ..engine.history.gate import findings_named, run_gate
+from ..engine.history.lag import LagState
 from ..engine.history.scope import Scope
-from ..engine.history.standing import LagState
-from ..engine.history.timeline import open_timeline
+from ..engine.history.timeline import Timeline
+from ..engine.languages.python.language import PYTHON
 from ..engine.report.formats import Format, formatted
 from ..engine.spec.project import load_project
 from ..storage import database
@@ -49,17 +50,16 @@ def requirements(path: str | PathLike[str] = ".") -> list[Requirement]:
 
 def check(path: str | PathLike[str] = ".", *, strict: bool = False, since: str | None = None) -> Check:
     """Do the tests match today's spec?"""
-    failing = findings_named([*USUALLY_FAILING, *["untested"] * strict])
-    with open_timeline(load_project(Path(path)), specloop_home()) as timeline:
-        gate = run_gate(timeline, failing, Scope(timeline, [], [], since))
+    timeline = Timeline(load_project(Path(path)), specloop_home(), PYTHON)
+    gate = run_gate(timeline, findings_named(None, strict=strict), Scope(timeline, [], [], since))
     lags = [
         Lag(
-            spec=each.standing.spec,
-            id=each.standing.requirement_id,
+            spec=each.spec,
+            id=each.requirement_id,
             state=each.state,
-            revisions_behind=each.standing.revisions_behind,
+            revisions_behind=each.revisions_behind,
             days_behind=each.days_behind,
-            accepted=each.standing.lineage in gate.accepted,
+            accepted=each.lineage in gate.accepted,
         )
         for each in gate.lags
     ]

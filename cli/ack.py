@@ -1,28 +1,20 @@
 """specloop ack"""
 
 from pathlib import Path
-from typing import Annotated
-
-from cyclopts import Parameter
 
 from ..engine.base.errors import ExitStatus, InputError
-from ..engine.base.files import specloop_home
-from ..engine.base.settings import Options
-from ..engine.history import answers
+from ..engine.history.ack import acknowledge, mark_outdated
 from ..engine.history.gate import edited_files
-from ..engine.history.lag import acknowledge, can_be_acknowledged, select
 from ..engine.history.lock import read_lock
 from ..engine.history.state import RequirementHistory
-from ..engine.history.timeline import Timeline, open_timeline
-from ..flows.run import load_project
+from ..engine.history.timeline import Timeline
+from ..engine.stages import take_over
 from . import lag_report as report
 from .check import advice_on_files
-from .history import Flag, path_among
+from .history import Flag, Repeated, path_among
 from .output import print_json
 
-Done = tuple[
-    list[object], list[str]
-]  # what went into the lock, or left it; and a line for each that was named
+Done = tuple[list[object], list[str]]  # what went into the lock or left it, and the lines to print
 
 
 def ack(
@@ -32,8 +24,8 @@ def ack(
     all: Flag = False,
     spec_outdated: Flag = False,
     note: str | None = None,
-    test: Annotated[list[str] | None, Parameter(negative=())] = None,
-    reject: Annotated[list[str] | None, Parameter(negative=())] = None,
+    test: Repeated = None,
+    reject: Repeated = None,
     undo: Flag = False,
     json: Flag = False,
 ) -> ExitStatus:
@@ -78,72 +70,53 @@ def ack(
         raise InputError(
             "Name the requirements to acknowledge, or give --all. `specloop lag` lists the stale ones."
         )
-    project = report.project_at(place)
-    if project.problems and not tests:
-        raise InputError("\n".join(project.problems))
-    with open_timeline(project, specloop_home()) as timeline:
-        if test:
-            field, (rows, lines) = "approved", _take_over(timeline, test, undo)
-        elif reject:
-            field, (rows, lines) = "rejected", _reject(timeline, reject, undo)
-        elif spec_outdated or undo:
-            field, (rows, lines) = "out_of_date", _mark(timeline, names, spec, None if undo else note or "")
-        else:
-            field, (rows, lines) = "acknowledged", _acknowledge(timeline, names, spec)
-        edited = edited_files(timeline, read_lock(project.root))
+    timeline = report.timeline_at(place)
+    if timeline.project.problems and not tests:
+        raise InputError("\n".join(timeline.project.problems))
+    if test:
+        field, (rows, lines) = "approved", _take_over(timeline, test, undo)
+    elif reject:
+        field, (rows, lines) = "rejected", _reject(timeline, reject, undo)
+    elif spec_outdated or undo:
+        field, (rows, lines) = "out_of_date", _mark(timeline, names, spec, None if undo else note or "")
+    else:
+        field, (rows, lines) = "acknowledged", _acknowledge(timeline, names, spec)
     if json:
         print_json({"undone" if undo else field: rows})
     else:
         changed = "specloop.lock and the tests" if tests else "specloop.lock"
         lines += [f"Commit {changed} to keep this."] * bool(rows)
+        edited = edited_files(timeline, read_lock(timeline.project.root))
         report.show([*(lines or ["No test is stale."]), *advice_on_files(edited)])
     return ExitStatus.OK
 
 
 def _acknowledge(timeline: Timeline, names: list[str], spec: str | None) -> Done:
-    chosen = select(timeline, names, spec)
-    accepted = [each.thread for each in chosen if each.thread and can_be_acknowledged(timeline, each)]
-    if accepted:
-        acknowledge(timeline, accepted)
-    return [_row(each) for each in accepted], [
-        f"{each.standing.spec}  {each.standing.requirement_id}  "
-        + ("acknowledged" if each.thread in accepted else f"is {each.state}: nothing to acknowledge")
-        for each in chosen
+    chosen, done = acknowledge(timeline, names, spec)
+    return [_row(history) for history in done], [
+        f"{lag.spec}  {lag.requirement_id}  "
+        + ("acknowledged" if lag.history in done else f"is {lag.state}: nothing to acknowledge")
+        for lag in chosen
     ]
 
 
 def _mark(timeline: Timeline, names: list[str], spec: str | None, note: str | None) -> Done:
-    marked = answers.out_of_date(timeline)
-    chosen = select(timeline, names, spec, preferred=marked if note is None else ())
-    threads = [each.thread for each in chosen if each.thread]
-    for each in threads if note is None else ():
-        if (each.spec, each.entry.id) not in marked:
-            raise InputError(f"{each.spec}#{each.entry.id} is not marked as out of date: nothing to undo.")
-    answers.mark_outdated(timeline, threads, note)
+    done = mark_outdated(timeline, names, spec, note)
     what = "counts again" if note is None else "is marked as out of date, until it is edited"
-    return [_row(each) for each in threads], [f"{each.spec}  {each.entry.id}  {what}" for each in threads]
+    return [_row(history) for history in done], ["  ".join([*history.name, what]) for history in done]
 
 
 def _take_over(timeline: Timeline, tests: list[str], undo: bool) -> Done:
-    from ..engine.stages import take_over as generated  # slow to import
-
-    if undo:
-        node_ids = generated.undo_approval(timeline, tests)
-        return list(node_ids), [f"{each}  is no longer approved" for each in node_ids]
-    done = generated.take_over(timeline, load_project(timeline.project.root, Options()).store(), tests)
-    lines = [f"{each}  is approved, until its file changes" for each in done.named]
-    return list(done.named), [*lines, *done.notes]
+    named, notes = (take_over.undo_approval if undo else take_over.approve)(timeline, tests)
+    what = "is no longer approved" if undo else "is approved, until its file changes"
+    return list(named), [*(f"{name}  {what}" for name in named), *notes]
 
 
 def _reject(timeline: Timeline, tests: list[str], undo: bool) -> Done:
-    from ..engine.stages import take_over as generated
-
-    if undo:
-        names = generated.undo_rejection(timeline, tests)
-        return list(names), [f"{each}  may be written again" for each in names]
-    done = generated.reject(timeline, load_project(timeline.project.root, Options()).store(), tests)
-    return list(done.named), [*(f"{each}  is rejected" for each in done.named), *done.notes]
+    named, notes = (take_over.undo_rejection if undo else take_over.reject)(timeline, tests)
+    what = "may be written again" if undo else "is rejected"
+    return list(named), [*(f"{name}  {what}" for name in named), *notes]
 
 
-def _row(thread: RequirementHistory) -> dict[str, str]:
-    return {"spec": thread.spec, "id": thread.entry.id, "fingerprint": thread.entry.fingerprint}
+def _row(history: RequirementHistory) -> dict[str, object]:
+    return history.requirement.model_dump(include={"spec", "id", "fingerprint"})

@@ -17,6 +17,7 @@ from ..engine.base.files import specloop_home
 from ..engine.base.settings import parse_options
 from ..engine.base.wording import count
 from ..engine.history.work_tree import read_work_tree
+from ..engine.languages.python.language import PYTHON
 from ..storage.audit import AuditRecorder
 from .output import console, print_json, printable, table, warn
 from .progress import live_progress
@@ -85,7 +86,7 @@ def audit(
 
 def _run_and_record(subject: Audit) -> tuple[str, AuditScore, Path]:
     """The run's id, its score, and the copy of the project that was audited."""
-    recorder = AuditRecorder(subject.home, subject.name, read_work_tree(subject.root).commit)
+    recorder = AuditRecorder(subject.home, subject.name, read_work_tree(subject.root, PYTHON).commit)
     try:
         with subject.opened() as (runner, code, cache):
             score = score_mutants(runner, code, cache, subject.mutants(code))

@@ -4,12 +4,9 @@ from collections import Counter
 from pathlib import Path
 
 from ..engine.base.errors import ExitStatus
-from ..engine.base.files import specloop_home
 from ..engine.history import notes
 from ..engine.history.baseline import write_baseline
-from ..engine.history.lag import lags
 from ..engine.history.lock import LOCK_FILE
-from ..engine.history.timeline import open_timeline
 from . import lag_report as report
 from .history import Flag
 from .output import print_json
@@ -29,11 +26,9 @@ def baseline(path: Path | None = None, /, *, links_only: Flag = False, json: Fla
     json
         Print one JSON object.
     """
-    project = report.project_at(path)
-    with open_timeline(project, specloop_home()) as timeline:
-        lock = write_baseline(timeline, links_only=links_only)
-        found, messages = lags(timeline), [*project.problems, *notes.gaps(timeline)]
-    report.warn_of(messages)
+    timeline = report.timeline_at(path)
+    lock, found = write_baseline(timeline, links_only=links_only), timeline.lags
+    messages = report.warn_of(timeline, notes.gaps(timeline))
     counts = Counter(finding for each in lock.accepted for finding in each.findings)
     if json:
         rows = [
@@ -44,9 +39,8 @@ def baseline(path: Path | None = None, /, *, links_only: Flag = False, json: Fla
         print_json(fields | {"cited_tests": len(lock.cited), "notes": messages})
     else:
         parts = [f"{number:,} {finding}" for finding, number in counts.most_common()]
-        parts += [report.count(len(lock.accepted_files), "edited or unparsable file")] * bool(
-            lock.accepted_files
-        )
+        if lock.accepted_files:
+            parts.append(report.count(len(lock.accepted_files), "edited or unparsable file"))
         report.show(
             [
                 report.summary(found),
@@ -57,4 +51,4 @@ def baseline(path: Path | None = None, /, *, links_only: Flag = False, json: Fla
                 else "Next: link a test, as `specloop init` shows: until then `specloop check` exits 3.",
             ]
         )
-    return ExitStatus.BAD_INPUT if project.problems else ExitStatus.OK
+    return report.exit_status(timeline)

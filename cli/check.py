@@ -3,17 +3,13 @@
 import shlex
 from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import Annotated
-
-from cyclopts import Parameter
 
 from ..engine.base.errors import ExitStatus
-from ..engine.base.files import specloop_home
-from ..engine.history.gate import DELETED, USUALLY_FAILING, Gate, findings_named, run_gate
-from ..engine.history.notes import listing
+from ..engine.history.gate import DELETED, Gate, findings_named, run_gate
+from ..engine.history.notes import all_notes, listing
 from ..engine.history.scope import Scope
-from ..engine.history.timeline import open_timeline
 from . import lag_report as report
+from .history import Flag, Repeated
 from .output import print_json
 
 
@@ -21,12 +17,12 @@ def check(
     path: Path | None = None,
     /,
     *,
-    strict: Annotated[bool, Parameter(negative=())] = False,
-    fail_on: Annotated[list[str] | None, Parameter(negative=())] = None,
+    strict: Flag = False,
+    fail_on: Repeated = None,
     since: str | None = None,
-    spec: Annotated[list[str] | None, Parameter(negative=())] = None,
-    id: Annotated[list[str] | None, Parameter(negative=())] = None,
-    json: Annotated[bool, Parameter(negative=())] = False,
+    spec: Repeated = None,
+    id: Repeated = None,
+    json: Flag = False,
 ) -> ExitStatus:
     """Offline gate: do the tests match today's spec?
 
@@ -50,37 +46,27 @@ def check(
     json
         Print one JSON object.
     """
-    failing = findings_named([*(fail_on or USUALLY_FAILING), *["untested"] * strict])
-    with open_timeline(report.project_at(path), specloop_home()) as timeline:
-        scope = Scope(timeline, spec or [], id or [], since)
-        gate, notes = run_gate(timeline, failing, scope), report.all_notes(timeline)
-        shown = {each.name for each in gate.lags}
-        outdated = [each for each in report.out_of_date(timeline) if (each["spec"], each["id"]) in shown]
-        report.warn_of(notes)
-        if json:
-            print_json(
-                {
-                    "exit_status": gate.status,
-                    "why": gate.why,
-                    "summary": report.tally(gate.lags),
-                    "requirements": [
-                        report.as_json(each) | {"accepted": each.standing.lineage in gate.accepted}
-                        for each in gate.lags
-                    ],
-                    "out_of_date": outdated,
-                    "edited": list(gate.edited),
-                    "in_doubt": gate.in_doubt,
-                    "notes": notes,
-                }
-            )
-        else:
-            report.show(
-                [
-                    *report.outdated(outdated),
-                    *report.findings(gate.news, timeline),
-                    *_rest(gate, "untested" in failing, since),
-                ]
-            )
+    failing, timeline = findings_named(fail_on, strict=strict), report.timeline_at(path)
+    gate = run_gate(timeline, failing, Scope(timeline, spec or [], id or [], since))
+    notes, outdated = report.warn_of(timeline, all_notes(timeline)), report.out_of_date(timeline, gate.lags)
+    if json:
+        print_json(
+            {
+                "exit_status": gate.status,
+                "why": gate.why,
+                "summary": report.tally(gate.lags),
+                "requirements": [
+                    report.as_json(lag) | {"accepted": lag.lineage in gate.accepted} for lag in gate.lags
+                ],
+                "out_of_date": outdated,
+                "edited": list(gate.edited),
+                "in_doubt": gate.in_doubt,
+                "notes": notes,
+            }
+        )
+    else:
+        findings = report.findings(gate.news, timeline)
+        report.show([*report.outdated(outdated), *findings, *_rest(gate, "untested" in failing, since)])
     return gate.status
 
 
@@ -91,8 +77,8 @@ def _rest(gate: Gate, with_untested: bool, since: str | None) -> Iterator[str]:
     for state in ("unknown", "untested") if with_untested else ("unknown",):
         by_spec: dict[str | None, list[str]] = {}
         for each in gate.news:
-            if each.state == state and each.standing.status == "active":
-                by_spec.setdefault(each.standing.spec, []).append(each.standing.requirement_id)
+            if each.state == state and each.status == "active":
+                by_spec.setdefault(each.spec, []).append(each.requirement_id)
         yield from (f"{state:<9} {spec}  {listing(ids)}" for spec, ids in by_spec.items())
     summary = report.summary(gate.lags) if gate.lags or not since else "no requirement or its tests changed."
     yield f"Since {since}: {summary}" if since else summary

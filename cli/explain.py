@@ -37,8 +37,8 @@ def explain(id: str, path: Path = Path(), /, *, json: Switch = False) -> ExitSta
         Print one JSON object.
     """
     project = load_project(path, Options(), Selection(ids=[id]))
-    record_history(project.spec_set, project.home)  # tells the record which branch is checked out
-    lineages, tree = survey(project.spec_set, project.home).lineages, read_work_tree(project.root)
+    record_history(project.timeline())  # tells the record which branch is checked out
+    lineages, tree = survey(project.timeline()).lineages, read_work_tree(project.root, project.language)
     found = []
     for requirement, proof in explained(project):
         name = requirement.spec, requirement.id

@@ -10,17 +10,15 @@ from typing import Annotated
 from cyclopts import Parameter
 
 from ..engine.base.errors import ExitStatus, InputError
-from ..engine.base.files import specloop_home
 from ..engine.history import notes
 from ..engine.history.drift import Drift, drift_between, drift_log
-from ..engine.history.lag import Lag, lags
+from ..engine.history.lag import Lag
 from ..engine.history.state import Change
-from ..engine.history.timeline import open_timeline
-from ..engine.spec.project import ProjectSpecs
 from . import lag_report as report
 from .output import print_json
 
 Flag = Annotated[bool, Parameter(negative=())]
+Repeated = Annotated[list[str] | None, Parameter(negative=())]
 
 REVISIONS_SHOWN = 20
 LISTED_SINGLY = 5  # more additions, moves or removals than this in one spec share a line
@@ -38,13 +36,14 @@ def history(path: Path | None = None, /, *, json: Flag = False) -> ExitStatus:
     json
         Print one JSON object.
     """
+    from ..storage.database import fold_if_free  # these load DuckDB, which the other commands do without
     from ..storage.history import record_history
 
-    project, home = report.project_at(path), specloop_home()
-    done = record_history(project, home)
-    report.warn_of([*project.problems, *done.notes])
+    timeline = report.timeline_at(path)
+    done = record_history(timeline)
+    messages = report.warn_of(timeline, done.notes)
     if json:
-        print_json(done.model_dump() | {"notes": [*project.problems, *done.notes]})
+        print_json(done.model_dump() | {"notes": messages})
     else:
         read = report.count(done.commits, "commit")
         report.show(
@@ -55,10 +54,8 @@ def history(path: Path | None = None, /, *, json: Flag = False) -> ExitStatus:
                 "Read it with specloop drift, specloop lag or specloop sql 'FROM spec_drift'.",
             ]
         )
-    from ..storage.database import fold_if_free
-
-    fold_if_free(home)
-    return _status(project)
+    fold_if_free(timeline.home)
+    return report.exit_status(timeline)
 
 
 def drift(
@@ -88,12 +85,9 @@ def drift(
     references = [*filter(None, [since]), *references, *filter(None, [to])]
     if len(references) > 2 or (to and len(references) < 2) or any("..." in word for word in words):
         raise InputError("drift takes one path and at most two commits: OLD, OLD NEW or OLD..NEW.")
-    project = report.project_at(path)
-    with open_timeline(project, specloop_home()) as timeline:
-        older, newer = (*references, None, None)[:2]
-        found = drift_between(timeline, older, newer) if older else drift_log(timeline)
-        messages = [*project.problems, *notes.gaps(timeline)]
-    report.warn_of(messages)
+    timeline, (older, newer) = report.timeline_at(path), (*references, None, None)[:2]
+    found = drift_between(timeline, older, newer) if older else drift_log(timeline)
+    messages = report.warn_of(timeline, notes.gaps(timeline))
     if json:
         print_json({"changes": [_drift_json(each) for each in found], "notes": messages})
     else:
@@ -101,7 +95,7 @@ def drift(
         counts = Counter(each.change.change for each in found)
         total = ", ".join(f"{counts[kind]:,} {kind}" for kind in ("added", "changed", "moved", "removed"))
         report.show([*lines, f"{total}." if found else "No requirement changed."])
-    return _status(project)
+    return report.exit_status(timeline)
 
 
 def lag(path: Path | None = None, /, *, all: Flag = False, json: Flag = False) -> ExitStatus:
@@ -116,42 +110,20 @@ def lag(path: Path | None = None, /, *, all: Flag = False, json: Flag = False) -
     json
         Print one JSON object.
     """
-    project = report.project_at(path)
-    with open_timeline(project, specloop_home()) as timeline:
-        found, messages = lags(timeline), report.all_notes(timeline)
-        outdated = report.out_of_date(timeline)
-        report.warn_of(messages)
-        if json:
-            rows = [report.as_json(each) for each in found]
-            print_json(
-                {
-                    "summary": report.tally(found),
-                    "requirements": rows,
-                    "out_of_date": outdated,
-                    "notes": messages,
-                }
-            )
-        else:
-            details = [
-                *(_links(found) if all else ()),
-                *report.outdated(outdated),
-                *report.findings(found, timeline, in_full=all),
-            ]
-            report.show(
-                [
-                    *details,
-                    *[""] * bool(details),
-                    *_table(found),
-                    report.summary(found),
-                    *report.advice(found),
-                    *report.how_to_link(found),
-                ]
-            )
-    return _status(project)
-
-
-def _status(project: ProjectSpecs) -> ExitStatus:
-    return ExitStatus.BAD_INPUT if project.problems else ExitStatus.OK
+    timeline = report.timeline_at(path)
+    lags, outdated = timeline.lags, report.out_of_date(timeline)
+    messages = report.warn_of(timeline, notes.all_notes(timeline))
+    if json:
+        rows = [report.as_json(lag) for lag in lags]
+        print_json(
+            {"summary": report.tally(lags), "requirements": rows, "out_of_date": outdated, "notes": messages}
+        )
+    else:
+        links = _links(lags) if all else ()
+        details = [*links, *report.outdated(outdated), *report.findings(lags, timeline, in_full=all)]
+        advice = [*report.advice(lags), *report.how_to_link(lags)]
+        report.show([*details, *[""] * bool(details), *_table(lags), report.summary(lags), *advice])
+    return report.exit_status(timeline)
 
 
 def path_among(words: tuple[str, ...]) -> tuple[Path | None, list[str]]:
@@ -203,11 +175,11 @@ def _words(change: Change) -> str:
 
 
 def _links(found: list[Lag]) -> Iterator[str]:
-    for spec, of_spec in groupby((each for each in found if each.line), lambda each: each.standing.spec):
+    for spec, of_spec in groupby((each for each in found if each.line), lambda each: each.spec):
         yield str(spec)
         for each in of_spec:
-            text = report.shortened(each.thread.entry.text) if each.thread else ""
-            yield f"  {each.state:<9} {each.standing.requirement_id}  {text}"
+            text = report.shortened(each.history.requirement.text) if each.history else ""
+            yield f"  {each.state:<9} {each.requirement_id}  {text}"
             for test in each.tests:
                 how = RESOLVED_BY.get(test.link.evidence)
                 remarks = ", ".join(filter(None, [how, "traces only" * test.only_traces]))
@@ -217,7 +189,7 @@ def _links(found: list[Lag]) -> Iterator[str]:
 def _table(found: list[Lag]) -> Iterator[str]:
     by_spec: dict[str, list[Lag]] = {}
     for each in found:
-        by_spec.setdefault(each.standing.spec or "(no spec)", []).append(each)
+        by_spec.setdefault(each.spec or "(no spec)", []).append(each)
     columns = [name for name, number in report.tally(found).items() if number and name in COLUMNS]
     yield "".join(f"{name:>8}  " for name in columns) + "spec"
     for spec, of_spec in by_spec.items():

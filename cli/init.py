@@ -6,7 +6,6 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from ..engine.base.errors import ExitStatus
-from ..engine.base.files import specloop_home
 from ..engine.base.wording import count
 from ..engine.core.targets import files_of
 from ..engine.history.notes import listing
@@ -14,7 +13,7 @@ from ..engine.infer import settings_file
 from ..engine.infer.overview import FoundRequirement, FoundSpec, Overview, overview
 from . import lag_report as report
 from .history import Flag
-from .output import print_json
+from .output import print_json, warn
 
 ROWS_SHOWN = 8
 PATHS_SHOWN = 2
@@ -43,14 +42,15 @@ def init(path: Path | None = None, /, *, no_write: Flag = False, json: Flag = Fa
     json
         Print one JSON object.
     """
-    project = report.project_at(path)
-    found = overview(project, specloop_home())
+    timeline = report.timeline_at(path)
+    project, found = timeline.project, overview(timeline)
     added = settings_file.addition(project, found)
     is_written = added.content is not None and not no_write
     if added.content is not None and is_written:
         settings_file.write(project.root, added.content)
-    report.warn_of([*found.problems, *found.notes])
-    step = _next_step(found, added.file if is_written or added.content is None else None)
+    for message in [*found.problems, *found.notes]:
+        warn(message)
+    step = found.next_step(added.file)
     if json:
         fields = found.model_dump(include={"passed_over", "ambiguous", "problems", "notes"})
         settings = {
@@ -68,7 +68,7 @@ def init(path: Path | None = None, /, *, no_write: Flag = False, json: Flag = Fa
             list(_gone(found)),
             list(_ambiguous(found)),
             list(_settings(added, is_written)),
-            [*_totals(found), f"Next: {step}"],
+            [_totals(found), f"Next: {step}"],
         ]
         report.show(["\n\n".join("\n".join(each) for each in sections if each)])
     return ExitStatus.BAD_INPUT if found.problems else ExitStatus.OK
@@ -164,44 +164,10 @@ def _settings(added: settings_file.Addition, is_written: bool) -> Iterator[str]:
         yield textwrap.indent("\n".join(added.by_hand), "    ")
 
 
-def _wanted(found: Overview) -> list[FoundRequirement]:
-    return [each for spec in found.specs for each in spec.requirements if each.status != "retired"]
-
-
-def _is_linked(requirement: FoundRequirement) -> bool:
-    return requirement.state not in (None, "untested", "orphaned")
-
-
-def _totals(found: Overview) -> Iterator[str]:
-    wanted = _wanted(found)
-    stale, located = sum(each.state == "stale" for each in wanted), sum(each.is_located for each in wanted)
-    faults = [f"{stale:,} stale"] * bool(stale) + [f"{found.orphaned:,} orphaned"] * bool(found.orphaned)
-    yield (
-        f"{count(len(found.specs), 'spec')}, {count(len(wanted), 'requirement')}: "
-        + ", ".join(
-            [f"{sum(map(_is_linked, wanted)):,} linked to tests", *faults, f"{located:,} located in code."]
-        )
-    )
-
-
-def _next_step(found: Overview, settings: str | None) -> str:
-    """`settings` is the file that holds the suggestions, if one does."""
-    wanted, where = _wanted(found), f"suggested for {settings or 'specloop.toml'}"
-    linked = sum(map(_is_linked, wanted))
-    unsettled = sum(len(each.ids) for each in found.ambiguous)
-    gone = sum(each.names_deleted_code for each in wanted)
-    if found.problems:
-        return f"mend this, and run `specloop init` again: {found.problems[0]}"
-    if unsettled > max(linked / 2, gone):
-        return f"check the `tests` settings {where}: they would settle {count(unsettled, 'citation')}."
-    if gone > linked:
-        return f"check the `status` settings {where}, and retire what no longer holds."
-    if not linked:
-        label = wanted[0].id if wanted else "FR-001"
-        return (
-            f'link a test with @pytest.mark.requirement("{label}"), or see what having tests written '
-            "would cost with `specloop verify --dry-run`."
-        )
-    if not found.has_baseline:
-        return "run `specloop baseline` and commit the lock, so that gates fail only on new findings."
-    return "run the linked tests in a sandbox with `specloop verify --model none`."
+def _totals(found: Overview) -> str:
+    wanted = found.requirements
+    linked, located = sum(each.is_linked for each in wanted), sum(each.is_located for each in wanted)
+    faults = {"stale": sum(each.state == "stale" for each in wanted), "orphaned": found.orphaned}
+    parts = [f"{linked:,} linked to tests", *(f"{n:,} {fault}" for fault, n in faults.items() if n)]
+    totals = f"{count(len(found.specs), 'spec')}, {count(len(wanted), 'requirement')}"
+    return f"{totals}: {', '.join(parts)}, {located:,} located in code."

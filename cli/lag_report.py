@@ -1,16 +1,20 @@
 """How `lag`, `check` and `drift` put things to a person and to a program. Plain text: rich loads slowly."""
 
-import sys
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime
+from difflib import SequenceMatcher
 from pathlib import Path
 
+from ..engine.base.errors import ExitStatus
+from ..engine.base.files import specloop_home
 from ..engine.base.wording import count
-from ..engine.history import answers, notes
-from ..engine.history.lag import Lag, wording_missed
+from ..engine.history import answers
+from ..engine.history.drift import wording_missed
+from ..engine.history.lag import Lag
 from ..engine.history.timeline import Timeline
-from ..engine.spec.project import ProjectSpecs, enclosing_project, load_project
+from ..engine.languages.python.language import PYTHON
+from ..engine.spec.project import enclosing_project, load_project
 from .output import printable, warn
 
 FINDINGS_SHOWN = 20
@@ -19,27 +23,29 @@ WORDS_AROUND = 5
 LONGEST_TEXT = 160
 
 
-def project_at(path: Path | None) -> ProjectSpecs:
+def timeline_at(path: Path | None) -> Timeline:
     project = load_project(path or enclosing_project(Path.cwd()) or Path.cwd())
     if project.settings.options:
         from ..engine.base.settings import refuse_unknown_settings  # slow to import, and seldom needed
 
         refuse_unknown_settings(project.settings.options)
-    return project
+    return Timeline(project, specloop_home(), PYTHON)
+
+
+def exit_status(timeline: Timeline) -> ExitStatus:
+    return ExitStatus.BAD_INPUT if timeline.project.problems else ExitStatus.OK
 
 
 def show(lines: Iterable[str]) -> None:
-    encoding = sys.stdout.encoding or "utf-8"
-    print(printable("\n".join(lines)).encode(encoding, "backslashreplace").decode(encoding), flush=True)
+    print(printable("\n".join(lines)), flush=True)
 
 
-def all_notes(timeline: Timeline) -> list[str]:
-    return [*timeline.project.problems, *notes.gaps(timeline), *notes.about_citations(timeline)]
-
-
-def warn_of(messages: Iterable[str]) -> None:
+def warn_of(timeline: Timeline, found: Iterable[str]) -> list[str]:
+    """Prints the project's problems and these notes, and returns both."""
+    messages = [*timeline.project.problems, *found]
     for message in messages:
         warn(message)
+    return messages
 
 
 def iso(seconds: int | None) -> str | None:
@@ -57,8 +63,6 @@ def shortened(text: str) -> str:
 
 def difference(old: str, new: str) -> str:
     """As `git diff --word-diff` writes it, less the long stretches that are the same."""
-    from difflib import SequenceMatcher
-
     before, after, parts = old.split(), new.split(), []
     for kind, start, end, new_start, new_end in SequenceMatcher(None, before, after).get_opcodes():
         gone, come = before[start:end], after[new_start:new_end]
@@ -76,9 +80,9 @@ def difference(old: str, new: str) -> str:
 
 def tally(lags: list[Lag]) -> dict[str, int]:
     states = Counter(each.state for each in lags)
-    planned = sum(each.state == "untested" and each.standing.status == "planned" for each in lags)
+    planned = sum(each.state == "untested" and each.status == "planned" for each in lags)
     return {
-        "requirements": sum(each.is_wanted for each in lags),
+        "requirements": len(lags) - states["orphaned"],
         "linked": sum(each.is_linked for each in lags),
         **{state: states[state] for state in ("current", "stale", "unknown")},
         "untested": states["untested"] - planned,
@@ -102,9 +106,9 @@ def findings(lags: list[Lag], timeline: Timeline, *, in_full: bool = False) -> I
         wordings = wording_missed(timeline, shown) if state == "stale" else {}
         for lag in shown:
             yield f"{state:<9} {_behind(lag) if state == 'stale' else _fate(lag)}"
-            if lag.standing.lineage in wordings:
-                yield f"          {difference(*wordings[lag.standing.lineage])}"
-            shown_above = lag.thread.versions if lag.thread and lag.standing.lineage in wordings else ()
+            if lag.lineage in wordings:
+                yield f"          {difference(*wordings[lag.lineage])}"
+            shown_above = lag.history.versions if lag.history and lag.lineage in wordings else ()
             reasons = (
                 each.why for each in lag.tests if each.why and not set(each.missed) <= set(shown_above)
             )
@@ -117,10 +121,12 @@ def findings(lags: list[Lag], timeline: Timeline, *, in_full: bool = False) -> I
             yield f"{state:<9} and {len(found) - len(shown):,} more; `specloop lag --all` lists them"
 
 
-def out_of_date(timeline: Timeline) -> list[dict[str, str]]:
+def out_of_date(timeline: Timeline, among: list[Lag] | None = None) -> list[dict[str, str]]:
+    names = {lag.name for lag in among or ()}
     return [
         {"spec": spec, "id": label, "note": each.note}
         for (spec, label), each in sorted(answers.out_of_date(timeline).items())
+        if among is None or (spec, label) in names
     ]
 
 
@@ -131,9 +137,8 @@ def outdated(rows: list[dict[str, str]]) -> Iterator[str]:
 
 
 def advice(lags: list[Lag]) -> Iterator[str]:
-    stale = [each.standing for each in lags if each.state == "stale"]
-    if stale:
-        ids = [each.requirement_id for each in stale]
+    ids = [lag.requirement_id for lag in lags if lag.state == "stale"]
+    if ids:
         is_short = len(ids) <= 3 and len(set(ids)) == len(ids) and all(_is_plain(each) for each in ids)
         command = f"specloop ack {' '.join(ids) if is_short else 'ID'}"
         yield f"Update the stale tests or, if they still hold, run: {command}"
@@ -143,23 +148,22 @@ def advice(lags: list[Lag]) -> Iterator[str]:
 
 def how_to_link(lags: list[Lag]) -> Iterator[str]:
     if not any(each.tests or each.is_linked for each in lags):
-        label = next((each.standing.requirement_id for each in lags), "FR-001")
+        label = next((each.requirement_id for each in lags), "FR-001")
         yield f'Link a test with @pytest.mark.requirement("{label}"), or name the id in its docstring.'
 
 
 def as_json(lag: Lag) -> dict[str, object]:
-    standing = lag.standing
     return {
-        "spec": standing.spec,
-        "id": standing.requirement_id,
+        "spec": lag.spec,
+        "id": lag.requirement_id,
         "line": lag.line,
-        "lineage": standing.lineage,
-        "status": standing.status,
-        "state": standing.state,
-        "revisions_behind": standing.revisions_behind,
+        "lineage": lag.lineage,
+        "status": lag.status,
+        "state": lag.state,
+        "revisions_behind": lag.revisions_behind,
         "days_behind": lag.days_behind,
-        "since": iso(standing.since),
-        "since_commit_sha": standing.since_commit,
+        "since": iso(lag.since),
+        "since_commit_sha": lag.since_commit,
         "tests": [
             {
                 "id": each.node_id,
@@ -175,19 +179,18 @@ def as_json(lag: Lag) -> dict[str, object]:
 
 
 def _behind(lag: Lag) -> str:
-    standing = lag.standing
-    behind = f"{count(standing.revisions_behind, 'revision')}, {count(lag.days_behind, 'day')} behind"
-    since = when(standing.since_commit, standing.since)
-    return f"{standing.spec}:{lag.line}  {standing.requirement_id}  {behind} ({since})"
+    behind = f"{count(lag.revisions_behind, 'revision')}, {count(lag.days_behind, 'day')} behind"
+    since = when(lag.since_commit, lag.since)
+    return f"{lag.spec}:{lag.line}  {lag.requirement_id}  {behind} ({since})"
 
 
 def _fate(lag: Lag) -> str:
-    if not lag.thread:
-        return f"{lag.standing.requirement_id}  no spec defines it"
-    last = lag.thread.versions[-1]
+    if not lag.history:
+        return f"{lag.requirement_id}  no spec defines it"
+    last = lag.history.versions[-1]
     removed = f"removed ({when(last.commit, last.time)})" if last.time else "no longer in the spec"
     fate = "retired" if last.fingerprint else removed
-    return f"{lag.standing.spec}  {lag.standing.requirement_id}  {fate}"
+    return f"{lag.spec}  {lag.requirement_id}  {fate}"
 
 
 def _is_plain(label: str) -> bool:

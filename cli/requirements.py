@@ -1,23 +1,20 @@
 """`specloop requirements`: what the readers find in a spec."""
 
-import json as json_module
-import re
 import shutil
 import sys
 import textwrap
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from cyclopts import Parameter
 
 from ..engine.base.errors import ExitStatus, InputError
-
-if TYPE_CHECKING:
-    from ..engine.core.spec import Requirement, Spec
+from ..engine.base.wording import count
+from ..engine.core.spec import Requirement, Spec
+from ..engine.spec.project import enclosing_project, load_project
+from .output import print_json, printable, warn
 
 WIDEST_ID_COLUMN = 16
-
-_CONTROL = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 _JSON_FIELDS = {"spec", "id", "line", "end_line", "text", "fingerprint", "title", "status", "clarification"}
 
 
@@ -31,8 +28,6 @@ def requirements(*spec: Path, json: Annotated[bool, Parameter(negative=())] = Fa
     json
         Print one JSON object.
     """
-    from ..engine.spec.project import enclosing_project, load_project
-
     specs: dict[Path, Spec] = {}
     problems: list[str] = []
     for path in spec or [enclosing_project(Path.cwd()) or Path.cwd()]:
@@ -46,17 +41,16 @@ def requirements(*spec: Path, json: Annotated[bool, Parameter(negative=())] = Fa
 
     if specs and json:
         found = [each.model_dump(include=_JSON_FIELDS) for one in specs.values() for each in one.requirements]
-        print(json_module.dumps({"requirements": found, "problems": problems}, indent=2))
+        print_json({"requirements": found, "problems": problems})
     elif specs:
-        print(_printable("\n\n".join(map(_listing, specs.values()))))
+        print(printable("\n\n".join(map(_listing, specs.values()))))
     for problem in dict.fromkeys(problems):
-        print(_printable(f"specloop: {problem}"), file=sys.stderr)
+        warn(problem)
     return ExitStatus.BAD_INPUT if problems else ExitStatus.OK
 
 
-def _listing(spec: "Spec") -> str:
-    count = len(spec.requirements)
-    lines = [f"{spec.path} ({spec.format}, {count} requirement{'' if count == 1 else 's'})"]
+def _listing(spec: Spec) -> str:
+    lines = [f"{spec.path} ({spec.format}, {count(len(spec.requirements), 'requirement')})"]
     id_width = min(max((len(each.id) for each in spec.requirements), default=0), WIDEST_ID_COLUMN)
     columns = shutil.get_terminal_size().columns if sys.stdout.isatty() else None
     for requirement in spec.requirements:
@@ -75,19 +69,11 @@ def _listing(spec: "Spec") -> str:
     return "\n".join(lines)
 
 
-def _notes(requirement: "Requirement") -> str:
-    examples = len(requirement.examples)
+def _notes(requirement: Requirement) -> str:
     notes = [
         requirement.status if requirement.status != "active" else "",
         f"superseded by {requirement.superseded_by}" if requirement.superseded_by else "",
         "needs clarification" if requirement.clarification else "",
-        f"{examples} example{'' if examples == 1 else 's'}" if examples else "",
+        count(len(requirement.examples), "example") if requirement.examples else "",
     ]
     return f"  [{', '.join(filter(None, notes))}]" if any(notes) else ""
-
-
-def _printable(text: str) -> str:
-    """A spec's text must not drive the terminal, nor fail on one that lacks its script."""
-    text = _CONTROL.sub(lambda control: ascii(control[0])[1:-1], text)
-    encoding = sys.stdout.encoding or "utf-8"
-    return text.encode(encoding, "backslashreplace").decode(encoding)

@@ -21,7 +21,6 @@ from ..engine.core.verdict import Verdict
 from ..engine.fleet import pages
 from ..engine.fleet.ending import run_name, short_name
 from ..engine.fleet.news import Heard, News, find_news
-from ..engine.history.timeline import open_timeline
 from ..engine.history.work_tree import WorkTree
 from ..engine.stages.project import Project
 from ..storage.journal import Journal
@@ -59,8 +58,7 @@ def news(project: Project, tested: WorkTree, decided: Sequence[Verdict]) -> None
     place = (member.fleet, member.name) if member else (str(project.root), tested.branch)
     key = digest(project.name, place, tested.commit is None)
     with _optional("its events"):
-        with open_timeline(project.spec_set, project.home) as timeline:
-            found = find_news(timeline, decided, before := memory.get(key, Heard))
+        found = find_news(project.timeline(), decided, before := memory.get(key, Heard))
         if found.drift and (member or any(each.is_new for each in found.drift)):
             _artifact(project.name, "drift", pages.drift_page(found.drift))
         for kind, (summary, items) in _stories(found).items():

@@ -93,7 +93,7 @@ class _Visit:
         self._keep_patch(checkout.changes())
         # The record of lag must tell of the repository, and not of tests that were only offered.
         checkout.reset(commit)
-        record_history(project.spec_set, self._home)
+        record_history(project.timeline())
         tidy_up(self._home)
         with suppress(FileNotFoundError):
             patch = self._patch_file.read_bytes().decode(errors="replace")

@@ -57,10 +57,10 @@ def load_project(path: Path, flags: Options, selection: Selection | None = None)
 @contextmanager
 def open_run(command: str, project: Project) -> Iterator[Run]:
     recorder, member = Recorder(project.home, project.name, None), membership()
-    recorder.testing(tree := read_work_tree(project.root))
+    recorder.testing(tree := read_work_tree(project.root, project.language))
     recorder.run(command=command, flow_run_id=flow_run_id(), fleet=member and member.fleet, status="running")
     with recording_failure(recorder, project.home), open_services(project, recorder) as run:
-        if read_work_tree(project.root) != tree:  # edited while it was being copied
+        if read_work_tree(project.root, project.language) != tree:  # edited while it was being copied
             recorder.testing(tree._replace(files_digest=None))
         recorder.specs(project.specs, run.survey.lineages)
         yield run
@@ -78,7 +78,7 @@ def open_services(project: Project, recorder: Recorder) -> Iterator[Run]:
         ) as (sandbox, runner),
         recorded_in(Recording(recorder, scope, len(project.specs) == 1)),
     ):
-        yield Run(project, recorder, models, sandbox, runner, store, survey(project.spec_set, project.home))
+        yield Run(project, recorder, models, sandbox, runner, store, survey(project.timeline()))
 
 
 @contextmanager

@@ -107,7 +107,7 @@ def keep(run: Run, decided: Decided, *, write: bool) -> None:
         specs = {spec.path for spec in project.chosen_specs}
         for path in save_evidence(run.store, specs, decided.everyone, verdicts, run.proposals):
             project.notes.append(f"{path} was edited by hand, so it is left as it is.")
-    record_history(project.spec_set, project.home)
+    record_history(project.timeline())
 
 
 def conclude(run: Run, decided: Decided, agent: AgentResult | None = None) -> Report:

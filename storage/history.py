@@ -6,17 +6,15 @@ count. So loading again changes nothing, and what was rewritten, reverted or sin
 
 from collections import defaultdict
 from datetime import UTC, datetime
-from pathlib import Path
 
 from ..engine.base.records import Record, digest
 from ..engine.history import notes
 from ..engine.history.code import code_history, targets_by_lineage
 from ..engine.history.identity import project_name
-from ..engine.history.ledger import Revision
-from ..engine.history.timeline import Timeline, open_timeline
+from ..engine.history.replay import Revision
+from ..engine.history.timeline import Timeline
 from ..engine.history.today import lineages_of
 from ..engine.history.work_tree import first_parents, read_work_tree
-from ..engine.spec.project import ProjectSpecs
 from .journal import Journal, Row, Rows
 from .recorder import Recorder, content_hash
 
@@ -34,32 +32,28 @@ class HistorySummary(Record):
     notes: list[str]
 
 
-def record_history(project: ProjectSpecs, home: Path) -> HistorySummary:
+def record_history(timeline: Timeline) -> HistorySummary:
+    project, home, revisions = timeline.project, timeline.home, timeline.revisions
     name = project_name(project.root, project.settings.name)
-    with open_timeline(project, home) as timeline:
-        revisions = timeline.revisions()
-        rows = _rows(name, project, timeline, revisions)
-        summary = HistorySummary(
-            project=name,
-            commits=timeline.checkpoint.commits,
-            new_commits=timeline.commits_read,
-            revisions=len(revisions),
-            changes=sum(len(each.changes) for each in revisions),
-            requirements=len(timeline.state.requirements.threads),
-            uncommitted=timeline.uncommitted is not None,
-            notes=[*notes.gaps(timeline), *notes.about_citations(timeline)],
-        )
-        lineages = lineages_of(timeline)
-    Journal(home).append(rows)
-    Recorder(home, name, timeline.head).specs(project.specs, lineages)
-    return summary
+    Journal(home).append(_rows(name, timeline))
+    Recorder(home, name, timeline.head).specs(project.specs, lineages_of(timeline))
+    return HistorySummary(
+        project=name,
+        commits=timeline.committed.last.position + 1,
+        new_commits=timeline.commits_read,
+        revisions=len(revisions),
+        changes=sum(len(revision.changes) for revision in revisions),
+        requirements=len(timeline.state.requirements.living),
+        uncommitted=any(not revision.commit for revision in revisions),
+        notes=notes.all_notes(timeline),
+    )
 
 
-def _rows(project: str, today: ProjectSpecs, timeline: Timeline, revisions: list[Revision]) -> Rows:
+def _rows(project: str, timeline: Timeline) -> Rows:
     rows: dict[str, list[Row]] = defaultdict(list)
-    keys = [digest(timeline.rules, timeline.lock) if timeline.leans_on_lock else timeline.rules]
-    for revision in _up_to_head(revisions, timeline):
-        content = revision.commit or (revision.changes, revision.standings, revision.dropped)
+    keys = [digest(timeline.rules, timeline.lock) if timeline.relies_on_lock else timeline.rules]
+    for revision in _up_to_head(timeline):
+        content = revision.commit or (revision.changes, revision.lags, revision.dropped)
         keys.append(digest(keys[-1], content)[:24])
         own = {"project": project, "revision_key": keys[-1]}
         place = {
@@ -70,7 +64,7 @@ def _rows(project: str, today: ProjectSpecs, timeline: Timeline, revisions: list
         rows["history_revisions"].append(own | place)
         rows["history_changes"] += [own | each._asdict() for each in revision.changes]
         rows["history_standings"] += [
-            own | each._asdict() | {"since": _time(each.since)} for each in revision.standings
+            own | each._asdict() | {"since": _time(each.since)} for each in revision.lags
         ]
         rows["history_standings"] += [own | {"lineage": lineage} for lineage in revision.dropped]
 
@@ -85,7 +79,7 @@ def _rows(project: str, today: ProjectSpecs, timeline: Timeline, revisions: list
         for each in code.changes
     ]
     is_complete = not any(notes.gaps(timeline))
-    tree = read_work_tree(today.root)
+    tree = read_work_tree(timeline.project.root, timeline.language)
     if tree.head:
         rows["history_heads"] = [
             {"project": project, "commit_sha": tree.head, "files_digest": tree.head_digest}
@@ -99,19 +93,18 @@ def _rows(project: str, today: ProjectSpecs, timeline: Timeline, revisions: list
             "commits": code.commits,
             "branch": tree.branch,
             "edits_digest": None if tree.commit else tree.files_digest,
-            "first_parents": first_parents(today.root, tree.head),
-            "spec_revisions": [content_hash(spec.text) for spec in today.specs],
+            "first_parents": first_parents(timeline.repository),
+            "spec_revisions": [content_hash(spec.text) for spec in timeline.project.specs],
         }
     ]
     return rows
 
 
-def _up_to_head(revisions: list[Revision], timeline: Timeline) -> list[Revision]:
+def _up_to_head(timeline: Timeline) -> list[Revision]:
     """The latest lag is HEAD's, even if HEAD changed nothing."""
-    checkpoint = timeline.checkpoint
-    if timeline.uncommitted or not checkpoint.head or (revisions and revisions[-1].commit == checkpoint.head):
-        return revisions
-    return [*revisions, Revision(checkpoint.head, checkpoint.time, checkpoint.commits - 1, [], [], [])]
+    revisions = timeline.revisions
+    is_up_to_date = not timeline.head or (revisions and revisions[-1].commit in (None, timeline.head))
+    return revisions if is_up_to_date else [*revisions, timeline.committed.last]
 
 
 def _time(seconds: int | None) -> str | None:

@@ -23,7 +23,7 @@ class CitedTest(Record):
     """Its pytest node id, without parameters."""
     spec: str
     requirement_id: str
-    """Today's id of the requirement that bore the cited id when the citation was written."""
+    """Today's id of the requirement that had the cited id when the citation was written."""
     digest: str
     """Of the function's syntax tree."""
     why_stale: str = ""
@@ -62,7 +62,7 @@ class Accepted(Record):
     """The orphaned ones: any other is a new finding."""
 
 
-class PinnedLink(Record):
+class LockedLink(Record):
     label: str
     spec: str
     requirement_id: str
@@ -73,11 +73,11 @@ class PinnedLink(Record):
     is_gone: bool = False
 
 
-class PinnedTest(Record):
+class LockedTest(Record):
     """What history told of a citing test, for clones that lack it. An ambiguous citation has no link."""
 
     digest: str
     """Of its syntax tree."""
     checks: str = ""
-    """Of what it checks. Pins without this have fingerprints that leave out surroundings."""
-    links: list[PinnedLink] = []
+    """Of what it checks. Entries without this have fingerprints that leave out surroundings."""
+    links: list[LockedLink] = []

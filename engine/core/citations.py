@@ -1,6 +1,8 @@
-"""What a test file says about requirements. Tuples, since a history holds very many."""
+"""What a test file says about requirements."""
 
 from typing import Literal, NamedTuple
+
+LARGEST_TEST_FILE = 5_000_000  # bytes
 
 Form = Literal[
     "marker",  # @pytest.mark.requirement("FR-3")

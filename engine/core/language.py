@@ -1,4 +1,4 @@
-"""All that the stages know of a programming language. `languages/python/language.py` implements it.
+"""All that the engine knows of a programming language. `languages/python/language.py` implements it.
 
 A method that is given source text raises `SyntaxError` if it cannot parse that text.
 """
@@ -7,7 +7,8 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Protocol
 
-from .sandbox import Environment
+from .citations import TestFile
+from .sandbox import Environment, Tree
 from .spec import Requirement, Spec
 from .targets import Location, Replacement
 from .tests import PlannedTest
@@ -19,7 +20,7 @@ class Language(Protocol):
     key: str
     """Its name, for cache keys."""
     suffix: str
-    """Of the files that specloop writes."""
+    """Of its source files, and of the files that specloop writes."""
     wording: str
     """The template that holds what prompts say of this language."""
 
@@ -29,12 +30,24 @@ class Language(Protocol):
 
     def is_test_file(self, path: str) -> bool: ...
 
+    def test_patterns(self, root: Path) -> list[str]:
+        """The project's own patterns for the names of files that hold tests."""
+        ...
+
+    def is_test_module(self, path: str, patterns: Sequence[str] = ()) -> bool:
+        """Whether tests are looked for in this file: by its usual names, or by the `test_patterns`."""
+        ...
+
     def steers_tests(self, path: str) -> bool:
         """Whether a file of this name decides how tests run. The agent may not change it."""
         ...
 
     def open(self, folder: Path, paths: Iterable[str], environment: Environment | None = None) -> "Code":
         """Without an environment, imports are looked for in the usual places."""
+        ...
+
+    def open_packaged(self, tree: Tree, paths: Iterable[str]) -> "Code":
+        """Imports are looked for where the project's packaging says. Nothing is installed."""
         ...
 
     def defined_names(self, source: str) -> set[str]: ...
@@ -71,6 +84,30 @@ class Language(Protocol):
 
     def witness(self, source: str) -> tuple[str, str] | None:
         """A mutant's witness without its comments, and a test file that reports what it observes."""
+        ...
+
+    def may_cite(self, data: bytes) -> bool:
+        """False only for a test file that cites nothing. It does not parse the file."""
+        ...
+
+    def read_tests(self, data: bytes) -> TestFile:
+        """The tests with their citations and digests. It never raises: a broken file has a `problem`."""
+        ...
+
+    def symbol_digests(self, data: bytes) -> dict[str, str]:
+        """By dotted name, and by "" for the whole file. Formatting and comments change none of them."""
+        ...
+
+    def symbol_bodies(self, data: bytes) -> dict[str, list[str]]:
+        """The words in the body of each function and class, by its bare name."""
+        ...
+
+    def used_names(self, data: bytes) -> set[str]:
+        """Definitions, aliases, fields and keys: the names that stand anywhere but in comments and prose."""
+        ...
+
+    def symbols_in_lines(self, lines: str) -> list[str]:
+        """The functions and classes that start in these lines of a diff, which need not parse."""
         ...
 
 

@@ -144,7 +144,9 @@ def git(folder: Path, *arguments: str, variables: Mapping[str, str] | None = Non
     settings = (word for setting in _SETTINGS for word in ("-c", setting))
     variables = {"GIT_CEILING_DIRECTORIES": str(folder.parent), **(variables or {})}
     try:
-        done = run_git(folder, *settings, *arguments, variables=variables, seconds=FETCH_SECONDS, may_fetch=True)
+        done = run_git(
+            folder, *settings, *arguments, variables=variables, seconds=FETCH_SECONDS, may_fetch=True
+        )
     except NoRepository:
         raise InfrastructureError("git is not installed where the run takes place.") from None
     except subprocess.TimeoutExpired:

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from ..base.records import Record, digest
 from ..core.verdict import Verdict
-from ..history.ledger import Revision
-from ..history.standing import Standing
+from ..history.lag import Lag
+from ..history.replay import Revision
 from ..history.state import Change
 from ..history.timeline import Timeline
 from ..history.today import lineages_of
@@ -27,7 +27,7 @@ class Drift(NamedTuple):
 
 class News(NamedTuple):
     violations: list[Verdict]
-    stale: list[Standing]
+    stale: list[Lag]
     drift: list[Drift]
     """All of it, newest first."""
     heard: Heard
@@ -45,12 +45,12 @@ def find_news(timeline: Timeline, verdicts: Sequence[Verdict], before: Heard | N
     repaired = {lineage for lineage, each in by_lineage.items() if each.verdict in ("passing", "verified")}
     stale = {
         f"{each.lineage} {each.revisions_behind}": each
-        for each in timeline.ledger.standings.values()
+        for each in timeline.all_lags.values()
         if each.state == "stale"
     }
     # Keyed by words and not by commit, so that a rebase is no drift.
     unseen, drift, keys = Counter(earlier.changes), [], []
-    for revision in timeline.revisions():
+    for revision in timeline.revisions:
         for change in revision.changes:
             keys.append(key := digest(change._replace(lineage=""))[:12])
             drift.append(Drift(revision, change, is_new=before is not None and unseen[key] <= 0))

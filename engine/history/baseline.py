@@ -4,9 +4,8 @@ from collections.abc import Iterator
 
 from ..core.answers import Accepted
 from .gate import doubted, edited_files, is_finding, unparsed_files
-from .lag import lags
 from .lock import Lock, change_lock
-from .pins import pinned
+from .locked_links import with_todays_links
 from .state import RequirementHistory
 from .timeline import Timeline
 
@@ -17,7 +16,7 @@ def write_baseline(timeline: Timeline, *, links_only: bool) -> Lock:
     """Notes what a clone that lacks the history needs of it, and accepts the findings."""
 
     def change(lock: Lock) -> Lock:
-        lock = pinned(timeline.state, lock)
+        lock = with_todays_links(timeline.state, lock)
         return lock if links_only else _with_findings(timeline, lock)
 
     return change_lock(timeline.project.root, change)
@@ -37,7 +36,7 @@ def _with_findings(timeline: Timeline, lock: Lock) -> Lock:
         for (spec, label, words), (found, tests) in sorted(merged.items())
     ]
     requirements = timeline.state.requirements
-    others = {*requirements.specs, *requirements.unreadable} - {each.path for each in timeline.project.specs}
+    others = {*requirements.specs, *requirements.unreadable} - timeline.asked_for
     is_partial = bool(others.difference(requirements.unreadable))
     kept = [
         each
@@ -52,13 +51,12 @@ def _with_findings(timeline: Timeline, lock: Lock) -> Lock:
 
 
 def _findings(timeline: Timeline) -> Iterator[_Found]:
-    for lag in filter(is_finding, lags(timeline)):
-        name = _name(lag.thread) if lag.thread else ("", lag.standing.requirement_id, "")
+    for lag in filter(is_finding, timeline.lags):
+        name = _name(lag.history) if lag.history else ("", lag.requirement_id, "")
         yield name, lag.state, [each.node_id for each in lag.tests if lag.state == "orphaned"]
-    asked_for = {spec.path for spec in timeline.project.specs}
-    others = timeline.state.requirements.specs.keys() - asked_for
+    others = timeline.state.requirements.specs.keys() - timeline.asked_for
     yield from (
-        (_name(thread), "unknown", []) for _, thread in doubted(timeline) if thread.spec not in others
+        (_name(history), "unknown", []) for _, history in doubted(timeline) if history.spec not in others
     )
     for spec in timeline.project.specs:
         for each in spec.requirements:
@@ -66,5 +64,5 @@ def _findings(timeline: Timeline) -> Iterator[_Found]:
                 yield (spec.path, each.id, each.fingerprint), "ambiguous", []
 
 
-def _name(thread: RequirementHistory) -> tuple[str, str, str]:
-    return thread.spec, thread.entry.id, thread.versions[-1].fingerprint
+def _name(history: RequirementHistory) -> tuple[str, str, str]:
+    return history.spec, history.requirement.id, history.versions[-1].fingerprint

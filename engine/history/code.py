@@ -1,13 +1,13 @@
 """The commits that changed each requirement's targets: files, folders, or `path::Symbol`."""
 
-import ast
-from collections.abc import Iterator
+from contextlib import suppress
+from functools import lru_cache
 from typing import NamedTuple
 
-from ..base.git import Commit
+from ..base.git import Commit, Repository
 from ..base.globs import matches
-from ..base.records import digest
-from ..languages.python.citations.syntax import Function, digest_of, parse
+from ..base.records import Record, digest
+from ..core.language import Language
 from .timeline import Timeline
 
 
@@ -17,100 +17,80 @@ class CodeChange(NamedTuple):
     time: int
 
 
-class CodeHistory(NamedTuple):
-    commits: tuple[str, ...] = ()
+class CodeHistory(Record):
+    rules: str = ""
+    """A hash of the targets, and of how the commits were read."""
+    commits: list[str] = []
     """All of them, parents first."""
-    changes: tuple[CodeChange, ...] = ()
+    changes: list[CodeChange] = []
 
 
 def targets_by_lineage(timeline: Timeline) -> dict[str, list[str]]:
     """The lock's, which were located for that one requirement, else its spec's."""
     located = {(each.spec, each.requirement_id): each.targets for each in timeline.lock.proofs}
-    requirements = timeline.state.requirements
-    found = {
-        lineage: located.get((path, requirements.threads[lineage].entry.id)) or spec.targets
-        for path, spec in requirements.specs.items()
-        for lineage in spec.lineages
-    }
-    return {
-        lineage: sorted({each.removeprefix("./") for each in targets}) for lineage, targets in found.items()
-    }
+    specs, found = timeline.state.requirements.specs, {}
+    for lineage, history in timeline.state.requirements.living.items():
+        targets = located.get(history.name) or specs[history.spec].spec.settings.targets
+        found[lineage] = sorted({target.removeprefix("./") for target in targets})
+    return found
 
 
 def code_history(timeline: Timeline, targets: set[str]) -> CodeHistory:
-    if not (targets and timeline.repository and timeline.head):
+    repository, head = timeline.repository, timeline.head
+    if not (targets and repository and head):
         return CodeHistory()
-    key = digest(timeline.rules, sorted(targets))
-    known = timeline.memo.get(key, CodeHistory) or CodeHistory()
-    if known.commits[-1:] == (timeline.head,):
-        return known
-    commits = timeline.repository.continuation(known.commits[-1]) if known.commits else None
-    if commits is None:
-        known, commits = CodeHistory(), timeline.repository.commits(timeline.head)
-    by_path: dict[str, list[str]] = {}
-    for target in sorted(targets):
-        by_path.setdefault(target.partition("::")[0].rstrip("/"), []).append(target)
-    reader = _Targets(timeline, by_path)
+    rules, known = digest(timeline.rules, sorted(targets)), timeline.cached("code", CodeHistory)
+    commits = repository.continuation(known.commits[-1], head) if known and known.rules == rules else None
+    if not known or commits is None:
+        known, commits = CodeHistory(), repository.commits(head)
+    reader = _Targets(repository, timeline.language, targets)
+    changes = [
+        CodeChange(target, commit.sha, commit.time)
+        for commit in commits
+        for target in reader.changed_by(commit)
+    ]
     found = CodeHistory(
-        (*known.commits, *(each.sha for each in commits)),
-        (
-            *known.changes,
-            *(CodeChange(t, each.sha, each.time) for each in commits for t in reader.changed_by(each)),
-        ),
+        rules=rules,
+        commits=known.commits + [commit.sha for commit in commits],
+        changes=known.changes + changes,
     )
-    timeline.memo.put(key, found)
+    timeline.cache("code", found)
     return found
 
 
 class _Targets:
-    def __init__(self, timeline: Timeline, by_path: dict[str, list[str]]) -> None:
-        self.timeline, self.by_path = timeline, by_path
+    def __init__(self, repository: Repository, language: Language, targets: set[str]) -> None:
+        self._repository, self._language = repository, language
+        self._symbols = lru_cache(1024)(self._read_symbols)
+        self._by_path: dict[str, list[str]] = {}
+        for target in targets:
+            self._by_path.setdefault(target.partition("::")[0].rstrip("/"), []).append(target)
 
     def changed_by(self, commit: Commit) -> list[str]:
         """A merge changes nothing itself, and neither does the commit at which a shallow clone starts."""
-        if len(commit.parents) > 1 or commit.sha in self.timeline.boundary:
+        if len(commit.parents) > 1 or commit.sha in self._repository.boundary:
             return []
         found = {
             target
             for path, blob in commit.changes.items()
-            for pattern, targets in self.by_path.items()
+            for pattern, targets in self._by_path.items()
             if matches(pattern, path)
             for target in targets
-            if self._differs(path, target.partition("::")[2], commit.replaced.get(path), blob)
+            if self._differs(
+                path, target.partition("::")[2].replace("::", "."), commit.replaced.get(path), blob
+            )
         }
         return sorted(found)
 
     def _differs(self, path: str, symbol: str, old: str | None, new: str | None) -> bool:
-        if not (path.endswith(".py") and old and new):
-            return old != new and (not symbol or symbol.replace("::", ".") in self._symbols(old or new or ""))
+        if not (path.endswith(self._language.suffix) and old and new):
+            return old != new and (not symbol or symbol in self._symbols(old or new or ""))
         before, after = self._symbols(old), self._symbols(new)
-        if not (before and after):  # It does not parse, so nothing shows that the symbol was spared.
-            return True
-        return before.get(symbol.replace("::", ".")) != after.get(symbol.replace("::", "."))
+        # Where a side does not parse, nothing shows that the symbol was spared.
+        return not (before and after) or before.get(symbol) != after.get(symbol)
 
-    def _symbols(self, blob: str) -> dict[str, str]:
-        found = self.timeline.memo.get(f"symbols {blob}", dict[str, str])
-        if found is None:
-            assert self.timeline.repository
-            data = self.timeline.repository.blob(blob)
-            try:
-                module = parse(data) if data is not None else None
-            except SyntaxError:
-                module = None
-            found = {"": digest_of(module), **dict(_definitions(module.body, ""))} if module else {}
-            if data is not None:
-                self.timeline.memo.put(f"symbols {blob}", found)
-        return found
-
-
-def _definitions(body: list[ast.stmt], prefix: str) -> Iterator[tuple[str, str]]:
-    for node in body:
-        if isinstance(node, Function | ast.ClassDef):
-            yield prefix + node.name, digest_of(node)
-        if isinstance(node, ast.ClassDef):
-            yield from _definitions(node.body, f"{prefix}{node.name}.")
-        elif isinstance(node, ast.If | ast.Try):
-            yield from _definitions(node.body + node.orelse, prefix)
-        elif isinstance(node, ast.Assign | ast.AnnAssign):
-            names = node.targets if isinstance(node, ast.Assign) else [node.target]
-            yield from ((prefix + each.id, digest_of(node)) for each in names if isinstance(each, ast.Name))
+    def _read_symbols(self, blob: str) -> dict[str, str]:
+        data = self._repository.blob(blob)
+        with suppress(SyntaxError):
+            return {} if data is None else self._language.symbol_digests(data)
+        return {}

@@ -1,18 +1,19 @@
 """The commits that deleted, or renamed, code that a spec still speaks of."""
 
-import ast
 import re
 import time
 from collections.abc import Iterable, Iterator
-from contextlib import closing, suppress
+from contextlib import suppress
 from datetime import UTC, datetime
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
+from rapidfuzz.fuzz import ratio
+
 from ..base.git import NoRepository, Patch, Repository
-from ..core.spec import Requirement
-from ..languages.python.citations.syntax import parse
-from ..languages.python.codebase import Definition, is_product
+from ..core.language import Language
+from ..core.spec import Requirement, Spec
 from ..spec.project import ProjectSpecs
 
 # Past these the search stops, and says nothing of what it has not found.
@@ -20,7 +21,7 @@ MOST_COMMITS = 5_000
 MOST_SECONDS = 10
 SAME_CODE = 80  # percent of a body that is kept, for a new name to count as a renaming
 
-_PATH = re.compile(r"(?<![\w./-])(?:[\w.-]+/)*\w[\w-]*\.py\b")
+_PATH_STEM = r"(?<![\w./-])(?:[\w.-]+/)*\w[\w-]*"
 _NAME = re.compile(
     r"\b(?:_*[a-z][a-z0-9]*_\w+|[A-Z]+[a-z0-9]+[A-Z]\w*|[A-Z]{2,}[a-z]{2}\w*|[A-Za-z]\w+(?=\(\)))", re.ASCII
 )
@@ -30,7 +31,6 @@ _REMOVAL = re.compile(
     r"|(?:削除|廃止)(?:する|しなければ))",
     re.IGNORECASE | re.MULTILINE,
 )
-_UNDEFINED = re.compile(r"^-[ \t]*(?:async[ \t]+)?(?:def|class)[ \t]+(\w+)", re.MULTILINE)
 
 
 class Deletion(NamedTuple):
@@ -47,8 +47,8 @@ class Deletion(NamedTuple):
         return f"{self.what} in {self.commit[:8]} ({self.date})"
 
 
-def deleted(root: Path, paths_or_names: Iterable[str]) -> dict[str, Deletion]:
-    """Takes Python files, folders (with a slash), `path::name`, and names of functions and classes.
+def deleted(root: Path, paths_or_names: Iterable[str], language: Language) -> dict[str, Deletion]:
+    """Takes source files, folders (with a slash), `path::name`, and names of functions and classes.
 
     What today's code still has, or never had, is left out.
     """
@@ -56,29 +56,38 @@ def deleted(root: Path, paths_or_names: Iterable[str]) -> dict[str, Deletion]:
         repository = Repository(root)
     except NoRepository:
         return {}
-    with closing(repository):
-        today = _Today(root, repository.files())
-        wanted = {each for each in paths_or_names if not today.has(each)}
-        if not wanted or not repository.head:
-            return {}
-        found: dict[str, Deletion] = {}
-        deadline = time.monotonic() + 2 * MOST_SECONDS
-        for commit, seconds, patches in repository.patches("*.py", MOST_COMMITS, MOST_SECONDS):
-            if len(found) == len(wanted) or time.monotonic() > deadline:
-                break
-            date = datetime.fromtimestamp(seconds, UTC).date().isoformat()
-            for each, what in _fates(repository, patches, wanted - found.keys()):
-                found.setdefault(each, Deletion(commit, date, what))
-        return found
+    today = _Today(root, repository.files(), language)
+    wanted = {name for name in paths_or_names if not today.has(name)}
+    if not wanted or not repository.head:
+        return {}
+    found: dict[str, Deletion] = {}
+    deadline = time.monotonic() + 2 * MOST_SECONDS
+    for commit, seconds, patches in repository.patches(f"*{language.suffix}", MOST_COMMITS, MOST_SECONDS):
+        if len(found) == len(wanted) or time.monotonic() > deadline:
+            break
+        date = datetime.fromtimestamp(seconds, UTC).date().isoformat()
+        for name, what in _Commit(repository, patches, language).fates(wanted - found.keys()):
+            found.setdefault(name, Deletion(commit, date, what))
+    return found
 
 
-def deletions_in(project: ProjectSpecs) -> dict[tuple[str, str], dict[str, Deletion]]:
+def vanished(
+    root: Path, specs: list[Spec], language: Language, *, targets_only: bool = False
+) -> dict[str, str]:
+    """By each target or name of the specs that is gone: what became of it, in words."""
+    names = {target for spec in specs for target in spec.settings.targets if "*" not in target}
+    for spec in (spec for spec in specs if not (targets_only or spec.settings.targets)):
+        names.update(*(mentioned_in(requirement, language) for requirement in spec.requirements))
+    gone = deleted(root, names, language) if names else {}
+    return {name: f"{name} was {fate}" for name, fate in sorted(gone.items())}
+
+
+def deletions_in(project: ProjectSpecs, language: Language) -> dict[tuple[str, str], dict[str, Deletion]]:
     """By spec and id: what each active requirement names that is gone, and its spec's targets if all are."""
     active = [(spec, each) for spec in project.specs for each in spec.requirements if each.status == "active"]
-    named = [mentioned_in(each) for _, each in active]
-    gone = deleted(
-        project.root, {target for spec, _ in active for target in spec.settings.targets}.union(*named)
-    )
+    named = [mentioned_in(each, language) for _, each in active]
+    all_targets = {target for spec, _ in active for target in spec.settings.targets}
+    gone = deleted(project.root, all_targets.union(*named), language)
     found = {}
     for (spec, each), names in zip(active, named, strict=True):
         targets = spec.settings.targets if gone.keys() >= set(spec.settings.targets) else []
@@ -87,20 +96,21 @@ def deletions_in(project: ProjectSpecs) -> dict[tuple[str, str], dict[str, Delet
     return found
 
 
-def mentioned_in(requirement: Requirement) -> set[str]:
-    """Python files, and words that are written as only code is, but for those that it wants removed."""
+def mentioned_in(requirement: Requirement, language: Language) -> set[str]:
+    """Source files, and words that are written as only code is, but for those that it wants removed."""
     wanted = _REMOVAL.sub(" ", requirement.source)
-    return {*_PATH.findall(wanted), *_NAME.findall(_PATH.sub(" ", wanted))}
+    path = re.compile(rf"{_PATH_STEM}{re.escape(language.suffix)}\b")
+    return {*path.findall(wanted), *_NAME.findall(path.sub(" ", wanted))}
 
 
 class _Today:
-    def __init__(self, root: Path, files: list[str]) -> None:
+    def __init__(self, root: Path, files: list[str], language: Language) -> None:
+        self._language, self._names = language, cache(self._read_names)
         self.files = [each for each in files if (root / each).is_file()]
         self.sources: dict[str, bytes] = {}
         self.files_with: dict[str, list[str]] = {}
-        self.names: dict[str, set[str] | None] = {}
         for path in self.files:
-            if path.endswith(".py") and is_product(path):
+            if path.endswith(language.suffix) and language.is_code(path):
                 with suppress(OSError):
                     self.sources[path] = (root / path).read_bytes()
                     for word in set(re.findall(rb"\w+", self.sources[path])):
@@ -111,20 +121,12 @@ class _Today:
         if not name:
             return any(_is_at(place, path) for path in self.files)
         files = (path for path in self.files_with.get(name, ()) if not place or _is_at(place, path))
-        return any(self._uses(path, name) for path in files)
+        return any(names is None or name in names for names in map(self._names, files))
 
-    def _uses(self, path: str, name: str) -> bool:
-        """As a definition, an alias, a field or a key: anywhere but in comments and prose."""
-        if path not in self.names:
-            module = _module(self.sources[path])
-            self.names[path] = module and {
-                value
-                for node in ast.walk(module)
-                for _, value in ast.iter_fields(node)
-                if isinstance(value, str)
-            }
-        names = self.names[path]
-        return names is None or name in names
+    def _read_names(self, path: str) -> set[str] | None:
+        with suppress(SyntaxError):
+            return self._language.used_names(self.sources[path])
+        return None
 
 
 def _parts(wanted: str) -> tuple[str, str]:
@@ -140,56 +142,50 @@ def _is_at(place: str, path: str) -> bool:
     return f"/{path}".endswith(f"/{place}") or path.startswith(f"{place}/")
 
 
-def _fates(repository: Repository, patches: list[Patch], wanted: set[str]) -> Iterator[tuple[str, str]]:
-    gone = [each for each in patches if each.old_path and each.old_path != each.new_path]
-    undefined: dict[str, list[Patch]] = {}
-    for patch in (each for each in patches if is_product(each.old_path)):
-        for name in _UNDEFINED.findall(patch.text):
-            undefined.setdefault(name, []).append(patch)
-    for each in wanted:
-        place, name = _parts(each)
-        files = [patch for patch in gone if place and _is_at(place, patch.old_path)]
-        if moved := next((patch.new_path for patch in files if patch.new_path), None):
-            yield each, f"renamed to {moved}"
-        elif files and not name:
-            yield each, "deleted"
-        for patch in undefined.get(name, ()):
-            if (not place or _is_at(place, patch.old_path)) and (
-                old := _defined(repository, patch.old_blob).get(name)
-            ):
-                yield each, _fate_of(old, patch, patches, repository)
+class _Commit(NamedTuple):
+    repository: Repository
+    patches: list[Patch]
+    language: Language
 
+    def fates(self, wanted: set[str]) -> Iterator[tuple[str, str]]:
+        """Each of the wanted that this commit deleted or renamed, with what it did."""
+        gone = [patch for patch in self.patches if patch.old_path and patch.old_path != patch.new_path]
+        undefined: dict[str, list[Patch]] = {}
+        for patch in (patch for patch in self.patches if self.language.is_code(patch.old_path)):
+            for name in self._symbols(patch, "-"):
+                undefined.setdefault(name, []).append(patch)
+        for target in wanted:
+            place, name = _parts(target)
+            files = [patch for patch in gone if place and _is_at(place, patch.old_path)]
+            if moved := next((patch.new_path for patch in files if patch.new_path), None):
+                yield target, f"renamed to {moved}"
+            elif files and not name:
+                yield target, "deleted"
+            for patch in undefined.get(name, ()):
+                if (not place or _is_at(place, patch.old_path)) and name in (
+                    old := self._bodies(patch.old_blob)
+                ):
+                    yield target, self._fate(name, old[name], patch)
 
-def _fate_of(old: Definition, patch: Patch, patches: list[Patch], repository: Repository) -> str:
-    from rapidfuzz.fuzz import ratio
+    def _fate(self, name: str, body: list[str], origin: Patch) -> str:
+        candidates = []
+        for patch in self.patches:
+            if self.language.is_code(patch.new_path) and self._symbols(patch, "+"):
+                before, after = self._bodies(patch.old_blob), self._bodies(patch.new_blob)
+                added = after.keys() - before.keys()
+                if name in added:
+                    return f"renamed to {patch.new_path}::{name}"
+                # One short statement is like many another, so it must at least have stayed in its file.
+                if patch is origin or len(body) > 10:
+                    candidates += [(ratio(body, after[new]), new) for new in added]
+        likeness, likest = max(candidates, default=(0, ""))
+        return f"renamed to {likest}" if likeness >= SAME_CODE else "deleted"
 
-    body, heirs = _body(old), []
-    for each in (each for each in patches if is_product(each.new_path)):
-        if not re.search(r"^\+[ \t]*(?:async )?(?:def|class) ", each.text, re.MULTILINE):
-            continue
-        before, after = (_defined(repository, blob) for blob in (each.old_blob, each.new_blob))
-        for name in after.keys() - before.keys():
-            if name == old.name:
-                return f"renamed to {each.new_path}::{name}"
-            # One short statement is like many another, so it must at least have stayed in its file.
-            if each is patch or len(body) > 10:
-                heirs.append((ratio(body, _body(after[name])), name))
-    likeness, heir = max(heirs, default=(0, ""))
-    return f"renamed to {heir}" if likeness >= SAME_CODE else "deleted"
+    def _symbols(self, patch: Patch, sign: str) -> list[str]:
+        lines = (line[1:] for line in patch.text.split("\n") if line.startswith(sign))
+        return self.language.symbols_in_lines("\n".join(lines))
 
-
-def _defined(repository: Repository, blob: str) -> dict[str, Definition]:
-    module = _module(repository.blob(blob) or b"") if blob else None
-    return {node.name: node for node in ast.walk(module) if isinstance(node, Definition)} if module else {}
-
-
-def _body(node: Definition) -> list[str]:
-    body = node.body[1:] if ast.get_docstring(node) and len(node.body) > 1 else node.body
-    return re.findall(r"\w+", "\n".join(map(ast.unparse, body)))
-
-
-def _module(data: bytes) -> ast.Module | None:
-    try:
-        return parse(data)
-    except SyntaxError:
-        return None
+    def _bodies(self, blob: str) -> dict[str, list[str]]:
+        with suppress(SyntaxError):
+            return self.language.symbol_bodies(self.repository.blob(blob) or b"") if blob else {}
+        return {}

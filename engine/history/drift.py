@@ -5,8 +5,9 @@ from typing import NamedTuple
 
 from ..base.errors import InputError
 from ..spec.context import PROSE
-from .state import Change, Requirements, Stamp, Version, change_between
-from .threads import follow
+from .lag import Lag
+from .lineages import follow
+from .state import Change, Requirements, Stamp, Version, addition_of, change_between, removal_of
 from .timeline import Timeline
 
 
@@ -18,14 +19,12 @@ class Drift(NamedTuple):
 
 def drift_log(timeline: Timeline) -> list[Drift]:
     """Oldest first."""
-    found = [
-        Drift(each.commit, each.time, change) for each in timeline.revisions() for change in each.changes
-    ]
+    found = [Drift(each.commit, each.time, change) for each in timeline.revisions for change in each.changes]
     for path, spec in timeline.state.requirements.specs.items():
         for version in dict.fromkeys(spec.contexts.values()):
             found += _of_context(timeline, path, version) if version.part else []
-    positions = {each.commit: each.position for each in timeline.revisions()}
-    found.sort(key=lambda each: positions.get(each.commit, timeline.checkpoint.commits))
+    positions = {each.commit: each.position for each in timeline.revisions}
+    found.sort(key=lambda each: positions.get(each.commit, timeline.committed.last.position + 1))
     return _of_specs_asked_for(found, timeline)
 
 
@@ -35,7 +34,7 @@ def drift_between(timeline: Timeline, older: str, newer: str | None) -> list[Dri
         raise InputError(f"{older} cannot be looked up: {timeline.why_no_git}.")
     first, last = timeline.repository.resolve(older), newer and timeline.repository.resolve(newer)
     before = timeline.state_at(first).requirements
-    state = timeline.state_at(last) if last else timeline.state
+    state = timeline.state_at(last, cached_as="newer") if last else timeline.state
     after = state.requirements
     if timeline.boundary:  # The two may share no commit, so they are compared directly.
         blobs = {path: spec.blob for path, spec in after.specs.items()}
@@ -52,49 +51,56 @@ def drift_between(timeline: Timeline, older: str, newer: str | None) -> list[Dri
     return _of_specs_asked_for(found, timeline)
 
 
+def wording_missed(timeline: Timeline, stale: list[Lag]) -> dict[str, tuple[str, str]]:
+    """By lineage: the words that its oldest test was written for, and today's."""
+    first_missed = {(lag.since_commit, lag.lineage) for lag in stale}
+    old, new = {}, {}
+    for revision in timeline.revisions if stale else ():
+        for change in (change for change in revision.changes if change.change == "changed"):
+            new[change.lineage] = change.new_text or ""
+            if (revision.commit, change.lineage) in first_missed:
+                old[change.lineage] = change.old_text or ""
+    return {lineage: (text, new[lineage]) for lineage, text in old.items()}
+
+
 def _of_context(timeline: Timeline, spec: str, version: Version) -> Iterator[Drift]:
     """A change to a spec's context is a change to each of its requirements that has generated tests."""
     old, new = (f"{version.part or PROSE}: {words}".strip() for words in (version.old, version.new))
-    for lineage in dict.fromkeys(each.lineage for each in timeline.ledger.proofs.values()):
-        thread = timeline.state.requirements.threads[lineage]
-        if thread.spec == spec:
-            name = (spec, thread.entry.id)
+    for lineage in dict.fromkeys(each.lineage for each in timeline.proofs.values()):
+        history = timeline.state.requirements.living[lineage]
+        if history.spec == spec:
+            name = (spec, history.requirement.id)
             yield Drift(version.commit, version.time, Change(lineage, *name, "changed", old, new, *name))
 
 
 def _difference(before: Requirements, after: Requirements, commit: str | None) -> Iterator[Drift]:
-    """Each row bears the commit that last reworded the requirement, where that lies in between."""
-    unmatched = {(after.find(lineage) or each).lineage: each for lineage, each in before.threads.items()}
+    """Each row has the commit that last reworded the requirement, where that lies in between."""
+    unmatched = {(after.find(lineage) or each).lineage: each for lineage, each in before.living.items()}
     for _, spec in sorted(after.specs.items()):
-        for new in (after.threads[lineage] for lineage in spec.lineages):
+        for new in (after.living[lineage] for lineage in spec.lineages):
             old, latest = unmatched.pop(new.lineage, None), new.versions[-1]
-            name = (new.lineage, new.spec, new.entry.id)
             if not old:
-                yield Drift(
-                    latest.commit, latest.time, Change(*name, "added", None, new.entry.text, None, None)
-                )
+                yield Drift(latest.commit, latest.time, addition_of(new))
                 continue
-            change = change_between(old, new.spec, new.entry)._replace(lineage=new.lineage)
-            if old.entry.fingerprint != new.entry.fingerprint:
+            change = change_between(old, new.requirement)._replace(lineage=new.lineage)
+            if old.requirement.fingerprint != new.requirement.fingerprint:
                 when = (commit, None) if latest in old.versions else (latest.commit, latest.time)
                 yield Drift(*when, change)
-            elif (old.spec, old.entry.id) != (new.spec, new.entry.id):
+            elif old.name != new.name:
                 yield Drift(commit, None, change)
     for lineage, old in unmatched.items():
         end = after.removed[lineage].versions[-1] if lineage in after.removed else None
-        name = (old.spec, old.entry.id)
         when = (end.commit, end.time) if end else (commit, None)
-        yield Drift(*when, Change(lineage, *name, "removed", old.entry.text, None, *name))
+        yield Drift(*when, removal_of(old._replace(lineage=lineage)))
 
 
 def _of_specs_asked_for(found: list[Drift], timeline: Timeline) -> list[Drift]:
     requirements = timeline.state.requirements
-    asked_for = {spec.path for spec in timeline.project.specs}
-    if asked_for >= requirements.specs.keys():
+    if timeline.is_whole_project:
         return found
     return [
         each
         for each in found
-        if each.change.spec in asked_for
-        or ((thread := requirements.find(each.change.lineage)) and thread.spec in asked_for)
+        if each.change.spec in timeline.asked_for
+        or ((history := requirements.find(each.change.lineage)) and history.spec in timeline.asked_for)
     ]

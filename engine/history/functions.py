@@ -3,25 +3,21 @@
 import posixpath
 from collections.abc import Iterator
 
+from ..base.records import short_hash
 from ..core.citations import Citation, TestFile, TestFunction
-from ..languages.python.citations.syntax import short_hash
 from ..spec.scenarios import Scenario, features_at, function_name
 from .sources import Sources
-from .state import Requirements, State
+from .state import SpecState, State
 
 WHOLE_FILE = ""
 
 
 def functions_of(
-    path: str,
-    file: TestFile,
-    links: list[tuple[str, str]],
-    state: State,
-    sources: Sources,
+    path: str, file: TestFile, links: list[tuple[str, str]], state: State, sources: Sources
 ) -> list[TestFunction]:
     """`links` are (function or WHOLE_FILE, lineage). The file as a whole comes last, if anything cites it."""
     functions = {each.name: each for each in file.functions}
-    for scenario in _scenario_tests(path, file, state.tree, state.requirements, sources):
+    for scenario in _scenario_tests(path, file, state, sources):
         own = functions.get(scenario.name, TestFunction(scenario.name, ""))
         functions[own.name] = own._replace(
             digest=short_hash(own.digest + scenario.digest),
@@ -46,22 +42,20 @@ def functions_of(
     return found
 
 
-def _scenario_tests(
-    path: str, file: TestFile, tree: dict[str, str], requirements: Requirements, sources: Sources
-) -> Iterator[TestFunction]:
+def _scenario_tests(path: str, file: TestFile, state: State, sources: Sources) -> Iterator[TestFunction]:
     taken = {each.name for each in file.functions}
     bound = set()
-    features = [each for each in tree if each.endswith(".feature")] if file.scenarios else []
+    features = [each for each in state.tree if each.endswith(".feature")] if file.scenarios else []
     # scenarios() leaves out what an @scenario has taken.
     for binding in sorted(file.scenarios, key=lambda each: not each.function):
         for feature in features_at(binding.path, path, features):
-            for scenario in sources.scenarios(tree[feature]):
+            for scenario in sources.scenarios(state.tree[feature]):
                 is_free = not binding.function and (feature, scenario.title) not in bound
                 if is_free or (binding.function and binding.title == scenario.title):
                     name = binding.function or function_name(scenario.title, taken)
                     taken.add(name)
                     bound.add((feature, scenario.title))
-                    own = _own_requirement(feature, scenario, requirements, sources)
+                    own = _own_requirement(state.requirements.specs.get(feature), scenario)
                     hints = (
                         posixpath.basename(feature).partition(".")[0],
                         *(each.label for each in scenario.citations),
@@ -71,15 +65,8 @@ def _scenario_tests(
                     )
 
 
-def _own_requirement(
-    feature: str, scenario: Scenario, requirements: Requirements, sources: Sources
-) -> tuple[Citation, ...]:
-    state = requirements.specs.get(feature)
-    spec = state and sources.spec(feature, state.blob)
-    if not state or not spec:
-        return ()
+def _own_requirement(feature: SpecState | None, scenario: Scenario) -> tuple[Citation, ...]:
+    pairs = zip(feature.lineages, feature.spec.requirements, strict=True) if feature else ()
     return tuple(
-        Citation(lineage, "scenario")
-        for lineage, (first, last) in zip(state.lineages, spec.lines, strict=True)
-        if first <= scenario.line <= last
+        Citation(lineage, "scenario") for lineage, own in pairs if own.line <= scenario.line <= own.end_line
     )

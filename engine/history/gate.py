@@ -6,12 +6,12 @@ from typing import Literal, NamedTuple, get_args
 from ..base.errors import ExitStatus, InputError
 from ..spec.citing import key
 from .answers import accepted_findings
-from .lag import Lag, lags
+from .lag import Lag
 from .lock import Lock
 from .scope import Scope
-from .standing import may_lag
 from .state import RequirementHistory
 from .timeline import Timeline
+from .versions import missed_versions
 
 Finding = Literal["stale", "orphaned", "edited", "unknown", "untested"]
 FINDINGS: tuple[Finding, ...] = get_args(Finding)
@@ -32,10 +32,12 @@ class Gate(NamedTuple):
 
     @property
     def news(self) -> list[Lag]:
-        return [each for each in self.lags if each.standing.lineage not in self.accepted]
+        return [each for each in self.lags if each.lineage not in self.accepted]
 
 
-def findings_named(names: Collection[str]) -> set[Finding]:
+def findings_named(names: Collection[str] | None, *, strict: bool) -> set[Finding]:
+    """What fails the gate: the names given to --fail-on, else the usual ones."""
+    names = [*(names or USUALLY_FAILING), *["untested"] * strict]
     named = {name.strip().lower() for each in names for name in each.split(",")}
     if unknown := sorted(named.difference(FINDINGS)):
         raise InputError(f"--fail-on takes {', '.join(FINDINGS)}; not {unknown[0]!r}.")
@@ -43,10 +45,10 @@ def findings_named(names: Collection[str]) -> set[Finding]:
 
 
 def run_gate(timeline: Timeline, failing: Collection[Finding], scope: Scope) -> Gate:
-    selected = [each for each in lags(timeline) if scope.selects(each)]
+    selected = [each for each in timeline.lags if scope.selects(each)]
     found = [each for each in selected if scope.is_recent(each)]
     baseline = _Baseline(timeline)
-    accepted = {each.standing.lineage for each in found if baseline.lets_pass(each)}
+    accepted = {each.lineage for each in found if baseline.lets_pass(each)}
     edited = {
         path: DELETED if now == DELETED else "edited"
         for path, now in edited_files(timeline, timeline.lock).items()
@@ -58,14 +60,14 @@ def run_gate(timeline: Timeline, failing: Collection[Finding], scope: Scope) -> 
         if scope.has_file(path) and timeline.lock.accepted_files.get(path) != now
     } | {
         path
-        for path, thread in doubted(timeline)
-        if scope.has_doubt(path, thread) and not baseline.lets_doubt_pass(thread)
+        for path, history in doubted(timeline)
+        if scope.has_doubt(path, history) and not baseline.lets_doubt_pass(history)
     }
-    present = {each.state for each in found if is_finding(each) and each.standing.lineage not in accepted}
+    present = {each.state for each in found if is_finding(each) and each.lineage not in accepted}
     present |= {"edited"} if edited else set()
     present |= {"unknown"} if in_doubt else set()
     counted = [each for each in FINDINGS if each in present and each in failing]
-    is_blind = all(
+    knows_nothing = all(
         each.state == "unknown" and not baseline.lets_pass(each) for each in selected if each.is_linked
     )
     if timeline.project.problems:
@@ -74,7 +76,7 @@ def run_gate(timeline: Timeline, failing: Collection[Finding], scope: Scope) -> 
         status, why = ExitStatus.FAILED, f"some tests are {' or '.join(faults)}"
     elif not any(each.is_linked for each in selected):
         status, why = ExitStatus.INCONCLUSIVE, "no requirement is linked to a test, so nothing was checked"
-    elif "unknown" in counted or is_blind:
+    elif "unknown" in counted or knows_nothing:
         status, why = ExitStatus.INCONCLUSIVE, "whether the tests are stale cannot be known"
     elif counted:
         status, why = ExitStatus.INCONCLUSIVE, "some requirements are untested"
@@ -85,16 +87,18 @@ def run_gate(timeline: Timeline, failing: Collection[Finding], scope: Scope) -> 
 
 def is_finding(lag: Lag) -> bool:
     """What is only planned has no code to test yet."""
-    return lag.standing.status == "active" if lag.state == "untested" else lag.state != "current"
+    return lag.status == "active" if lag.state == "untested" else lag.state != "current"
 
 
 def doubted(timeline: Timeline) -> Iterator[tuple[str, RequirementHistory]]:
     """Each test file with an ambiguous citation, and a meaning under which it would lag."""
-    asked_for = {spec.path for spec in timeline.project.specs}
-    requirements, acknowledged = timeline.state.requirements, timeline.ledger.acknowledged
+    requirements, acknowledged = timeline.state.requirements, timeline.lock.acknowledged
     for path, file in timeline.state.files.items():
-        for doubt in (each for each in file.doubts if asked_for.intersection(each.specs)):
-            yield from ((path, each) for each in may_lag(doubt, requirements, acknowledged))
+        for doubt in (doubt for doubt in file.doubts if timeline.asked_for.intersection(doubt.specs)):
+            for meaning in doubt.meanings:
+                history = requirements.find(meaning.lineage)
+                if history and missed_versions(history, meaning.fingerprint, acknowledged):
+                    yield path, history
 
 
 def unparsed_files(timeline: Timeline) -> dict[str, str]:
@@ -105,7 +109,7 @@ def unparsed_files(timeline: Timeline) -> dict[str, str]:
 
 def edited_files(timeline: Timeline, lock: Lock) -> dict[str, str]:
     """The hash, or `deleted`, of each frozen test that has changed since it was written or taken over."""
-    root, asked_for = timeline.project.root, {spec.path for spec in timeline.project.specs}
+    root, asked_for = timeline.project.root, timeline.asked_for
     elsewhere = {each.path for each in lock.proofs if each.spec not in asked_for}
     expected = lock.files | lock.taken_over
     today = {
@@ -118,7 +122,7 @@ def edited_files(timeline: Timeline, lock: Lock) -> dict[str, str]:
 
 class _Baseline:
     def __init__(self, timeline: Timeline) -> None:
-        self.living = accepted_findings(timeline)
+        self.findings = accepted_findings(timeline)
         gone = [each for each in timeline.lock.accepted if not each.fingerprint]
         self.gone = {(each.spec, each.requirement_id) for each in gone}
         self.orphans = {
@@ -127,11 +131,10 @@ class _Baseline:
 
     def lets_pass(self, lag: Lag) -> bool:
         if lag.state == "orphaned":
-            return all((key(lag.standing.requirement_id), each.node_id) in self.orphans for each in lag.tests)
-        return lag.state in self.living.get(lag.name, ())
+            return all((key(lag.requirement_id), each.node_id) in self.orphans for each in lag.tests)
+        return lag.state in self.findings.get(lag.name, ())
 
-    def lets_doubt_pass(self, thread: RequirementHistory) -> bool:
-        name = (thread.spec, thread.entry.id)
-        return (
-            "unknown" in self.living.get(name, ()) if thread.versions[-1].fingerprint else name in self.gone
-        )
+    def lets_doubt_pass(self, history: RequirementHistory) -> bool:
+        if history.is_removed:
+            return history.name in self.gone
+        return "unknown" in self.findings.get(history.name, ())

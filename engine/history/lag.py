@@ -1,41 +1,65 @@
-"""Today's lag of each requirement, with its tests, and acknowledging it."""
+"""How far each requirement's tests lag behind it, at one revision.
 
-from collections.abc import Collection
+A link holds the fingerprint that the requirement had when the test was last updated (see meanings.py).
+The test is stale if the requirement has a later version that nobody has acknowledged.
+"""
+
 from datetime import UTC, datetime
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
-from ..base.errors import InputError
-from ..core.answers import Acknowledgement
+from ..core.spec import Status
 from ..spec.citing import key
-from ..spec.naming import named_by
-from .lock import Lock, change_lock
-from .notes import listing
-from .standing import LagState, Standing, TestLag
-from .state import RequirementHistory
-from .timeline import Timeline
+from .functions import WHOLE_FILE
+from .lock import Lock
+from .proofs import ProofLag, proof_lags
+from .state import Acknowledged, Link, Name, RequirementHistory, Requirements, State, Version
+from .versions import is_acknowledged, missed_versions, what_changed
 
+LagState = Literal["current", "stale", "untested", "orphaned", "unknown"]
 SECONDS_PER_DAY = 86_400
+_WORST_FIRST = ("orphaned", "stale", "unknown", "current")
+_UNDEFINED = "undefined:"  # opens the stand-in lineage of an id that is cited but was never defined
+
+
+class TestLag(NamedTuple):
+    path: str
+    link: Link
+    state: LagState
+    missed: tuple[Version, ...] = ()
+    why: str = ""
+    """What changed, if it is stale."""
+
+    @property
+    def node_id(self) -> str:
+        return "::".join(filter(None, (self.path, self.link.function)))
+
+    @property
+    def only_traces(self) -> bool:
+        """It is too wide to say what a failure means."""
+        link = self.link
+        is_in_docstring = link.function == WHOLE_FILE and link.form not in ("link", "generated")
+        return is_in_docstring or link.form == "case" or bool(link.meaning and link.meaning.is_in_group)
 
 
 class Lag(NamedTuple):
-    standing: Standing
-    thread: RequirementHistory | None
+    lineage: str
+    spec: str | None
+    requirement_id: str
+    status: Status | None
+    state: LagState
+    revisions_behind: int
+    since: int | None
+    """When the first change that a test has missed was made."""
+    since_commit: str | None
+    tests: list[TestLag]
+    history: RequirementHistory | None
     """None for a cited id that no spec ever had."""
     line: int | None
-    tests: list[TestLag]
+    """None for a requirement that is not in the spec."""
 
     @property
-    def state(self) -> LagState:
-        return self.standing.state
-
-    @property
-    def name(self) -> tuple[str, str]:
-        return self.standing.spec or "", self.standing.requirement_id
-
-    @property
-    def is_wanted(self) -> bool:
-        """It is in today's spec, and not retired."""
-        return self.state != "orphaned"
+    def name(self) -> Name:
+        return self.spec or "", self.requirement_id
 
     @property
     def is_linked(self) -> bool:
@@ -43,120 +67,99 @@ class Lag(NamedTuple):
 
     @property
     def days_behind(self) -> int:
-        since = self.standing.since
-        return max(0, int(datetime.now(UTC).timestamp() - since) // SECONDS_PER_DAY) if since else 0
+        return max(0, int(datetime.now(UTC).timestamp() - self.since) // SECONDS_PER_DAY) if self.since else 0
 
 
-def lags(timeline: Timeline) -> list[Lag]:
-    """In the order of the specs that were asked for; then what is gone and has left tests behind."""
-    requirements, specs = timeline.state.requirements, timeline.project.specs
-    lines = {(spec.path, each.id): each.line for spec in specs for each in spec.requirements}
-    asked_for = {spec.path for spec in specs}
-    is_whole_project = asked_for >= requirements.specs.keys()
-    found = []
-    for lineage, standing in timeline.ledger.standings.items():
-        if is_whole_project or standing.spec in asked_for:
-            line = (
-                lines.get((standing.spec or "", standing.requirement_id))
-                if lineage in requirements.threads
-                else None
-            )
-            found.append(Lag(standing, requirements.find(lineage), line, timeline.ledger.tests(lineage)))
-    return sorted(
-        found, key=lambda each: (not each.line, each.standing.spec or "", each.line or 0, each.standing)
-    )
-
-
-def wording_missed(timeline: Timeline, stale: list[Lag]) -> dict[str, tuple[str, str]]:
-    """By lineage: the words that its oldest test was written for, and today's."""
-    first_missed = {(each.standing.since_commit, each.standing.lineage) for each in stale}
-    old, new = {}, {}
-    for revision in timeline.revisions() if stale else ():
-        for change in (each for each in revision.changes if each.change == "changed"):
-            new[change.lineage] = change.new_text or ""
-            if (revision.commit, change.lineage) in first_missed:
-                old[change.lineage] = change.old_text or ""
-    return {lineage: (text, new[lineage]) for lineage, text in old.items()}
-
-
-def select(
-    timeline: Timeline,
-    names: list[str],
-    spec: str | None,
-    preferred: Collection[tuple[str, str]] | None = None,
-) -> list[Lag]:
-    """The requirement that each name means: an id, or `spec#id`. With no names, all that are stale.
-
-    Where several specs have the id, it means the `preferred` one: by default, the stale one.
-    """
-    living = [each for each in lags(timeline) if each.line]
-    if not names:
-        return [each for each in _in_spec(living, spec) if each.state == "stale"]
-    if preferred is None:
-        preferred = {each.name for each in living if each.state == "stale"}
-    chosen = {}
-    for name in names:
-        hint, _, label = name.replace("::", "#").rpartition("#")
-        among = _in_spec(living, hint or spec)
-        fitting = [each for each in among if key(each.standing.requirement_id) == key(label)]
-        fitting = [each for each in fitting if each.standing.requirement_id == label] or fitting
-        if not fitting:
-            raise InputError(f"No requirement has the id {label}, and no file or folder has that name.")
-        fitting = [each for each in fitting if each.name in preferred] or fitting
-        if len(fitting) > 1:
-            choices = listing([f"{each.standing.spec}#{label}" for each in fitting])
-            raise InputError(f"Several specs have {label}. Say which: {choices}")
-        chosen[fitting[0].standing.lineage] = fitting[0]
-    return list(chosen.values())
-
-
-def _in_spec(found: list[Lag], hint: str | None) -> list[Lag]:
-    if not hint:
-        return found
-    specs = frozenset(each.standing.spec or "" for each in found)
-    named = {hint} & specs or named_by((hint.removeprefix("./").rstrip("/"),), specs)
-    if not named:
-        raise InputError(f"No spec is called {hint}. There are {listing(sorted(specs))}.")
-    return [each for each in found if each.standing.spec in named]
-
-
-def can_be_acknowledged(timeline: Timeline, lag: Lag) -> bool:
-    """It has tests in doubt, or its id's last bearer left some behind."""
-    standing = lag.standing
-    return standing.state in ("stale", "unknown") or any(
-        (each.state, each.spec, each.requirement_id) == ("orphaned", standing.spec, standing.requirement_id)
-        and each.lineage != standing.lineage
-        for each in timeline.ledger.standings.values()
-    )
-
-
-def acknowledge(timeline: Timeline, threads: list[RequirementHistory]) -> None:
-    """Each takes the place of the same requirement's earlier acknowledgement."""
-    replaced = {
-        (*name, fingerprint)
-        for each in threads
-        for name in ((each.spec, each.entry.id), *each.former_names)
-        for version in each.versions
-        for fingerprint in (version.fingerprint, version.wording)
+def lags_at(state: State, lock: Lock) -> dict[str, Lag]:
+    """By lineage. A requirement that is gone or retired has a lag only while it has tests."""
+    requirements, acknowledged = state.requirements, lock.acknowledged
+    proofs = proof_lags(lock, requirements)
+    tests: dict[str, list[TestLag]] = {
+        lineage: []
+        for lineage, history in requirements.living.items()
+        if history.requirement.status != "retired"
     }
-    new = [_acknowledgement(timeline, each) for each in threads]
+    for path, file in sorted(state.files.items()):
+        for link in file.links:
+            if lineage := _lineage_of(link, requirements, acknowledged):
+                test = _test_lag(path, link, requirements.find(lineage), acknowledged, proofs.get(path))
+                if test.state == "unknown" and _was_validated(
+                    file.tests[link.function].syntaxes, lineage, proofs
+                ):
+                    test = test._replace(state="current")
+                tests.setdefault(lineage, []).append(test)
+    return {lineage: _lag(lineage, tests[lineage], requirements) for lineage in sorted(tests)}
 
-    def change(lock: Lock) -> Lock:
-        old = lock.acknowledgements
-        kept = [each for each in old if (each.spec, each.requirement_id, each.fingerprint) not in replaced]
-        return lock.model_copy(update={"acknowledgements": kept + new})
 
-    change_lock(timeline.project.root, change)
+def has_doctest(history: RequirementHistory | None) -> bool:
+    return bool(history) and any(example.kind == "doctest" for example in history.requirement.examples)
 
 
-def _acknowledgement(timeline: Timeline, thread: RequirementHistory) -> Acknowledgement:
-    spec = timeline.state.requirements.specs[thread.spec]
-    proofs = (each for each in timeline.ledger.proofs.values() if each.lineage == thread.lineage)
-    return Acknowledgement(
-        spec=thread.spec,
-        requirement_id=thread.entry.id,
-        fingerprint=thread.entry.fingerprint,
-        context=spec.context,
-        sketch=spec.sketch,
-        neighbours={old: new for proof in proofs for old, new in proof.neighbours if old != new},
+def _lineage_of(link: Link, requirements: Requirements, acknowledged: Acknowledged) -> str | None:
+    """None for a link that no longer matters."""
+    history = link.meaning and requirements.find(link.meaning.lineage)
+    if not link.meaning or not history:
+        return _UNDEFINED + key(link.label)
+    if history.lineage in requirements.living:
+        return history.lineage
+    if link.meaning.is_in_group:
+        return None
+    # One that was rewritten beyond recognition hands its tests to the one that has its id, once acknowledged.
+    spec = requirements.specs.get(history.spec)
+    for lineage in spec.lineages_by_id.get(key(history.requirement.id), ()) if spec else ():
+        successor = requirements.living[lineage]
+        if any(is_acknowledged(successor, version, acknowledged) for version in successor.versions):
+            return lineage
+    return history.lineage
+
+
+def _test_lag(
+    path: str,
+    link: Link,
+    history: RequirementHistory | None,
+    acknowledged: Acknowledged,
+    proof: ProofLag | None,
+) -> TestLag:
+    if not history or not link.meaning:
+        return TestLag(path, link, "orphaned")
+    missed = missed_versions(history, link.meaning.fingerprint, acknowledged)
+    why = what_changed(history.requirement.id, missed) if missed else ""
+    if link.form == "generated" and proof and proof.lineage == history.lineage:
+        missed, why = proof.missed, proof.why
+    if history.is_removed or history.requirement.status == "retired":
+        return TestLag(path, link, "orphaned", missed)
+    if missed:
+        return TestLag(path, link, "stale", missed, why)
+    is_known = link.meaning.is_known or is_acknowledged(history, history.versions[-1], acknowledged)
+    return TestLag(path, link, "current" if is_known else "unknown")
+
+
+def _was_validated(syntaxes: tuple[str, ...], lineage: str, proofs: dict[str, ProofLag]) -> bool:
+    """Where the history is missing, a proof can still show that this very test fits today's words."""
+    return any(proof.lineage == lineage and proof.cited.intersection(syntaxes) for proof in proofs.values())
+
+
+def _lag(lineage: str, tests: list[TestLag], requirements: Requirements) -> Lag:
+    """The worst test speaks for all. Tests that only trace count where there are no others."""
+    history = requirements.find(lineage)
+    if not history:
+        return Lag(lineage, None, tests[0].link.label, None, "orphaned", 0, None, None, tests, None, None)
+    if not history.is_removed:
+        tests = [test for test in tests if not test.only_traces] or tests
+    states: set[LagState] = {test.state for test in tests}
+    if has_doctest(history):
+        states.add("current")
+    state: LagState = min(states, key=_WORST_FIRST.index) if states else "untested"
+    missed = max((test.missed for test in tests), key=len, default=())
+    return Lag(
+        lineage,
+        *history.name,
+        status=history.requirement.status,
+        state=state,
+        revisions_behind=sum(1 for version in missed if version.fingerprint),
+        since=missed[0].time or None if missed else None,
+        since_commit=missed[0].commit if missed else None,
+        tests=tests,
+        history=history,
+        line=None if history.is_removed else history.requirement.line,
     )

@@ -8,19 +8,20 @@ from pathlib import Path
 
 from ..base.globs import matches
 from ..base.records import digest
-from ..languages.python.citations.reader import is_test_path
+from ..core.language import Language
 from ..spec.discovery import PROJECT_MARKERS, spec_paths
 from ..spec.project import ProjectSpecs
 from ..spec.settings import SETTINGS_FILES
 from .lock import LOCK_FILE
 
-# pytest does not look in these either.
-_NOT_COLLECTED = frozenset({"node_modules", "site-packages", "venv", "build", "dist", "__pycache__"})
+# What tools put in a project. Test runners do not look there either.
+_TOOL_FOLDERS = frozenset({"node_modules", "site-packages", "venv", "build", "dist", "__pycache__"})
 
 
 class Layout:
-    def __init__(self, project: ProjectSpecs, files: list[str]) -> None:
-        self.settings = project.settings
+    def __init__(self, project: ProjectSpecs, files: list[str], language: Language) -> None:
+        self.settings, self._language = project.settings, language
+        self._test_patterns = language.test_patterns(project.root)
         self.is_usual = cache(self._is_usual)
         self.is_test = cache(self._is_test)
         today = [spec.path for spec in project.specs]
@@ -39,14 +40,13 @@ class Layout:
         """Of files that will later be renamed into specs."""
         self._other_projects = tuple(sorted(_projects_with_specs(files)))
         self._test_globs = sorted({glob for each in self.settings.per_spec.values() for glob in each.tests})
-        self._specs: tuple[frozenset[str], list[str]] = (frozenset(), [])
 
     @property
     def rules(self) -> str:
         """Differs whenever the same commits would be read differently."""
         settings = self.settings.model_dump(mode="json", include={"specs", "per_spec"}, exclude_unset=True)
         paths = map(sorted, (self.named_specs, self.ignored_specs, self.context_files))
-        return digest(settings, *paths, self._other_projects)
+        return digest(settings, *paths, self._other_projects, self._test_patterns)
 
     def is_document(self, path: str) -> bool:
         """Whether it may be a spec, or bears on them."""
@@ -60,25 +60,21 @@ class Layout:
         return {path: tree[path] for path in sorted(self.context_files & tree.keys())}
 
     def specs_among(self, documents: Iterable[str]) -> list[str]:
-        paths = frozenset(
-            each for each in documents if each not in self.context_files or self.is_document(each)
-        )
-        if paths != self._specs[0]:
-            unusual = {path for path in paths if not self.is_usual(path) or path in self.named_specs}
-            self._specs = (paths, sorted({*spec_paths(paths - unusual, self.settings), *unusual}))
-        return self._specs[1]
+        paths = {path for path in documents if path not in self.context_files or self.is_document(path)}
+        unusual = {path for path in paths if not self.is_usual(path) or path in self.named_specs}
+        return sorted({*spec_paths(paths - unusual, self.settings), *unusual})
 
     def _is_usual(self, path: str) -> bool:
         bears_on_specs = path == LOCK_FILE or path.endswith(".feature") or _is_nested_marker(path)
-        return bears_on_specs or (not path.endswith(".py") and bool(spec_paths([path], self.settings)))
+        is_source = path.endswith(self._language.suffix)
+        return bears_on_specs or (not is_source and bool(spec_paths([path], self.settings)))
 
     def _is_test(self, path: str) -> bool:
-        if not path.endswith(".py"):
-            return False
+        """This project's own test modules, and the source files that a `tests` setting names."""
         if any(matches(glob, path) for glob in self._test_globs):
-            return True
-        is_hidden = any(_is_skipped(folder) for folder in path.split("/")[:-1])
-        return is_test_path(path) and not is_hidden and not path.startswith(self._other_projects)
+            return path.endswith(self._language.suffix)
+        is_foreign = path.startswith(self._other_projects) or any(map(_is_skipped, path.split("/")[:-1]))
+        return not is_foreign and self._language.is_test_module(path, self._test_patterns)
 
 
 def files_outside_git(root: Path) -> Iterator[str]:
@@ -91,7 +87,7 @@ def files_outside_git(root: Path) -> Iterator[str]:
 
 
 def _is_skipped(folder: str) -> bool:
-    return folder in _NOT_COLLECTED or folder.startswith(".")
+    return folder in _TOOL_FOLDERS or folder.startswith(".")
 
 
 def _is_nested_marker(path: str) -> bool:

@@ -13,7 +13,7 @@ from ..base.errors import InputError
 from ..base.files import write_atomically
 from ..base.records import Record
 from ..base.system import require_unix
-from ..core.answers import Accepted, Acknowledgement, Outdated, PinnedTest
+from ..core.answers import Accepted, Acknowledgement, LockedTest, Outdated
 from ..core.proof import Proof
 from ..core.writing import Proposal
 
@@ -37,13 +37,17 @@ class Lock(Record):
     """The hash, or `deleted`, of each edited frozen test and unparsable test that `baseline` let pass."""
     wordings: dict[str, dict[str, str]] = {}
     """By spec and id: each requirement's fingerprint when `cited` was written."""
-    cited: dict[str, PinnedTest] = {}
+    cited: dict[str, LockedTest] = {}
     """By node id."""
     files: dict[str, str] = {}
     """The hash of each file as specloop wrote it: one that differs was edited, and is never overwritten."""
     interfaces: dict[str, Proposal] = {}
     """By spec: the interface that a model proposed for code still to be written."""
     proofs: list[Proof] = []
+
+    @property
+    def acknowledged(self) -> frozenset[tuple[str, str, str]]:
+        return frozenset((each.spec, each.requirement_id, each.fingerprint) for each in self.acknowledgements)
 
 
 def parse_lock(data: bytes) -> Lock:
@@ -96,21 +100,8 @@ def change_lock(root: Path, change: Callable[[Lock], Lock]) -> Lock:
 
 
 def _write(root: Path, lock: Lock) -> None:
-    ordered = Lock(
-        acknowledgements=sorted(lock.acknowledgements, key=_name),
-        outdated=sorted(lock.outdated, key=_name),
-        approved_tests=dict(sorted(lock.approved_tests.items())),
-        taken_over=dict(sorted(lock.taken_over.items())),
-        rejected=dict(sorted(lock.rejected.items())),
-        accepted=sorted(lock.accepted, key=_name),
-        accepted_files=dict(sorted(lock.accepted_files.items())),
-        wordings={spec: dict(sorted(each.items())) for spec, each in sorted(lock.wordings.items())},
-        cited=dict(sorted(lock.cited.items())),
-        files=dict(sorted(lock.files.items())),
-        interfaces=dict(sorted(lock.interfaces.items())),
-        proofs=sorted(lock.proofs, key=_name),
-    )
-    fields = {"version": LOCK_VERSION} | ordered.model_dump(exclude_defaults=True)
+    ordered = lock.model_copy(update={name: _sorted(value) for name, value in lock})
+    fields = {"version": LOCK_VERSION} | ordered.model_dump(exclude_defaults=True, exclude={"version"})
     sections = ",\n".join(f'  "{name}": {_section(name, value)}' for name, value in fields.items())
     content = f"{{\n{sections}\n}}\n".encode(errors="backslashreplace")
     path = root / LOCK_FILE
@@ -121,8 +112,13 @@ def _write(root: Path, lock: Lock) -> None:
             raise InputError(f"{LOCK_FILE} cannot be written: {error.strerror}.") from error
 
 
-def _name(entry: Acknowledgement | Accepted | Proof) -> tuple[str, str]:
-    return entry.spec, entry.requirement_id
+def _sorted(section: Any) -> Any:
+    """Tables go by key and lists by requirement, so that the file's diffs stay small."""
+    if isinstance(section, dict):
+        return {key: _sorted(section[key]) for key in sorted(section)}
+    if isinstance(section, list):
+        return sorted(section, key=lambda entry: (entry.spec, entry.requirement_id))
+    return section
 
 
 def _section(name: str, value: Any) -> str:

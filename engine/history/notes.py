@@ -16,10 +16,14 @@ def listing(items: list[str]) -> str:
     return ", ".join(items[:NAMED]) + (f" and {len(items) - NAMED} more" if len(items) > NAMED else "")
 
 
+def all_notes(timeline: Timeline) -> list[str]:
+    return [*gaps(timeline), *about_citations(timeline)]
+
+
 def gaps(timeline: Timeline) -> Iterator[str]:
     """The history that is missing."""
     unknown = "so whether a cited test is older than its requirement cannot be known"
-    if timeline.leans_on_lock:
+    if timeline.relies_on_lock:
         yield from _about_the_lock(timeline)
         return
     if timeline.why_no_git:
@@ -41,7 +45,7 @@ def _about_the_lock(timeline: Timeline) -> Iterator[str]:
         "Some history is missing here, so specloop.lock says which wording each test has seen. "
         "A lag may be longer than is shown."
     )
-    if any(each.state == "unknown" for each in timeline.ledger.standings.values()):
+    if any(each.state == "unknown" for each in timeline.all_lags.values()):
         yield (
             "Where a requirement and its test are both newer than the lock, nothing says which came first. "
             "In a full clone, run `specloop baseline --links-only` and commit the lock."
@@ -49,8 +53,7 @@ def _about_the_lock(timeline: Timeline) -> Iterator[str]:
 
 
 def about_citations(timeline: Timeline) -> Iterator[str]:
-    requirements, files = timeline.state.requirements, timeline.state.files
-    asked_for = {spec.path for spec in timeline.project.specs}
+    requirements, files, asked_for = timeline.state.requirements, timeline.state.files, timeline.asked_for
     by_commit = []
     likeliest = likeliest_specs(timeline)
     yield from unparsed(timeline)
@@ -65,7 +68,7 @@ def about_citations(timeline: Timeline) -> Iterator[str]:
         if renumbered := _renumbered(file, requirements, asked_for):
             yield f"{path} cites ids that have since been renumbered: {listing(renumbered)}."
         if any(
-            each.evidence == "commit" and each.reading and each.reading.spec in asked_for
+            each.evidence == "commit" and each.meaning and each.meaning.spec in asked_for
             for each in file.links
         ):
             by_commit.append(path)
@@ -88,7 +91,7 @@ def unparsed(timeline: Timeline) -> Iterator[str]:
 def dead_ends(timeline: Timeline) -> Iterator[str]:
     """Settings and links that lead to no test."""
     requirements, files = timeline.state.requirements, timeline.state.files
-    for name in sorted({spec.path for spec in timeline.project.specs} & requirements.specs.keys()):
+    for name in sorted(timeline.asked_for & requirements.specs.keys()):
         spec = requirements.specs[name]
         for glob in spec.tests:
             if not any(matches(glob, path) for path in files):
@@ -100,7 +103,7 @@ def dead_ends(timeline: Timeline) -> Iterator[str]:
 
 def _is_linked(link: str, lineage: str, files: dict[str, FileState]) -> bool:
     file = files.get(link.partition("::")[0])
-    return bool(file and any(each.reading and each.reading.lineage == lineage for each in file.links))
+    return bool(file and any(each.meaning and each.meaning.lineage == lineage for each in file.links))
 
 
 def _setting(settings: dict[str, list[str]]) -> str:
@@ -118,14 +121,16 @@ def _toml(value: object) -> str:
 def _renumbered(file: FileState, requirements: Requirements, asked_for: set[str]) -> list[str]:
     found = {}
     for link in file.links:
-        thread = link.reading and requirements.threads.get(link.reading.lineage)
+        history = link.meaning and requirements.living.get(link.meaning.lineage)
         if (
-            thread
-            and thread.former_names
-            and thread.spec in asked_for
+            history
+            and history.former_names
+            and history.spec in asked_for
             and link.form in ("marker", "text", "name")
         ):
             label = key(link.label)
-            if label != key(thread.entry.id) and any(label == key(old) for _, old in thread.former_names):
-                found[f"{link.label} is now {thread.entry.id}"] = None
+            if label != key(history.requirement.id) and any(
+                label == key(old) for _, old in history.former_names
+            ):
+                found[f"{link.label} is now {history.requirement.id}"] = None
     return list(found)

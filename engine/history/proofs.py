@@ -23,41 +23,44 @@ class ProofLag(NamedTuple):
     """The syntax digests of the cited tests that were validated against today's requirement."""
 
 
-def proof_lags(lock: Lock, requirements: Requirements, acknowledged: Acknowledged) -> dict[str, ProofLag]:
+def proof_lags(lock: Lock, requirements: Requirements) -> dict[str, ProofLag]:
     """By the path of the test file. A proof whose requirement is gone is left out."""
-    living = {thread.lineage: thread for thread in requirements.threads.values()} if lock.proofs else {}
-    bearers: dict[tuple[str, str], RequirementHistory] = {}
-    for thread in living.values():
-        for spec in {thread.spec, *(spec for spec, _ in thread.former_names)}:
-            bearers |= {(spec, version.fingerprint): thread for version in thread.versions}
-    bearers |= {(each.spec, each.entry.fingerprint): each for each in living.values()}
+    living, acknowledged = requirements.living, lock.acknowledged
+    by_words: dict[tuple[str, str], RequirementHistory] = {}
+    for history in living.values():
+        for spec in {history.spec, *(spec for spec, _ in history.former_names)}:
+            by_words |= {(spec, version.fingerprint): history for version in history.versions}
+    by_words |= {(each.spec, each.requirement.fingerprint): each for each in living.values()}
     owners = {}
     for proof in lock.proofs:
-        thread = written_for(requirements, proof.spec, proof.requirement_id, proof.basis.requirement)
-        if thread and (
-            thread := living.get(thread.lineage) or _bearer(requirements, thread.spec, thread.entry.id)
+        history = written_for(requirements, proof.spec, proof.requirement_id, proof.basis.requirement)
+        if history and (
+            history := living.get(history.lineage)
+            or _with_id(requirements, history.spec, history.requirement.id)
         ):
-            owners[proof.path] = thread
-            bearers.setdefault((proof.spec, proof.basis.requirement), thread)  # for a clone with no history
+            owners[proof.path] = history
+            by_words.setdefault((proof.spec, proof.basis.requirement), history)  # for a clone with no history
     said = {(each.spec, each.requirement_id): each for each in lock.acknowledgements}
     found = {}
     for proof in (each for each in lock.proofs if each.path in owners):
-        thread = owners[proof.path]
-        own = [said[name] for name in ((thread.spec, thread.entry.id), *thread.former_names) if name in said]
-        neighbours = {each: bearers.get((proof.spec, each)) for each in proof.basis.neighbours}
-        causes = list(_causes(proof, thread, neighbours, requirements.specs[thread.spec], own, acknowledged))
+        history = owners[proof.path]
+        own = [said[name] for name in (history.name, *history.former_names) if name in said]
+        neighbours = {each: by_words.get((proof.spec, each)) for each in proof.basis.neighbours}
+        causes = list(
+            _causes(proof, history, neighbours, requirements.specs[history.spec], own, acknowledged)
+        )
         missed = sorted(
             {version for _, versions in causes for version in versions}, key=lambda each: each.time
         )
         today = [
-            (old, _in_force(neighbours[old] or bearers.get((thread.spec, _vouched(old, own) or ""))))
+            (old, _in_force(neighbours[old] or by_words.get((history.spec, _vouched(old, own) or ""))))
             for old in proof.basis.neighbours
         ]
-        is_for_today = proof.basis.requirement == thread.entry.fingerprint
+        is_for_today = proof.basis.requirement == history.requirement.fingerprint
         validated = (each for each in proof.checks if is_for_today and each.trust in ("sound", "overstrict"))
         cited = {each.digest for each in validated if each.origin == "cited"}
         why = "; ".join(sentence for sentence, _ in causes)
-        found[proof.path] = ProofLag(thread.lineage, tuple(missed), why, today, cited)
+        found[proof.path] = ProofLag(history.lineage, tuple(missed), why, today, cited)
     return found
 
 
@@ -66,47 +69,48 @@ def written_for(
 ) -> RequirementHistory | None:
     """The requirement, living or removed, that had this id and these words."""
 
-    def had_the_words(thread: RequirementHistory) -> bool:
-        return any(fingerprint in (each.fingerprint, each.wording) for each in thread.versions)
+    def had_the_words(history: RequirementHistory) -> bool:
+        return any(fingerprint in (each.fingerprint, each.wording) for each in history.versions)
 
-    bearer = _bearer(requirements, spec, label)
-    if bearer and fingerprint in (bearer.entry.fingerprint, bearer.entry.wording):
-        return bearer
-    living = requirements.threads.values()
+    named = _with_id(requirements, spec, label)
+    if named and fingerprint in (named.requirement.fingerprint, named.requirement.wording_fingerprint):
+        return named
+    living = requirements.living.values()
     nearby = [each for each in living if each.spec == spec] or living
     everyone = (*living, *requirements.removed.values())
-    former = (each for each in everyone if each.has_borne(spec, label) and had_the_words(each))
-    moved = (each for each in nearby if fingerprint in (each.entry.fingerprint, each.entry.wording))
-    return next(former, None) or next(moved, None) or bearer
+    former = (each for each in everyone if each.had_id(spec, label) and had_the_words(each))
+    moved = (
+        each
+        for each in nearby
+        if fingerprint in (each.requirement.fingerprint, each.requirement.wording_fingerprint)
+    )
+    return next(former, None) or next(moved, None) or named
 
 
 def _causes(
     proof: Proof,
-    thread: RequirementHistory,
+    history: RequirementHistory,
     neighbours: dict[str, RequirementHistory | None],
     spec: SpecState,
     own: list[Acknowledgement],
     acknowledged: Acknowledged,
 ) -> Iterator[tuple[str, tuple[Version, ...]]]:
     """Each change that the tests have missed, as a sentence and as versions."""
-    if missed := missed_versions(thread, proof.basis.requirement, acknowledged):
-        yield what_changed(thread.entry.id, missed), missed
+    if missed := missed_versions(history, proof.basis.requirement, acknowledged):
+        yield what_changed(history.requirement.id, missed), missed
+    undated = (Version("?", None, 0),)
     for seen, neighbour in neighbours.items():
         vouched, today = _vouched(seen, own), _in_force(neighbour)
         if not neighbour:
-            if vouched is None or (vouched and vouched not in spec.fingerprints):
-                yield (
-                    "a requirement that these tests rely on changed or was removed",
-                    (Version("?", None, 0),),
-                )
+            if vouched is None or (
+                vouched and all(vouched != each.fingerprint for each in spec.spec.requirements)
+            ):
+                yield "a requirement that these tests rely on changed or was removed", undated
         elif not today:
             if vouched != "":
-                yield (
-                    f"{neighbour.entry.id}, which these tests rely on, was retired",
-                    (Version("?", None, 0),),
-                )
+                yield f"{neighbour.requirement.id}, which these tests rely on, was retired", undated
         elif today != seen and (missed := missed_versions(neighbour, vouched or seen, acknowledged)):
-            yield what_changed(f"{neighbour.entry.id}, which these tests rely on,", missed), missed
+            yield what_changed(f"{neighbour.requirement.id}, which these tests rely on,", missed), missed
     if not any(_has_read_the_context(each, spec) for each in (proof.basis, *own)):
         latest = spec.contexts[spec.context]
         if proof.basis.context not in spec.contexts or not latest.part:
@@ -126,11 +130,13 @@ def _vouched(neighbour: str, own: list[Acknowledgement]) -> str | None:
     return next((each.neighbours[neighbour] for each in own if neighbour in each.neighbours), None)
 
 
-def _in_force(thread: RequirementHistory | None) -> str:
-    return thread.entry.fingerprint if thread and thread.entry.status != "retired" else ""
+def _in_force(history: RequirementHistory | None) -> str:
+    return history.requirement.fingerprint if history and history.requirement.status != "retired" else ""
 
 
-def _bearer(requirements: Requirements, spec: str, label: str) -> RequirementHistory | None:
-    lineages = requirements.specs[spec].bearers.get(key(label), ()) if spec in requirements.specs else ()
-    threads = (requirements.threads[each] for each in lineages)
-    return next((each for each in threads if each.entry.id == label), None)
+def _with_id(requirements: Requirements, spec: str, label: str) -> RequirementHistory | None:
+    lineages = (
+        requirements.specs[spec].lineages_by_id.get(key(label), ()) if spec in requirements.specs else ()
+    )
+    histories = (requirements.living[each] for each in lineages)
+    return next((each for each in histories if each.requirement.id == label), None)

@@ -1,14 +1,14 @@
 """Brings the links of test files up to date. A test that was moved or renamed keeps its past."""
 
 import posixpath
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
-from ..core.citations import TestFile, TestFunction
+from ..core.citations import TestFunction
 from .functions import WHOLE_FILE, functions_of
 from .linking import Linker
-from .readings import Moment, remember
+from .meanings import RevisionContext, next_test_state
 from .sources import Sources
-from .state import FileState, Link, Memory, State
+from .state import FileState, State, TestState
 
 _NEW = FileState("")
 
@@ -18,36 +18,41 @@ def relink(
     state: State,
     changed: dict[str, str | None],
     affected: set[str],
-    moment: Moment,
+    revision: RevisionContext,
     sources: Sources,
 ) -> dict[str, FileState]:
     """`changed` has each edited file's new blob. The `affected` are those that the specs bear on anew."""
     blobs = {path: state.files[path].blob for path in sorted(affected)} | changed
-    links = links_from_specs(state)
+    links = _links_from_specs(state)
     # A file that cited something is read in full, lest a stray quote hide its citations.
-    watched = links.keys() | {
-        path for each in parents for path in blobs if each.files.get(path, _NEW).memories
-    }
-    scans = {path: sources.tests(blob, path in watched) for path, blob in blobs.items() if blob}
-    files = {path: file for path, file in state.files.items() if blobs.get(path, True)}
-    functions = {path: [] for path, blob in blobs.items() if not blob} | {
-        path: functions_of(path, scan, links.get(path, []), state, sources)
-        for path, scan in scans.items()
-        if not scan.problem
-    }
-    past = _Past(parents, functions)
-    for path, scan in scans.items():
-        if scan.problem:  # It keeps its links until it can be read again.
-            file = past.of_file(path)
+    watched = links.keys() | {path for each in parents for path in blobs if each.files.get(path, _NEW).tests}
+    now = {path: _NEW for path, blob in blobs.items() if not blob}
+    for path, blob in blobs.items():
+        if blob:
+            parsed = sources.tests(blob, path in watched)
+            functions = functions_of(path, parsed, links.get(path, []), state, sources)
+            now[path] = FileState(blob, parsed._replace(functions=tuple(functions)))
+    past = _Past(parents, {path: file.parsed.functions for path, file in now.items() if not file.problem})
+    files = state.files | now
+    for path, file in now.items():
+        if not file.blob:
+            del files[path]
+        elif file.problem:  # It keeps its links until it can be read again.
+            old = past.of_file(path)
+            parsed = file.parsed._replace(scenarios=old.parsed.scenarios)
+            files[path] = old._replace(blob=file.blob, parsed=parsed)
         else:
-            is_undisturbed = len(parents) == 1 and path not in affected
-            settled = _settled(parents[0].files.get(path, _NEW), scan, sources) if is_undisturbed else {}
-            file = _linked(path, scan, functions[path], settled, past, moment)
-        files[path] = file._replace(blob=blobs[path], problem=scan.problem)
+            linker = Linker(path, file, revision.requirements)
+            tests = {
+                function.name: next_test_state(function, past.of_function(path, function), revision, linker)
+                for function in file.parsed.functions
+                if function.citations
+            }
+            files[path] = linker.link_all(tests)
     return files
 
 
-def links_from_specs(state: State) -> dict[str, list[tuple[str, str]]]:
+def _links_from_specs(state: State) -> dict[str, list[tuple[str, str]]]:
     links: dict[str, list[tuple[str, str]]] = {}
     for spec in state.requirements.specs.values():
         for link, lineage in spec.test_links:
@@ -56,71 +61,29 @@ def links_from_specs(state: State) -> dict[str, list[tuple[str, str]]]:
     return links
 
 
-def _linked(
-    path: str,
-    scan: TestFile,
-    functions: list[TestFunction],
-    settled: dict[TestFunction, tuple[Memory, list[Link]]],
-    past: "_Past",
-    moment: Moment,
-) -> FileState:
-    linker, memories, links, doubts = Linker(path, scan.hints, moment.requirements), {}, [], []
-    for function in (each for each in functions if each.citations):
-        if known := settled.get(function):
-            memories[function.name], own_links = known
-        else:
-            memories[function.name] = remember(function, past.of_function(path, function), moment, linker)
-            own_links, own_doubts = linker.link(function, memories[function.name], links)
-            doubts += own_doubts
-        links += own_links
-    is_waiting = bool(doubts) or _is_waiting(memories.values(), links)
-    return FileState(
-        "", memories, tuple(links), tuple(dict.fromkeys(doubts)), is_waiting, bool(scan.scenarios)
-    )
-
-
-def _is_waiting(memories: Iterable[Memory], links: Iterable[Link]) -> bool:
-    return not (all(all(each.readings.values()) for each in memories) and all(each.reading for each in links))
-
-
-def _settled(
-    old: FileState, now: TestFile, sources: Sources
-) -> dict[TestFunction, tuple[Memory, list[Link]]]:
-    """What stands for as long as its function stays as it is."""
-    before = sources.tests(old.blob, True) if old.links and not old.doubts and not old.problem else None
-    if not before or before.hints != now.hints:
-        return {}
-    links: dict[str, list[Link]] = {}
-    for link in old.links:
-        links.setdefault(link.function, []).append(link)
-    return {
-        each: (old.memories[each.name], links[each.name]) for each in before.functions if each.name in links
-    }
-
-
 class _Past:
     """What the parent revisions knew of a test: in its place, else among those that left theirs."""
 
-    def __init__(self, parents: Sequence[State], now: dict[str, list[TestFunction]]) -> None:
+    def __init__(self, parents: Sequence[State], now: dict[str, Sequence[TestFunction]]) -> None:
         self.parents = parents
         self.emptied: list[FileState] = []
-        self.by_digest: dict[str, list[tuple[str, Memory]]] = {}
-        self.by_name: dict[str, list[Memory]] = {}
+        self.by_digest: dict[str, list[tuple[str, TestState]]] = {}
+        self.by_name: dict[str, list[TestState]] = {}
         for path, functions in now.items():
             present = {each.name for each in functions}
             for file in self._files(path):
                 self.emptied += [] if functions else [file]
-                for name, memory in file.memories.items():
+                for name, test in file.tests.items():
                     if name not in present:
-                        self.by_digest.setdefault(memory.digest, []).append((name, memory))
-                        self.by_name.setdefault(_short_name(path, name), []).append(memory)
+                        self.by_digest.setdefault(test.digest, []).append((name, test))
+                        self.by_name.setdefault(_short_name(path, name), []).append(test)
 
-    def of_function(self, path: str, function: TestFunction) -> list[Memory]:
+    def of_function(self, path: str, function: TestFunction) -> list[TestState]:
         name = function.name
-        if in_place := [file.memories[name] for file in self._files(path) if name in file.memories]:
+        if in_place := [file.tests[name] for file in self._files(path) if name in file.tests]:
             return in_place
         if twins := self.by_digest.get(function.digest):
-            return [memory for was, memory in twins if was == name] or [memory for _, memory in twins]
+            return [test for was, test in twins if was == name] or [test for _, test in twins]
         namesakes = self.by_name.get(_short_name(path, name), [])
         return namesakes if len(namesakes) == 1 else []
 

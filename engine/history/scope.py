@@ -31,8 +31,8 @@ class Scope:
     def has_frozen(self, path: str) -> bool:
         return self.has_file(path) and (path not in self._owners or self._is_chosen(self._owners[path]))
 
-    def has_doubt(self, path: str, thread: RequirementHistory) -> bool:
-        name = (thread.spec, thread.entry.id)
+    def has_doubt(self, path: str, history: RequirementHistory) -> bool:
+        name = history.name
         return self._is_chosen(name) and (self._has_changed(name) or self.has_file(path))
 
     def _is_chosen(self, name: tuple[str, str]) -> bool:

@@ -5,14 +5,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ..base.errors import InputError
-from ..base.files import specloop_home
 from ..base.git import Repository, blob_name
 from ..core.spec import Spec
-from ..spec.project import ProjectSpecs
 from ..spec.reader import parse_spec
 from ..spec.settings import settings_for
 from .drift import drift_between
-from .timeline import Timeline, open_timeline
+from .timeline import Timeline
 
 
 class Changed(NamedTuple):
@@ -26,11 +24,6 @@ class Changed(NamedTuple):
     """Those that differ outside their requirements: in settings, shared examples or context."""
 
 
-def changed_since(project: ProjectSpecs, ref: str, home: Path | None = None) -> Changed:
-    with open_timeline(project, home or specloop_home()) as timeline:
-        return changes_in(timeline, ref)
-
-
 def changes_in(timeline: Timeline, ref: str) -> Changed:
     repository = timeline.repository
     if not repository:
@@ -38,8 +31,8 @@ def changes_in(timeline: Timeline, ref: str) -> Changed:
     base = repository.merge_base(ref)
     changes = [each.change for each in drift_between(timeline, base, None)]
     present = {(each.spec, each.requirement_id) for each in changes if each.change != "removed"}
-    before = timeline.state_at(base).requirements.threads.values()
-    statuses = {(each.spec, each.entry.id): each.entry.status for each in before}
+    before = timeline.state_at(base).requirements.living.values()
+    statuses = {each.name: each.requirement.status for each in before}
     for spec in timeline.project.specs:
         present |= {
             (spec.path, each.id)
@@ -47,20 +40,20 @@ def changes_in(timeline: Timeline, ref: str) -> Changed:
             if statuses.get((spec.path, each.id)) != each.status
         }
     removed = {(each.spec, each.requirement_id) for each in changes if each.change == "removed"}
-    files = _files(repository, base, timeline.files)
-    edited = [spec for spec in timeline.project.specs if spec.path in files]
-    blobs = repository.blobs_at(base) if edited else {}
+    blobs = repository.blobs_at(base)
+    files = _files(repository, blobs, timeline.files)
     specs = {
         spec.path
-        for spec in edited
-        if spec.path in blobs and _differs_around(timeline.project, spec, repository.blob(blobs[spec.path]))
+        for spec in timeline.project.specs
+        if spec.path in files and spec.path in blobs and _differs_around(timeline, spec, blobs[spec.path])
     }
     return Changed(present, files, removed, specs)
 
 
-def _differs_around(project: ProjectSpecs, spec: Spec, before: bytes | None) -> bool:
+def _differs_around(timeline: Timeline, spec: Spec, blob: str) -> bool:
     with suppress(InputError):
-        old = parse_spec(spec.path, before or b"", settings_for(spec.path, project.settings))
+        settings = settings_for(spec.path, timeline.project.settings)
+        old = parse_spec(spec.path, timeline.sources.read(blob) or b"", settings)
         return _surroundings(old) != _surroundings(spec)
     return True
 
@@ -69,9 +62,8 @@ def _surroundings(spec: Spec) -> object:
     return spec.settings, spec.context_fingerprint, [each.text for each in spec.context_examples]
 
 
-def _files(repository: Repository, base: str, today: list[str]) -> set[str]:
+def _files(repository: Repository, before: dict[str, str], today: list[str]) -> set[str]:
     """Compared here, since git would run the repository's filters."""
-    before = repository.blobs_at(base)
     found = before.keys() - set(today)
     for path in today:
         file = repository.root / path

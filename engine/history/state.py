@@ -2,34 +2,19 @@
 
 from typing import Literal, NamedTuple
 
-from ..core.citations import Form
-from ..core.spec import Status
+from ..core.citations import Form, TestFile
+from ..core.spec import Requirement, Spec
 
+Name = tuple[str, str]  # (spec, id)
 Acknowledged = frozenset[tuple[str, str, str]]  # (spec, id, fingerprint)
 Evidence = Literal["citation", "setting", "nearby", "only spec", "commit", "lock", "link"]
-
-
-class Entry(NamedTuple):
-    """As much of a requirement as its history needs."""
-
-    id: str
-    fingerprint: str
-    text: str
-    examples: str
-    status: Status
-    has_doctest: bool
-    test_links: tuple[str, ...]
-    """Its [@test] links, as node ids or paths from the project's root."""
-    wording: str = ""
-    """The fingerprint of its text and examples alone."""
-    surroundings: str = ""
 
 
 class Stamp(NamedTuple):
     commit: str | None
     """None for edits that are not committed."""
     time: int
-    is_blind: bool = False
+    follows_gap: bool = False
     """What came before it cannot be seen."""
     committed: int = 0
     """Later than `time` for a commit that was rebased, cherry-picked or amended."""
@@ -51,38 +36,51 @@ class RequirementHistory(NamedTuple):
     """One requirement through all its wordings."""
 
     lineage: str
-    spec: str
-    entry: Entry
+    requirement: Requirement
+    """In its latest wording."""
     versions: tuple[Version, ...]
-    former_names: tuple[tuple[str, str], ...] = ()
+    former_names: tuple[Name, ...] = ()
 
-    def has_borne(self, spec: str, requirement_id: str) -> bool:
-        return (spec, requirement_id) in ((self.spec, self.entry.id), *self.former_names)
+    @property
+    def spec(self) -> str:
+        return self.requirement.spec
+
+    @property
+    def name(self) -> Name:
+        return self.requirement.spec, self.requirement.id
+
+    @property
+    def is_removed(self) -> bool:
+        return not self.versions[-1].fingerprint
+
+    def had_id(self, spec: str, requirement_id: str) -> bool:
+        return (spec, requirement_id) in (self.name, *self.former_names)
 
 
 class SpecState(NamedTuple):
     blob: str
     """Of the last revision that could be read."""
+    spec: Spec
     lineages: tuple[str, ...]
-    bearers: dict[str, tuple[str, ...]]
-    """By the key of an id, who bears it; by that key and a dot, who is numbered under it."""
-    families: tuple[str, ...]
-    """The ways in which its ids are numbered."""
-    tests: tuple[str, ...]
-    targets: tuple[str, ...]
+    """Of its requirements, in order."""
+    lineages_by_id: dict[str, tuple[str, ...]]
+    """By the key of an id. That key and a dot gives those that are numbered under it."""
     test_links: tuple[tuple[str, str], ...]
     """(what it links to, lineage)"""
-    fingerprints: tuple[str, ...]
     context: str
     sketch: str
     """Today's hashes of its context, as in a proof's basis."""
     contexts: dict[str, Version]
     """By each hash that its context has had. Those that differ only by typos share a version."""
 
+    @property
+    def tests(self) -> list[str]:
+        return self.spec.settings.tests
+
 
 class Requirements(NamedTuple):
     specs: dict[str, SpecState] = {}
-    threads: dict[str, RequirementHistory] = {}
+    living: dict[str, RequirementHistory] = {}
     removed: dict[str, RequirementHistory] = {}
     """The last version of each marks its removal."""
     aliases: dict[str, str] = {}
@@ -93,12 +91,12 @@ class Requirements(NamedTuple):
     """Specs that vanished as an unreadable one appeared, which may be their new name."""
 
     def find(self, lineage: str) -> RequirementHistory | None:
-        if lineage not in self.threads:
+        if lineage not in self.living:
             lineage = self.aliases.get(lineage, lineage)
-        return self.threads.get(lineage) or self.removed.get(lineage)
+        return self.living.get(lineage) or self.removed.get(lineage)
 
 
-class Reading(NamedTuple):
+class Meaning(NamedTuple):
     """A requirement that a citation may mean, as it was when the test last changed."""
 
     lineage: str
@@ -111,11 +109,12 @@ class Reading(NamedTuple):
     """The commit that wrote the citation also worked on this spec."""
 
 
-class Memory(NamedTuple):
-    """Of one test function."""
+class TestState(NamedTuple):
+    """What history knows of one citing test."""
 
     digest: str
-    readings: dict[str, tuple[Reading, ...]]
+    """Of what it checks."""
+    meanings: dict[str, tuple[Meaning, ...]]
     """By the key of the cited id."""
     syntaxes: tuple[str, ...] = ()
     """The digests of the syntax trees that it has had with these checks. The last is today's."""
@@ -125,29 +124,38 @@ class Link(NamedTuple):
     function: str
     label: str
     form: Form
-    reading: Reading | None
+    meaning: Meaning | None
     """None if no spec ever had that id."""
     evidence: Evidence
 
 
 class Doubt(NamedTuple):
-    """A citation that cannot be pinned on one spec."""
+    """A citation that cannot be assigned to one spec."""
 
     label: str
     specs: tuple[str, ...]
-    readings: tuple[Reading, ...]
+    meanings: tuple[Meaning, ...]
 
 
 class FileState(NamedTuple):
     blob: str
-    memories: dict[str, Memory] = {}
+    parsed: TestFile = TestFile()
+    """Its functions include the tests that scenarios make, and the citations that specs give them."""
+    tests: dict[str, TestState] = {}
+    """By function, for those that cite something."""
     links: tuple[Link, ...] = ()
     doubts: tuple[Doubt, ...] = ()
-    is_waiting: bool = False
-    """It cites an id that a later spec may define."""
-    runs_scenarios: bool = False
-    problem: str = ""
-    """Why it cannot be parsed. The rest is then from the last revision that could be."""
+
+    @property
+    def problem(self) -> str:
+        """Why it cannot be parsed. Its tests and links are then from the last revision that could be."""
+        return self.parsed.problem
+
+    @property
+    def is_waiting(self) -> bool:
+        """It cites an id that a later spec may define."""
+        found = [meanings for test in self.tests.values() for meanings in test.meanings.values()]
+        return bool(self.doubts) or not all([*found, *(link.meaning for link in self.links)])
 
 
 class State(NamedTuple):
@@ -157,7 +165,7 @@ class State(NamedTuple):
     files: dict[str, FileState] = {}
     first_seen: dict[str, tuple[str, bool]] = {}
     """By a test's checks and a lineage: the fingerprint that they first saw, and whether that is known."""
-    meanings: dict[str, str] = {}
+    whole_fingerprints: dict[str, str] = {}
     """The whole fingerprint of each lock entry that holds only that of a wording."""
 
 
@@ -172,18 +180,25 @@ class Change(NamedTuple):
     old_requirement_id: str | None
 
 
-def texts_of(old: Entry, new: Entry) -> tuple[str, str]:
+def texts_of(old: Requirement, new: Requirement) -> tuple[str, str]:
     """They include the examples and the surroundings only where those differ."""
     parts = [(old.text, new.text)]
     if old.fingerprint != new.fingerprint:
-        others = [(old.examples, new.examples), (old.surroundings, new.surroundings)]
-        parts += [(before, after) for before, after in others if before != after]
+        examples = tuple("\n".join(example.text for example in side.examples) for side in (old, new))
+        surroundings = tuple("\n".join(side.surroundings) for side in (old, new))
+        parts += [(before, after) for before, after in (examples, surroundings) if before != after]
     before, after = ("\n".join(filter(None, side)) for side in zip(*parts, strict=True))
     return before, after
 
 
-def change_between(old: RequirementHistory, spec: str, new: Entry) -> Change:
-    before, after = texts_of(old.entry, new)
-    is_changed = old.entry.fingerprint != new.fingerprint
-    kind = "changed" if is_changed else "moved"
-    return Change(old.lineage, spec, new.id, kind, before, after, old.spec, old.entry.id)
+def change_between(old: RequirementHistory, new: Requirement) -> Change:
+    kind = "changed" if old.requirement.fingerprint != new.fingerprint else "moved"
+    return Change(old.lineage, new.spec, new.id, kind, *texts_of(old.requirement, new), *old.name)
+
+
+def addition_of(new: RequirementHistory) -> Change:
+    return Change(new.lineage, *new.name, "added", None, new.requirement.text, None, None)
+
+
+def removal_of(old: RequirementHistory) -> Change:
+    return Change(old.lineage, *old.name, "removed", old.requirement.text, None, *old.name)

@@ -5,13 +5,13 @@ from collections.abc import Sequence
 
 from ..spec.naming import stem_of
 from .layout import Layout
+from .lineages import follow
 from .lock import LOCK_FILE
-from .readings import Moment
+from .meanings import RevisionContext
 from .relink import relink
 from .sources import Sources
 from .state import Change, Requirements, Stamp, State
-from .threads import follow
-from .upgrade import meanings_in
+from .upgrade import whole_fingerprints_in
 
 
 def advance(
@@ -23,57 +23,53 @@ def advance(
     tests = {path: blob for path, blob in changes.items() if layout.is_test(path)}
     if not documents and not tests and len(parents) == 1:
         return first, []
-    tree = (
-        {path: blob for path, blob in (first.tree | documents).items() if blob} if documents else first.tree
-    )
+    tree = {path: blob for path, blob in (first.tree | documents).items() if blob}
     requirements, drift = first.requirements, []
-    if documents or len(parents) > 1:
+    if documents.keys() - {LOCK_FILE} or len(parents) > 1:
         specs = {path: tree[path] for path in layout.specs_among(tree)}
         others = layout.context_among(tree)
         requirements, drift = follow([each.requirements for each in parents], specs, others, stamp, sources)
     state = first._replace(tree=tree, requirements=requirements)
     for other in parents[1:]:
         state = state._replace(
-            first_seen=other.first_seen | state.first_seen, meanings=other.meanings | state.meanings
+            first_seen=other.first_seen | state.first_seen,
+            whole_fingerprints=other.whole_fingerprints | state.whole_fingerprints,
         )
     if LOCK_FILE in documents:
         lock, revisions = sources.lock(tree.get(LOCK_FILE)), (requirements, first.requirements)
-        state = state._replace(meanings=meanings_in(lock, state.meanings, revisions))
+        state = state._replace(
+            whole_fingerprints=whole_fingerprints_in(lock, state.whole_fingerprints, revisions)
+        )
     affected = set(_affected(first, state, documents))
     if tests or affected:
-        worked_on = _worked_on(changes, requirements) if tests else frozenset()
+        worked_on = _worked_on(changes, requirements) if tests else frozenset[str]()
         unseen = layout.ignored_specs.union(first.requirements.unreadable)
-        moment = Moment(requirements, stamp, worked_on, unseen, dict(state.first_seen))
-        files = relink(parents, state, tests, affected, moment, sources)
-        state = state._replace(files=files, first_seen=moment.first_seen)
+        revision = RevisionContext(requirements, stamp, worked_on, unseen, dict(state.first_seen))
+        files = relink(parents, state, tests, affected, revision, sources)
+        state = state._replace(files=files, first_seen=revision.first_seen)
     return state, drift
 
 
 def _affected(before: State, now: State, documents: dict[str, str | None]) -> list[str]:
     """The test files whose links may differ although they did not change."""
     old, new = before.requirements.specs, now.requirements.specs
-    linked = {link.partition("::")[0] for spec in new.values() for link, _ in spec.test_links}
-    if old.keys() != new.keys() or any(old[path].tests != new[path].tests for path in old):
-        return [
-            path
-            for path, file in before.files.items()
-            if file.memories or file.runs_scenarios or path in linked
-        ]
-    has_new_ids = any(old[path].bearers is not new[path].bearers for path in old)
-    has_new_scenarios = any(path.endswith(".feature") for path in documents)
+    has_other_specs = old.keys() != new.keys() or any(old[path].tests != new[path].tests for path in old)
+    has_other_ids = has_other_specs or any(
+        old[path].lineages_by_id != new[path].lineages_by_id for path in old
+    )
+    has_other_scenarios = has_other_specs or any(path.endswith(".feature") for path in documents)
+    old_links, new_links = (
+        {link for spec in side.values() for link in spec.test_links} for side in (old, new)
+    )
     relinked = {
-        link.partition("::")[0]
-        for path in old
-        if old[path].test_links != new[path].test_links
-        for link, _ in set(old[path].test_links) ^ set(new[path].test_links)
+        link.partition("::")[0] for link, _ in (new_links if has_other_specs else old_links ^ new_links)
     }
-    if not (has_new_ids or has_new_scenarios or relinked):
-        return []
     return [
         path
         for path, file in before.files.items()
-        if (has_new_ids and file.is_waiting)
-        or (has_new_scenarios and file.runs_scenarios)
+        if (has_other_specs and file.tests)
+        or (has_other_ids and file.is_waiting)
+        or (has_other_scenarios and file.parsed.scenarios)
         or path in relinked
     ]
 

@@ -47,7 +47,7 @@ def tests_settings(timeline: Timeline, likeliest: dict[str, str]) -> dict[str, l
             path
             for path, file in state.files.items()
             for each in file.links
-            if each.reading and each.reading.spec == name and each.evidence in ("only spec", "commit", "lock")
+            if each.meaning and each.meaning.spec == name and each.evidence in ("only spec", "commit", "lock")
         ]
         guessed = [path for path, each in likeliest.items() if each == name]
         found[name] = sorted({*(spec.tests if spec else ()), *linked, *guessed})

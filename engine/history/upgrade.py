@@ -8,29 +8,31 @@ from collections.abc import Callable, Sequence
 from functools import cache
 from typing import TypeVar
 
-from ..core.answers import Accepted, Acknowledgement, Outdated, PinnedLink
+from ..core.answers import Accepted, Acknowledgement, LockedLink, Outdated
 from ..core.proof import Proof
 from .lock import Lock
-from .state import RequirementHistory, Requirements
+from .state import RequirementHistory, Requirements, State
 
 Translate = Callable[[str, str, str, str], str]
 """From the kind of entry, its spec, its id and its fingerprint. A proof's kind is its context's hash."""
 
-Entry = TypeVar("Entry", Acknowledgement, Accepted, Outdated, PinnedLink)
-_KINDS = ("acknowledged", "accepted", "outdated", "pinned")
+Entry = TypeVar("Entry", Acknowledgement, Accepted, Outdated, LockedLink)
+_KINDS = ("acknowledged", "accepted", "outdated", "linked")
 
 
-def meanings_in(lock: Lock, known: dict[str, str], revisions: Sequence[Requirements]) -> dict[str, str]:
+def whole_fingerprints_in(
+    lock: Lock, known: dict[str, str], revisions: Sequence[Requirements]
+) -> dict[str, str]:
     """`known`, with the whole fingerprint of each new entry. `revisions` are this one and its parent."""
     found = dict(known)
 
     @cache
     def by_wording(index: int) -> dict[str, list[RequirementHistory]]:
-        threads: dict[str, list[RequirementHistory]] = {}
-        for thread in revisions[index].threads.values():
-            for version in thread.versions:
-                threads.setdefault(version.wording, []).append(thread)
-        return threads
+        histories: dict[str, list[RequirementHistory]] = {}
+        for history in revisions[index].living.values():
+            for version in history.versions:
+                histories.setdefault(version.wording, []).append(history)
+        return histories
 
     def note(kind: str, spec: str, label: str, wording: str) -> str:
         if (key := _key(kind, spec, label, wording)) not in found:
@@ -40,32 +42,32 @@ def meanings_in(lock: Lock, known: dict[str, str], revisions: Sequence[Requireme
                 for index, each in enumerate(revisions)
                 if kind in _KINDS or any(kind == state.context for state in each.specs.values())
             )
-            threads = [thread for index in fitting for thread in by_wording(index).get(wording, ())]
-            thread = max(
-                threads, key=lambda each: (each.has_borne(spec, label), each.spec == spec), default=None
+            histories = [history for index in fitting for history in by_wording(index).get(wording, ())]
+            history = max(
+                histories, key=lambda each: (each.had_id(spec, label), each.spec == spec), default=None
             )
-            found[key] = whole_fingerprint(thread, wording) if thread else wording
+            found[key] = whole_fingerprint(history, wording) if history else wording
         return wording
 
     _translated(lock, note)
     return found
 
 
-def understood(lock: Lock, meanings: dict[str, str], requirements: Requirements) -> Lock:
-    """The lock with whole fingerprints."""
-    today = {each.entry.fingerprint for each in requirements.threads.values()} if meanings else ()
+def with_whole_fingerprints(lock: Lock, state: State) -> Lock:
+    known = state.whole_fingerprints
+    today = {each.requirement.fingerprint for each in state.requirements.living.values()}
 
     def translate(kind: str, spec: str, label: str, wording: str) -> str:
         # These two kinds do not show their age, so one that fits today's fingerprint is taken at its word.
         is_whole = kind in ("accepted", "outdated") and wording in today
-        return wording if is_whole else meanings.get(_key(kind, spec, label, wording), wording)
+        return wording if is_whole else known.get(_key(kind, spec, label, wording), wording)
 
-    return _translated(lock, translate) if meanings else lock
+    return _translated(lock, translate) if known else lock
 
 
-def whole_fingerprint(thread: RequirementHistory, fingerprint: str) -> str:
+def whole_fingerprint(history: RequirementHistory, fingerprint: str) -> str:
     """Of the requirement's latest version with this wording."""
-    fitting = (each.fingerprint for each in reversed(thread.versions) if each.wording == fingerprint)
+    fitting = (each.fingerprint for each in reversed(history.versions) if each.wording == fingerprint)
     return next(fitting, fingerprint)
 
 
@@ -92,11 +94,11 @@ def _translated(lock: Lock, translate: Translate) -> Lock:
     }
     if not any(each.checks for each in lock.cited.values()):
         changes["cited"] = {
-            node_id: test.model_copy(update={"links": [entry("pinned", each) for each in test.links]})
+            node_id: test.model_copy(update={"links": [entry("linked", each) for each in test.links]})
             for node_id, test in lock.cited.items()
         }
         changes["wordings"] = {
-            spec: {label: translate("pinned", spec, label, each) for label, each in wordings.items()}
+            spec: {label: translate("linked", spec, label, each) for label, each in wordings.items()}
             for spec, wordings in lock.wordings.items()
         }
     return lock.model_copy(update=changes)

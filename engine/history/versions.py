@@ -5,17 +5,19 @@ from .state import Acknowledged, RequirementHistory, Version
 CHANGES_SHOWN = 3
 
 
-def missed_versions(thread: RequirementHistory, seen: str, acknowledged: Acknowledged) -> tuple[Version, ...]:
+def missed_versions(
+    history: RequirementHistory, seen: str, acknowledged: Acknowledged
+) -> tuple[Version, ...]:
     """Those after the last that the test has seen, or that a person has acknowledged."""
-    for index in range(len(thread.versions) - 1, -1, -1):
-        version = thread.versions[index]
-        if version.fingerprint == seen or is_acknowledged(thread, version, acknowledged):
-            return thread.versions[index + 1 :]
-    return thread.versions[-1:]  # The test saw a wording that this history does not hold.
+    for index in range(len(history.versions) - 1, -1, -1):
+        version = history.versions[index]
+        if version.fingerprint == seen or is_acknowledged(history, version, acknowledged):
+            return history.versions[index + 1 :]
+    return history.versions[-1:]  # The test saw a wording that this history does not hold.
 
 
-def is_acknowledged(thread: RequirementHistory, version: Version, acknowledged: Acknowledged) -> bool:
-    names = ((thread.spec, thread.entry.id), *thread.former_names) if acknowledged else ()
+def is_acknowledged(history: RequirementHistory, version: Version, acknowledged: Acknowledged) -> bool:
+    names = (history.name, *history.former_names) if acknowledged else ()
     return any((*name, version.fingerprint) in acknowledged for name in names)
 
 

@@ -1,17 +1,17 @@
 """Which code a project's folder holds: a commit, or a commit with uncommitted edits."""
 
 import os
-from contextlib import closing, suppress
+from contextlib import suppress
 from functools import cache
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
 from ..base.errors import InputError
 from ..base.files import specloop_home
-from ..base.git import NoRepository, Repository, blob_name
+from ..base.git import NoRepository, Repository, blob_name, run_git, split
 from ..base.records import digest
 from ..core.header import GENERATED_FOLDER, is_generated
-from ..languages.python.generated import content_digest
+from ..core.language import Language
 from ..sandbox.tree import is_tool_litter
 from .lock import LOCK_FILE, read_lock
 
@@ -34,98 +34,85 @@ class WorkTree(NamedTuple):
         return self.head if self.files_digest == self.head_digest else None
 
 
-def read_work_tree(root: Path) -> WorkTree:
+def read_work_tree(root: Path, language: Language) -> WorkTree:
     """Covers the whole repository, since a project in a sub-folder may import its neighbours."""
     try:
-        return _Reader(Repository(root).top).work_tree()
+        return _in_git(Repository(Repository(root).top), language)
     except NoRepository:
-        return WorkTree(None, None, digest(_outside_git(root.resolve())), None)
+        return WorkTree(None, None, digest(_outside_git(root.resolve(), language)), None)
 
 
-def first_parents(root: Path, head: str | None) -> list[str]:
+def first_parents(repository: Repository | None) -> list[str]:
     """The commits of HEAD's own branch, newest first. Those that a merge brought in are left out."""
-    return _Reader(root).first_parents(head) if head else []
+    if not repository or not repository.head:
+        return []
+    asked = ("rev-list", "--first-parent", f"--max-count={MOST_FIRST_PARENTS}", repository.head, "--")
+    return repository.read(*asked).decode().split()
 
 
-class _Reader(Repository):
-    def first_parents(self, head: str) -> list[str]:
-        listing = self._read("rev-list", "--first-parent", f"--max-count={MOST_FIRST_PARENTS}", head, "--")
-        return listing.decode().split()
+def _in_git(repository: Repository, language: Language) -> WorkTree:
+    root, head = repository.root, repository.head
+    listed = (line.split("\t", 1) for line in split(repository.read("ls-tree", "-rz", head))) if head else ()
+    committed = {path: (about.split()[0], about.split()[2]) for about, path in listed}
+    submodules = [path for path, (mode, _) in committed.items() if mode == _SUBMODULE]
+    present: dict[str, object] = {**committed}
+    for path in {*_touched(repository), *submodules}:
+        if path in committed or not _is_litter(root, path):
+            present[path] = _entry(root / path, committed.get(path), repository.object_format, language)
+    is_own = _OwnFiles(root, language).holds
+    own = {path for path in present if is_own(path) or _was_own(repository, path, committed.get(path))}
+    files_digest, head_digest = (
+        digest({path: entry for path, entry in entries.items() if entry and path not in own})
+        for entries in (present, committed)
+    )
+    branch = os.fsdecode(run_git(root, "symbolic-ref", "--quiet", "HEAD").stdout).strip()
+    return WorkTree(head, branch.removeprefix("refs/heads/") or None, files_digest, head_digest)
 
-    def work_tree(self) -> WorkTree:
-        listed = (
-            (each.split("\t", 1) for each in self._list("ls-tree", "-rz", self.head)) if self.head else ()
-        )
-        committed = {path: (about.split()[0], about.split()[2]) for about, path in listed}
-        submodules = [path for path, (mode, _) in committed.items() if mode == _SUBMODULE]
-        present: dict[str, object] = {**committed}
-        for path in {*self._touched(), *submodules}:
-            if path in committed or not _is_litter(self.root, path):
-                present[path] = self._entry(path, committed.get(path))
-        is_own = _OwnFiles(self.root).holds
-        with closing(self):
-            own = {path for path in present if is_own(path) or self._was_own(path, committed.get(path))}
-        files, head = (
-            digest({path: entry for path, entry in each.items() if entry and path not in own})
-            for each in (present, committed)
-        )
-        branch = os.fsdecode(self._run("symbolic-ref", "--quiet", "HEAD").stdout).strip()
-        return WorkTree(self.head, branch.removeprefix("refs/heads/") or None, files, head)
 
-    def _touched(self) -> list[str]:
-        """The files that may differ from HEAD. `git status` would run the repository's filters."""
-        filters = {each.rpartition(".")[0] for each in self._list("config", "-z", "--name-only", "--list")}
-        off = [
-            f"--config-env={name}.{setting}=SPECLOOP_EMPTY"
-            for name in filters
-            if name.startswith("filter.")
-            for setting in ("clean", "process", "required")
-        ]
-        self._environment["SPECLOOP_EMPTY"] = ""
-        asked = ("status", "-z", "--no-renames", "--untracked-files=all", "--ignore-submodules=all")
-        # git status passes over files that are marked assume-unchanged or skip-worktree.
-        marked = [each[2:] for each in self._list("ls-files", "-zv") if not each.startswith("H")]
-        return [
-            *(each[3:].rstrip("/") for each in self._list(*off, *asked)),
-            *(path for path in marked if os.path.lexists(self.root / path)),
-        ]
+def _touched(repository: Repository) -> list[str]:
+    """The files that may differ from HEAD."""
+    asked = ("status", "-z", "--no-renames", "--untracked-files=all", "--ignore-submodules=all")
+    # git status passes over files that are marked assume-unchanged or skip-worktree.
+    marked = [line[2:] for line in split(repository.read("ls-files", "-zv")) if not line.startswith("H")]
+    changed = [line[3:].rstrip("/") for line in split(repository.read(*asked))]
+    return changed + [path for path in marked if os.path.lexists(repository.root / path)]
 
-    def _entry(self, path: str, committed: tuple[str, str] | None) -> tuple[str, str | None] | None:
-        file = self.root / path
-        if file.is_symlink() or not file.is_dir():
-            return _file_entry(file, self.object_format)
-        if not (file / ".git").exists():  # a submodule that is not checked out, or a file turned folder
-            return committed if committed and committed[0] == _SUBMODULE else None
-        inner = read_work_tree(file)
-        return _SUBMODULE, inner.commit or inner.files_digest
 
-    def _was_own(self, path: str, committed: tuple[str, str] | None) -> bool:
-        """A generated test that is gone: specloop deletes those whose requirement is gone."""
-        if not committed or f"/{GENERATED_FOLDER}/" not in f"/{path}" or (self.root / path).exists():
-            return False
-        return is_generated((self.blob(committed[1]) or b"").decode(errors="replace"))
+def _entry(
+    file: Path, committed: tuple[str, str] | None, object_format: str, language: Language
+) -> tuple[str, str | None] | None:
+    if file.is_symlink() or not file.is_dir():
+        return _file_entry(file, object_format)
+    if not (file / ".git").exists():  # a submodule that is not checked out, or a file turned folder
+        return committed if committed and committed[0] == _SUBMODULE else None
+    inner = read_work_tree(file, language)
+    return _SUBMODULE, inner.commit or inner.files_digest
 
-    def _list(self, *arguments: str) -> list[str]:
-        return os.fsdecode(self._read(*arguments)).split("\0")[:-1]
+
+def _was_own(repository: Repository, path: str, committed: tuple[str, str] | None) -> bool:
+    """A generated test that is gone: specloop deletes those whose requirement is gone."""
+    if not committed or f"/{GENERATED_FOLDER}/" not in f"/{path}" or (repository.root / path).exists():
+        return False
+    return is_generated((repository.blob(committed[1]) or b"").decode(errors="replace"))
 
 
 class _OwnFiles:
     """The lock of each project under `top`, and each generated test that nobody has edited."""
 
-    def __init__(self, top: Path) -> None:
-        self._top = top
+    def __init__(self, top: Path, language: Language) -> None:
+        self._top, self._digest = top, language.content_digest
         self._lock_of = cache(lambda project: read_lock(top / project.lstrip("/")))
 
     def holds(self, path: str) -> bool:
         project, folder, name = f"/{path}".rpartition(f"/{GENERATED_FOLDER}/")
         with suppress(InputError, OSError):
             if folder and (written := self._lock_of(project).files.get(f"{GENERATED_FOLDER}/{name}")):
-                return written == content_digest((self._top / path).read_text("utf-8-sig", "replace"))
+                return written == self._digest((self._top / path).read_text("utf-8-sig", "replace"))
         return path.rpartition("/")[2] == LOCK_FILE
 
 
-def _outside_git(root: Path) -> dict[str, object]:
-    entries, is_own = {}, _OwnFiles(root).holds
+def _outside_git(root: Path, language: Language) -> dict[str, object]:
+    entries, is_own = {}, _OwnFiles(root, language).holds
     for folder, folders, names in os.walk(root):
         prefix = PurePosixPath(Path(folder).relative_to(root))
         folders[:] = [name for name in folders if not _is_litter(root, str(prefix / name))]

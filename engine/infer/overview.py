@@ -1,26 +1,22 @@
 """What a repository already has: its specs, the tests that cite them, and the code that they lead to."""
 
 import re
-from contextlib import suppress
-from pathlib import Path
 
 from ..base.errors import InputError
 from ..base.records import Record
+from ..base.wording import count
+from ..core.answers import CitedTest
 from ..core.language import Code
 from ..core.spec import Spec, Status
 from ..core.targets import Location
 from ..history import notes
 from ..history.deletions import Deletion, deletions_in
-from ..history.lag import Lag, lags
-from ..history.standing import LagState
+from ..history.lag import Lag, LagState
 from ..history.suggestions import likeliest_specs, tests_settings
-from ..history.timeline import Timeline, open_timeline
+from ..history.timeline import Timeline
 from ..history.today import cited_tests
-from ..languages.python.install.project.read import read_project
-from ..languages.python.language import PythonCode
 from ..sandbox.tree import list_files, snapshot
 from ..spec.discovery import SPEC_FOLDERS
-from ..spec.project import ProjectSpecs
 from ..stages.locate.groups import LocateRequest, locate_without_model
 
 _Gone = dict[tuple[str, str], dict[str, Deletion]]
@@ -49,6 +45,10 @@ class FoundRequirement(Record):
     def is_located(self) -> bool:
         """By more than a name somewhere else in its spec."""
         return bool(self.targets) and self.evidence != "named in the spec"
+
+    @property
+    def is_linked(self) -> bool:
+        return self.state not in (None, "untested", "orphaned")
 
     @property
     def names_deleted_code(self) -> bool:
@@ -82,49 +82,70 @@ class Overview(Record):
     problems: list[str]
     notes: list[str]
 
+    @property
+    def requirements(self) -> list[FoundRequirement]:
+        """All but the retired."""
+        return [found for spec in self.specs for found in spec.requirements if found.status != "retired"]
 
-def overview(project: ProjectSpecs, home: Path) -> Overview:
-    problems, gone = list(project.problems), deletions_in(project)
-    with open_timeline(project, home) as timeline:
-        code, found, likeliest = _codebase(project, home), lags(timeline), likeliest_specs(timeline)
-        living = {each.name: each for each in found if each.line}
-        specs = []
-        for spec in project.specs:
-            try:
-                sites = _sites(code, spec, timeline, gone)
-            except InputError as error:
-                sites = {}
-                problems.append(str(error))
-            specs.append(_spec(spec, sites, living, gone))
-        return Overview(
-            specs=specs,
-            passed_over=_passed_over(timeline),
-            ambiguous=[_ambiguity(timeline, path, spec) for path, spec in likeliest.items()],
-            tests_settings=tests_settings(timeline, likeliest),
-            orphaned=sum(each.state == "orphaned" for each in found),
-            has_baseline=bool(timeline.lock.wordings),
-            is_found_unasked=not timeline.layout.named_specs,
-            problems=problems,
-            notes=[*notes.gaps(timeline), *notes.unparsed(timeline), *notes.dead_ends(timeline)],
-        )
-
-
-def _codebase(project: ProjectSpecs, home: Path) -> Code:
-    tree = snapshot(project.root, home / "cache" / "trees")
-    roots, renamed = ["src", "."], {}
-    with suppress(InputError):  # Faults in the packaging are for `verify` to report.
-        layout = read_project(tree)
-        roots, renamed = layout.source_roots, layout.renamed_packages
-    return PythonCode(tree.folder, list_files(tree), roots, renamed)
+    def next_step(self, settings_file: str) -> str:
+        """The most useful thing to do now. `settings_file` holds the suggestions."""
+        requirements, where = self.requirements, f"suggested for {settings_file}"
+        linked = sum(requirement.is_linked for requirement in requirements)
+        unsettled = sum(len(ambiguity.ids) for ambiguity in self.ambiguous)
+        gone = sum(requirement.names_deleted_code for requirement in requirements)
+        if self.problems:
+            return f"mend this, and run `specloop init` again: {self.problems[0]}"
+        if unsettled > max(linked / 2, gone):
+            return f"check the `tests` settings {where}: they would settle {count(unsettled, 'citation')}."
+        if gone > linked:
+            return f"check the `status` settings {where}, and retire what no longer holds."
+        if not linked:
+            label = requirements[0].id if requirements else "FR-001"
+            return (
+                f'link a test with @pytest.mark.requirement("{label}"), or see what having tests written '
+                "would cost with `specloop verify --dry-run`."
+            )
+        if not self.has_baseline:
+            return "run `specloop baseline` and commit the lock, so that gates fail only on new findings."
+        return "run the linked tests in a sandbox with `specloop verify --model none`."
 
 
-def _sites(code: Code, spec: Spec, timeline: Timeline, gone: _Gone) -> dict[str, Location]:
+def overview(timeline: Timeline) -> Overview:
+    project, likeliest = timeline.project, likeliest_specs(timeline)
+    problems, gone = list(project.problems), deletions_in(project, timeline.language)
+    tree = snapshot(project.root, timeline.home / "cache" / "trees")
+    code = timeline.language.open_packaged(tree, list_files(tree))
+    living = {lag.name: lag for lag in timeline.lags if lag.line}
+    cited, specs = list(cited_tests(timeline)), []
+    for spec in project.specs:
+        try:
+            sites = _sites(code, spec, timeline, cited, gone)
+        except InputError as error:
+            sites = {}
+            problems.append(str(error))
+        specs.append(_spec(spec, sites, living, gone))
+    return Overview(
+        specs=specs,
+        passed_over=_passed_over(timeline),
+        ambiguous=[_ambiguity(timeline, path, spec) for path, spec in likeliest.items()],
+        tests_settings=tests_settings(timeline, likeliest),
+        orphaned=sum(lag.state == "orphaned" for lag in timeline.lags),
+        has_baseline=bool(timeline.lock.wordings),
+        is_found_unasked=not timeline.layout.named_specs,
+        problems=problems,
+        notes=[*notes.gaps(timeline), *notes.unparsed(timeline), *notes.dead_ends(timeline)],
+    )
+
+
+def _sites(
+    code: Code, spec: Spec, timeline: Timeline, cited: list[CitedTest], gone: _Gone
+) -> dict[str, Location]:
     """As `verify` would find them with no model."""
     proofs = [] if spec.settings.targets else timeline.lock.proofs
     fates = (each for (path, _), some in gone.items() if path == spec.path for each in some.items())
     request = LocateRequest(
         spec=spec,
-        cited=cited_tests(timeline, {spec.path}),
+        cited=[test for test in cited if test.spec == spec.path],
         pinned={each.requirement_id: each.targets for each in proofs if each.spec == spec.path},
         vanished={name: f"{name} was {fate}" for name, fate in fates},
     )
@@ -132,10 +153,7 @@ def _sites(code: Code, spec: Spec, timeline: Timeline, gone: _Gone) -> dict[str,
 
 
 def _spec(
-    spec: Spec,
-    sites: dict[str, Location],
-    living: dict[tuple[str, str], Lag],
-    gone: _Gone,
+    spec: Spec, sites: dict[str, Location], living: dict[tuple[str, str], Lag], gone: _Gone
 ) -> FoundSpec:
     found = []
     for each in spec.requirements:

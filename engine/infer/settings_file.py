@@ -11,7 +11,7 @@ from ..base.files import write_atomically
 from ..base.text import decode
 from ..core.spec import Spec
 from ..core.targets import files_of
-from ..spec.project import ProjectSpecs, load_project
+from ..spec.project import NoSpecFound, ProjectSpecs, load_project
 from ..spec.settings import SETTINGS_FILES
 from .overview import FoundSpec, Overview
 
@@ -89,7 +89,7 @@ def _all_specs(project: ProjectSpecs) -> tuple[list[str], bool]:
     try:
         others = project.settings.specs or [spec.path for spec in load_project(project.root).specs]
     except InputError as error:
-        return asked_for, str(error).startswith("no spec found")
+        return asked_for, isinstance(error, NoSpecFound)
     return sorted({*others, *asked_for}), False
 
 

@@ -25,6 +25,10 @@ from .settings import SETTINGS_FILES, parse_project_settings, settings_for
 _NEVER_SEARCHED = {"node_modules", "__pycache__", "site-packages"}
 
 
+class NoSpecFound(InputError):
+    """None of the places where specs are looked for holds one."""
+
+
 class ProjectSpecs(Record):
     root: Path
     settings: ProjectSettings
@@ -100,7 +104,7 @@ def _wanted(path: Path, root: Path, files: list[str], discovered: list[str]) -> 
         loose = [name for name in files if name.startswith(prefix) and name.lower().endswith(SPEC_SUFFIXES)]
         wanted = {prefix + name for name in without_companions(name.removeprefix(prefix) for name in loose)}
     if not wanted:
-        raise InputError(
+        raise NoSpecFound(
             f"no spec found in {path}: looked for spec.md, SPEC.md, specs/, .kiro/specs/, openspec/specs/ "
             'and features/. Name a spec file, or set specs = ["docs/*.md"] in specloop.toml'
         )

@@ -9,8 +9,9 @@ from ..base.records import digest
 from ..base.settings import Options, resolve
 from ..core.language import Language
 from ..core.spec import Spec
+from ..history.deletions import vanished
 from ..history.identity import project_name
-from ..history.vanished import vanished
+from ..history.timeline import Timeline
 from ..sandbox.setup import Setup, split_setup
 from ..sandbox.tree import list_files, snapshot
 from ..spec.project import ProjectSpecs, load_project
@@ -43,7 +44,8 @@ class Project:
         found = load_project(path)
         setup, settings = split_setup(found.settings.options)
         options, notes = resolve(flags, settings, home)
-        name, choice = project_name(found.root, found.settings.name), Choice(found, selection or Selection())
+        name = project_name(found.root, found.settings.name)
+        choice = Choice(found, selection or Selection(), home, language)
         return cls(found, name, language, options, setup, choice, notes, list(found.problems), home)
 
     @property
@@ -68,6 +70,10 @@ class Project:
     def trees(self) -> Path:
         return self.home / "cache" / "trees"
 
+    def timeline(self) -> Timeline:
+        """Reads the history anew, with the lock and the tests as they now are."""
+        return Timeline(self.spec_set, self.home, self.language)
+
     def store(self) -> EvidenceStore:
         return EvidenceStore(self.root, self.specs, Cache(self.cache / "proofs"), self.language)
 
@@ -77,7 +83,7 @@ class Project:
             raise InputError("implement needs an agent: choose one with --model or --agent-command.")
         tree = snapshot(self.root, self.trees, [*self.store().own_paths, *self.setup.data])
         code = self.language.open(tree.folder, list_files(tree))
-        gone, errors = vanished(self.root, self.chosen_specs, targets_only=True), []
+        gone, errors = vanished(self.root, self.chosen_specs, self.language, targets_only=True), []
         for spec in self.chosen_specs:
             try:
                 targets_in_settings(code, LocateRequest(spec=spec, implementing=implementing, vanished=gone))

@@ -1,14 +1,16 @@
 """Which requirements a run is about."""
 
 from collections.abc import Collection
+from pathlib import Path
 
 from ..base.records import Record
 from ..core.evidence import RequirementEvidence
 from ..core.header import GENERATED_FOLDER
-from ..core.language import Code
+from ..core.language import Code, Language
 from ..core.targets import files_of
 from ..history.lock import LOCK_FILE
-from ..history.since import changed_since
+from ..history.since import changes_in
+from ..history.timeline import Timeline
 from ..spec.project import ProjectSpecs
 from ..spec.selection import select
 
@@ -20,10 +22,11 @@ class Selection(Record):
 
 
 class Choice:
-    def __init__(self, project: ProjectSpecs, selection: Selection) -> None:
+    def __init__(self, project: ProjectSpecs, selection: Selection, home: Path, language: Language) -> None:
         self.named = select(project.specs, selection.specs, selection.ids)
         self._specs = {spec.path for spec in project.specs}
-        self._changed = changed_since(project, selection.since) if selection.since else None
+        since = selection.since
+        self._changed = changes_in(Timeline(project, home, language), since) if since else None
 
     def among(self, evidence: Collection[RequirementEvidence], code: Code) -> list[RequirementEvidence]:
         return [each for each in evidence if each.name in self.named and self._has_changed(each, code)]

@@ -9,12 +9,13 @@ from typing import NamedTuple
 
 from ..base.errors import InputError
 from ..base.files import write_atomically
+from ..base.settings import Options
 from ..core.header import WrittenFor, header_for, is_generated, subject_of, without_header
 from ..core.proof import FrozenTests, Proof
-from ..core.spec import Requirement
-from ..history.lag import lags
+from ..history.lag import TestLag
 from ..history.lock import Lock, change_lock
 from ..history.timeline import Timeline
+from .project import Project
 from .store import EvidenceStore, file_of
 
 
@@ -24,55 +25,49 @@ class Answered(NamedTuple):
     notes: list[str]
 
 
-def take_over(timeline: Timeline, store: EvidenceStore, names: list[str]) -> Answered:
-    """Each name is a node id, or a file for all its tests."""
-    return _answer(timeline, store, names, _File.take_over)
+def approve(timeline: Timeline, names: list[str]) -> Answered:
+    """Each name is a node id, or a file for all its tests. The file becomes the person's own."""
+    return _answer(timeline, names, _File.approve)
 
 
-def reject(timeline: Timeline, store: EvidenceStore, names: list[str]) -> Answered:
-    return _answer(timeline, store, names, _File.reject)
+def reject(timeline: Timeline, names: list[str]) -> Answered:
+    return _answer(timeline, names, _File.reject)
 
 
-def undo_approval(timeline: Timeline, names: list[str]) -> list[str]:
+def undo_approval(timeline: Timeline, names: list[str]) -> Answered:
     """A file with no approved test left is specloop's again, unless it was edited."""
-    undone: list[str] = []
+    undone = _listed(timeline, names, timeline.stored_lock.approved_tests, "approval")
 
     def change(lock: Lock) -> Lock:
-        approved = _without(lock.approved_tests, _listed(timeline, names, lock.approved_tests, "approval"))
-        undone.extend(each for each in lock.approved_tests if each not in approved)
-        given_back = set(map(file_of, undone)).difference(map(file_of, approved))
-        return lock.model_copy(
-            update={"approved_tests": approved, "taken_over": _without(lock.taken_over, given_back)}
-        )
+        approved = _without(lock.approved_tests, undone)
+        taken_over = _without(lock.taken_over, set(map(file_of, undone)).difference(map(file_of, approved)))
+        return lock.model_copy(update={"approved_tests": approved, "taken_over": taken_over})
 
     change_lock(timeline.project.root, change)
-    return undone
+    return Answered(undone, [])
 
 
-def undo_rejection(timeline: Timeline, names: list[str]) -> list[str]:
-    undone: list[str] = []
+def undo_rejection(timeline: Timeline, names: list[str]) -> Answered:
+    undone = _listed(timeline, names, timeline.stored_lock.rejected, "rejection")
 
     def change(lock: Lock) -> Lock:
-        undone.extend(_listed(timeline, names, lock.rejected, "rejection"))
         proofs = [
-            each.model_copy(update={"provisional": True}) if each.path in map(file_of, undone) else each
-            for each in lock.proofs
+            proof.model_copy(update={"provisional": True}) if proof.path in map(file_of, undone) else proof
+            for proof in lock.proofs
         ]
         return lock.model_copy(update={"rejected": _without(lock.rejected, undone), "proofs": proofs})
 
     change_lock(timeline.project.root, change)
-    return undone
+    return Answered(undone, [])
 
 
 def _answer(
-    timeline: Timeline,
-    store: EvidenceStore,
-    names: list[str],
-    answer: Callable[["_File", set[str]], Answered],
+    timeline: Timeline, names: list[str], answer: Callable[["_File", set[str]], Answered]
 ) -> Answered:
+    store = Project.load(timeline.project.root, Options(), timeline.home, timeline.language).store()
     done = Answered([], [])
     asked: dict[str, set[str]] = {}
-    for path, _, test in (_normalised(timeline, each).partition("::") for each in names):
+    for path, _, test in (_normalised(timeline, name).partition("::") for name in names):
         asked.setdefault(path, set()).add(test)
 
     def change(lock: Lock) -> Lock:
@@ -98,11 +93,17 @@ class _File:
     """One generated file, and the lock as an answer about that file leaves it."""
 
     def __init__(self, timeline: Timeline, store: EvidenceStore, lock: Lock, path: str) -> None:
-        self.lock, self._timeline, self._shelf, self._path = lock, timeline, store, path
-        self._language = store.language
+        self.lock, self._timeline, self._store, self._path = lock, timeline, store, path
+        self._language, self._digest = store.language, store.language.content_digest
         self._file = timeline.project.root / path
-        self._text = self._on_disk = self._read()
-        self._proof = next((each for each in lock.proofs if each.path == path), None)
+        try:
+            self._text = (
+                self._file.read_bytes().decode("utf-8-sig") if timeline.content_digest(path) else None
+            )
+        except UnicodeDecodeError as error:
+            raise InputError(f"{path} is not UTF-8: {error}.") from error
+        self._on_disk = self._text
+        self._proof = next((proof for proof in lock.proofs if proof.path == path), None)
         is_known = self._proof or path in lock.files | lock.taken_over | lock.rejected
         if self._text is None and not is_known:
             raise InputError(f"{path}: no such file in the project. Give a node id, as FILE::NAME.")
@@ -110,9 +111,11 @@ class _File:
             raise InputError(f"{path} was not written by specloop, so it needs no approval or rejection.")
         if self._text is not None and path not in store.own_paths:
             raise InputError(f"{path} is not among the generated tests that specloop runs.")
-        self._earlier = self._validated_text()
+        wanted = self._proof.basis.tests if self._proof else lock.files.get(path)
+        self._earlier = next((text for text in self._versions() if self._digest(text) == wanted), None)
+        """The file as it was when its evidence was made, if that can still be found."""
 
-    def take_over(self, asked: set[str]) -> Answered:
+    def approve(self, asked: set[str]) -> Answered:
         """An empty name stands for the whole file."""
         if self._text is None:
             cure = f"Restore it, or run: specloop ack --reject {shlex.quote(self._path)}"
@@ -120,7 +123,7 @@ class _File:
         present = self._present()
         self._require(asked, present)
         chosen = [each for each in present if asked & {"", each}]
-        now = self._language.content_digest(self._text)
+        now = self._digest(self._text)
         is_edited = now != self.lock.files.get(self._path)
         self._keep_evidence_for_unchanged_tests()
         self._settle_doubt_about(chosen)
@@ -140,18 +143,15 @@ class _File:
             named, self._text = [path], None
         else:
             were = [each.partition("::")[2] for each in self.lock.rejected if file_of(each) == path]
-            were += (
-                [each.name for each in self._proof.checks if each.origin == "generated"]
-                if self._proof
-                else []
-            )
+            if self._proof:
+                were += [test.name for test in self._proof.checks if test.origin == "generated"]
             self._require(asked, [*self._present(), *were])
             named, self._text = self._node_ids(sorted(asked)), self._language.without_tests(self._text, asked)
-        before = self._language.content_digest(self._on_disk or "")
+        before = self._digest(self._on_disk or "")
         is_specloops = self._is_only_trimmed()
         if is_specloops and not self._present():
             self._text = None
-        now = self._language.content_digest(self._text or "")
+        now = self._digest(self._text or "")
         approved = {
             node_id: now if file_of(node_id) == path and value == before else value
             for node_id, value in self.lock.approved_tests.items()
@@ -179,34 +179,16 @@ class _File:
             write_atomically(self._file, self._text)
         if self._proof:  # The next answer compares the file with this text, which git may never see.
             source = without_header(self._text or "")
-            self._shelf.remember(FrozenTests(proof=self._proof, source=source, edited=True))
-
-    def _read(self) -> str | None:
-        try:
-            return (
-                self._file.read_bytes().decode("utf-8-sig")
-                if self._timeline.content_digest(self._path)
-                else None
-            )
-        except UnicodeDecodeError as error:
-            raise InputError(f"{self._path} is not UTF-8: {error}.") from error
-
-    def _validated_text(self) -> str | None:
-        """The file as it was when its evidence was made, if that can still be found."""
-        wanted = self._proof.basis.tests if self._proof else self.lock.files.get(self._path)
-        return next(
-            (each for each in self._versions() if self._language.content_digest(each) == wanted), None
-        )
+            self._store.remember(FrozenTests(proof=self._proof, source=source, edited=True))
 
     def _versions(self) -> Iterator[str]:
         yield self._text or ""
-        if self._proof and (kept := self._shelf.remembered(self._proof.spec, self._proof.requirement_id)):
+        if self._proof and (kept := self._store.remembered(self._proof.spec, self._proof.requirement_id)):
             yield kept.source
         if self._text and self._proof:  # Tests may only have been added.
             with suppress(SyntaxError):
-                added = set(self._language.test_names(self._text)) - {
-                    each.name for each in self._proof.checks
-                }
+                validated = {test.name for test in self._proof.checks}
+                added = set(self._language.test_names(self._text)) - validated
                 yield self._language.without_tests(self._text, added)
         if self._text and (git := self._timeline.repository) and git.head:
             for commit in reversed(git.commits(git.head)):
@@ -218,21 +200,19 @@ class _File:
         old, new = self._earlier, self._text
         if not (old and new) or self._path in self.lock.taken_over:
             return False
-        trimmed = self._language.without_tests(
-            old, set(self._language.test_names(old)).difference(self._present())
-        )
-        is_as_written = self._language.content_digest(old) == self.lock.files.get(self._path)
-        return is_as_written and self._language.content_digest(trimmed) == self._language.content_digest(new)
+        removed = set(self._language.test_names(old)).difference(self._present())
+        is_as_written = self._digest(old) == self.lock.files.get(self._path)
+        return is_as_written and self._digest(self._language.without_tests(old, removed)) == self._digest(new)
 
     def _keep_evidence_for_unchanged_tests(self) -> None:
         proof, text = self._proof, self._text or ""
-        if not proof or proof.basis.tests == self._language.content_digest(text):
+        if not proof or proof.basis.tests == self._digest(text):
             return
         same = self._node_ids(self._language.unchanged_tests(self._earlier or "", text))
         checks = [each for each in proof.checks if each.origin != "generated" or each.node_id in same]
         counted = {each.node_id for each in checks}
         self._set_proof(
-            basis=proof.basis.model_copy(update={"tests": self._language.content_digest(text)}),
+            basis=proof.basis.model_copy(update={"tests": self._digest(text)}),
             checks=checks,
             kills=[
                 kill.model_copy(update={"killed_by": [each for each in kill.killed_by if each in counted]})
@@ -249,8 +229,12 @@ class _File:
 
     def _move_to_todays_wording(self) -> None:
         """The person has brought a stale file up to date. What was shown for the old wording is dropped."""
-        if not (today := self._stale_for()):
+        stale = (
+            lag.history for lag in self._timeline.lags for test in lag.tests if self._is_stale_here(test)
+        )
+        if not (history := next(stale, None)):
             return
+        today = history.requirement
         subject = WrittenFor(today.spec, today.id, today.fingerprint)
         self._text = header_for(subject, today.text) + without_header(self._text or "")
         if proof := self._proof:
@@ -261,15 +245,8 @@ class _File:
             empty = Proof(spec=today.spec, requirement_id=today.id, basis=basis, clauses=[], **kept)
             self._set_proof(**dict(empty) | {"provisional": True})
 
-    def _stale_for(self) -> Requirement | None:
-        stale = {
-            lag.name
-            for lag in lags(self._timeline)
-            for test in lag.tests
-            if (test.path, test.state, test.link.form) == (self._path, "stale", "generated")
-        }
-        requirements = (each for spec in self._timeline.project.specs for each in spec.requirements)
-        return next((each for each in requirements if (each.spec, each.id) in stale), None)
+    def _is_stale_here(self, test: TestLag) -> bool:
+        return (test.path, test.state, test.link.form) == (self._path, "stale", "generated")
 
     def _fingerprint(self) -> str:
         """Of the wording that the file was written for. A file of examples has none."""
@@ -282,7 +259,7 @@ class _File:
         if not self._fingerprint():
             yield "`specloop verify` runs the examples as the spec has them. Change them there."
             return
-        now = self._language.content_digest(self._text or "")
+        now = self._digest(self._text or "")
         backed = {each.node_id for each in self._proof.checks} if self._proof else set()
         for node_id in self._node_ids(self._present()):
             if node_id not in backed and self.lock.approved_tests.get(node_id) != now:

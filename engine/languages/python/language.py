@@ -1,11 +1,15 @@
 """Python, as the stages see a language. Each method is a function of a neighbouring module."""
 
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 
+from ...base.errors import InputError
 from ...core.language import Code, Language
-from ...core.sandbox import Environment
-from . import examples, generated, guard, interface, neighbours, reach, splice, testfiles, variants
+from ...core.sandbox import Environment, Tree
+from ...sandbox.project.testing import python_files
+from . import examples, generated, guard, interface, neighbours, reach, splice, symbols, testfiles, variants
+from .citations import reader
 from .codebase import bound_names, is_product, parse
 from .locate import Locator, named_targets
 
@@ -38,6 +42,7 @@ class Python:
     wording = interface.WORDING
     is_code = staticmethod(is_product)
     is_test_file = staticmethod(testfiles.is_test_file)
+    is_test_module = staticmethod(testfiles.is_test_module)
     steers_tests = staticmethod(guard.steers_tests)
     declared_names = staticmethod(interface.declared_names)
     replace = staticmethod(variants.apply_edits)
@@ -48,11 +53,30 @@ class Python:
     fault_in_tests = staticmethod(generated.fault_in)
     witness = staticmethod(generated.witness)
     example_tests = staticmethod(examples.example_tests)
+    may_cite = staticmethod(reader.may_cite)
+    read_tests = staticmethod(reader.read_tests)
+    symbol_digests = staticmethod(symbols.symbol_digests)
+    symbol_bodies = staticmethod(symbols.symbol_bodies)
+    used_names = staticmethod(symbols.used_names)
+    symbols_in_lines = staticmethod(symbols.symbols_in_lines)
 
     def open(self, folder: Path, paths: Iterable[str], environment: Environment | None = None) -> Code:
         if environment is None:
             return PythonCode(folder, paths, ["src", "."], {})
         return PythonCode(folder, paths, environment.source_roots, environment.renamed_packages)
+
+    def open_packaged(self, tree: Tree, paths: Iterable[str]) -> Code:
+        from ...sandbox.project.read import read_project  # slow to import, and `check` does without
+
+        with suppress(InputError):  # Faults in the packaging are for `verify` to report.
+            packaging = read_project(tree)
+            return PythonCode(tree.folder, paths, packaging.source_roots, packaging.renamed_packages)
+        return self.open(tree.folder, paths)
+
+    def test_patterns(self, root: Path) -> list[str]:
+        with suppress(InputError):  # pytest cannot read such settings either, and `verify` reports that
+            return python_files(root)
+        return []
 
     def defined_names(self, source: str) -> set[str]:
         return bound_names(parse(source))

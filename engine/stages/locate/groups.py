@@ -91,7 +91,7 @@ def locate_without_model(code: Code, request: LocateRequest) -> Located:
         location = code.about_files(cited)
         if not location and request.spec.settings.targets:
             location = Location(targets=named, evidence="the settings", settled=True)
-        gone = [fate for name, fate in request.vanished.items() if name in mentioned_in(each)]
+        gone = [fate for name, fate in request.vanished.items() if name in mentioned_in(each, code.language)]
         if not location and gone and not cited and each.status != "planned":
             location = Location(evidence=f"{gone[0]}; {RETIRE}", settled=True)
         locations[each.id] = location or code.locate(

@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 
 from ...core.writing import Proposal
+from ...history.deletions import vanished
 from ...history.today import Survey
-from ...history.vanished import vanished
 from ..project import Project
 from ..store import EvidenceStore
 from .groups import LocateRequest
@@ -18,7 +18,7 @@ def locate_requests(
     *,
     implementing: bool,
 ) -> list[LocateRequest]:
-    gone = vanished(project.root, project.chosen_specs)
+    gone = vanished(project.root, project.chosen_specs, project.language)
     requests = [
         LocateRequest(
             spec=spec,

@@ -7,7 +7,8 @@ from specloop.engine.core.verdict import Verdict
 from specloop.engine.fleet import pages
 from specloop.engine.fleet.ending import ending_of
 from specloop.engine.fleet.news import find_news
-from specloop.engine.history.timeline import open_timeline
+from specloop.engine.history.timeline import Timeline
+from specloop.engine.languages.python.language import PYTHON
 from specloop.engine.spec.project import load_project
 from specloop.flows.served import served_url, sole_server
 
@@ -36,8 +37,8 @@ def test_each_piece_of_news_is_told_once(origin, tmp_path):
 
     def look(name):
         project = load_project(shop.root)
-        with open_timeline(project, tmp_path / "home") as timeline:
-            news = find_news(timeline, [verdict(project.specs[0].requirements[0], name)], memory[-1])
+        timeline = Timeline(project, tmp_path / "home", PYTHON)
+        news = find_news(timeline, [verdict(project.specs[0].requirements[0], name)], memory[-1])
         memory.append(news.heard)
         return len(news.violations), sum(each.is_new for each in news.drift), len(news.stale)
 

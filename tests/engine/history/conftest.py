@@ -5,7 +5,9 @@ import textwrap
 
 import pytest
 from specloop.cli.main import main
+from specloop.engine.history.timeline import Timeline
 from specloop.engine.history.today import survey
+from specloop.engine.languages.python.language import PYTHON
 from specloop.engine.spec.project import load_project
 
 DAY = 86_400
@@ -88,8 +90,11 @@ class Repo:
     def drift(self, *arguments):
         return [(row["change"], row["requirement_id"]) for row in self.json("drift", *arguments)["changes"]]
 
+    def timeline(self):
+        return Timeline(load_project(self.root), self.home, PYTHON)
+
     def survey(self):
-        return survey(load_project(self.root), self.home)
+        return survey(self.timeline())
 
     def links(self):
         return {

@@ -11,7 +11,6 @@ from specloop.engine.core import header
 from specloop.engine.core.proof import Basis, FrozenTests, Kill, Proof
 from specloop.engine.core.tests import TestRecord
 from specloop.engine.history.lock import Lock, change_lock, read_lock
-from specloop.engine.history.timeline import open_timeline
 from specloop.engine.languages.python.generated import (
     content_digest,
     function_names,
@@ -19,7 +18,6 @@ from specloop.engine.languages.python.generated import (
     without_tests,
 )
 from specloop.engine.languages.python.language import PYTHON
-from specloop.engine.spec.project import load_project
 from specloop.engine.stages.project import Project
 
 PATH = "tests/spec/test_fr_003.py"
@@ -52,8 +50,7 @@ def requirement(repo, label="FR-003"):
 def proved(repo, source=SOURCE, label="FR-003", path=PATH):
     """What a run with a model gives to `EvidenceStore.save`. Each test kills a mutant of its own."""
     wanted, tests = requirement(repo, label), [f"{path}::{name}" for name in function_names(source)]
-    with open_timeline(load_project(repo.root), repo.home) as timeline:
-        spec = timeline.state.requirements.specs[wanted.spec]
+    spec = repo.timeline().state.requirements.specs[wanted.spec]
     proof = Proof(
         spec=wanted.spec,
         requirement_id=label,

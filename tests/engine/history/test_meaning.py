@@ -4,15 +4,16 @@ import random
 
 import pytest
 from specloop.engine.base.cache import Cache
-from specloop.engine.core.answers import Accepted, Acknowledgement, Outdated, PinnedLink, PinnedTest
+from specloop.engine.core.answers import Accepted, Acknowledgement, LockedLink, LockedTest, Outdated
 from specloop.engine.core.header import WrittenFor, header_for
 from specloop.engine.core.proof import Basis, Proof
 from specloop.engine.core.tests import TestRecord
 from specloop.engine.core.writing import Interface, PromptContext
 from specloop.engine.history.lock import Lock, change_lock, read_lock
 from specloop.engine.languages.python.generated import content_digest
+from specloop.engine.languages.python.language import PYTHON
 from specloop.engine.spec.project import load_project
-from specloop.engine.stages.evidence import open_dockets
+from specloop.engine.stages.evidence import gather_evidence
 from specloop.engine.stages.locate.groups import Group
 from specloop.engine.stages.store import EvidenceStore
 
@@ -67,7 +68,7 @@ def group_of(repo):
     (spec,) = load_project(repo.root).specs
     interface = Interface(modules=[], symbols=[])
     setting = PromptContext(spec=spec, documents=spec.documents, targets=["m.py"], interface=interface)
-    return Group(setting=setting, requirements=spec.requirements)
+    return Group(context=setting, requirements=spec.requirements)
 
 
 def freeze(repo, *, wording_only):
@@ -83,8 +84,8 @@ def freeze(repo, *, wording_only):
         basis = Basis(
             requirement=fingerprint,
             neighbours=[known["R3"]] * (label == "R2"),
-            context=group.setting.context_fingerprint,
-            sketch="" if wording_only else group.setting.context_sketch,
+            context=group.context.context_fingerprint,
+            sketch="" if wording_only else group.context.context_sketch,
             interface={},
             tests=content_digest(SOURCE),
         )
@@ -99,9 +100,9 @@ def freeze(repo, *, wording_only):
 def stale(repo):
     """Why each stale requirement is so, once `check` and `verify` are seen to agree."""
     group = group_of(repo)
-    store = EvidenceStore(repo.root, [group.setting.spec], Cache(repo.home / "proofs"))
-    dockets = open_dockets(group, store, repo.survey())
-    by_verify = {each.requirement.id: each.why_stale for each in dockets if not each.frozen}
+    store = EvidenceStore(repo.root, [group.context.spec], Cache(repo.home / "proofs"), PYTHON)
+    evidence = gather_evidence([group], store, repo.survey())
+    by_verify = {each.requirement.id: each.why_stale for each in evidence if not each.frozen}
     rows = repo.json("check")["requirements"]
     assert {row["id"]: row["tests"][0]["why"] for row in rows if row["state"] != "current"} == by_verify
     assert repo.status == bool(by_verify)
@@ -216,7 +217,7 @@ def test_an_answer_for_the_wording_alone_holds_until_the_surroundings_change(rep
 
 def test_a_pin_of_the_wording_and_the_syntax_alone_is_understood(repo, reworded):
     repo.edit("test_a.py", "50", "60")
-    pin = PinnedTest(digest=repo.survey().cited[0].digest, links=[PinnedLink(label="R1", **reworded)])
+    pin = LockedTest(digest=repo.survey().cited[0].digest, links=[LockedLink(label="R1", **reworded)])
     wordings = {"spec.md": {"R1": reworded["fingerprint"]}}
     change_lock(repo.root, lambda _: Lock(cited={"test_a.py::test_R1": pin}, wordings=wordings))
     repo.commit()

@@ -2,8 +2,7 @@
 
 import pytest
 from specloop.engine.base.errors import InputError
-from specloop.engine.history.since import changed_since
-from specloop.engine.spec.project import load_project
+from specloop.engine.history.since import changes_in
 from specloop.engine.spec.reader import parse_spec
 from specloop.engine.spec.selection import select
 
@@ -43,7 +42,7 @@ def test_changes_count_from_where_the_branch_began(cart):
     cart.git("switch", "-q", "work")
     cart.edit("spec.md", "30%", "35%")
     cart.write({"shop.py": "a = 2\n", "old.py": None, "new.py": "", "same.py": b"c = 1\r\n"})
-    changed = changed_since(load_project(cart.root), "main")
+    changed = changes_in(cart.timeline(), "main")
     assert changed.requirements == {("spec.md", "FR-001")}
     assert changed.files == {"spec.md", "shop.py", "old.py", "new.py"}
 

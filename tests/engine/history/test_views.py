@@ -32,7 +32,7 @@ def test_lag_at_each_revision(cart):
     ]
 
 
-def test_a_process_of_its_own_which_reads_on_a_second_core_stores_the_same(cart, monkeypatch, tmp_path):
+def test_another_process_stores_the_same(cart, monkeypatch, tmp_path):
     def stored():
         return [cart.sql(f"FROM {view} ORDER BY ALL") for view in ("spec_drift", "test_lag")]
 

@@ -12,8 +12,10 @@ from types import SimpleNamespace
 
 import pytest
 from specloop.cli.main import main
+from specloop.engine.history.timeline import Timeline
 from specloop.engine.history.today import survey
 from specloop.engine.history.work_tree import read_work_tree
+from specloop.engine.languages.python.language import PYTHON
 from specloop.engine.spec.project import load_project
 from specloop.storage import database
 from specloop.storage.history import record_history
@@ -63,12 +65,15 @@ class Project:
         self.load_history()
 
     def load_history(self):
-        record_history(load_project(self.root), self.home)
+        record_history(Timeline(load_project(self.root), self.home, PYTHON))
 
     def run(self, day, verdicts, *, tables=None, **fields):
         """`verdicts` are by id: a name, or the row's own fields. Rows of `tables` get the run's id."""
         project, at = load_project(self.root), START + timedelta(days=day)
-        lineages, tree = survey(project, self.home).lineages, read_work_tree(self.root)
+        lineages, tree = (
+            survey(Timeline(project, self.home, PYTHON)).lineages,
+            read_work_tree(self.root, PYTHON),
+        )
         own = {"run_id": str(uuid.uuid4()), "project": self.name, "started_at": at}
         own |= {"commit_sha": tree.commit, "head_sha": tree.head, "branch": tree.branch}
         own |= {"files_digest": tree.files_digest}

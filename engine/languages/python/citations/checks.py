@@ -10,7 +10,9 @@ from collections import Counter
 from collections.abc import Iterator
 from itertools import groupby
 
-from .syntax import MARKERS, Function, digest_of, last_name, short_hash
+from ....base.records import short_hash
+from ..codebase import Function
+from .syntax import MARKERS, digest_of, last_name
 
 _IGNORED_FIELDS = {"ctx", "kind", "type_comment", "type_params", "returns", "annotation", "msg"}
 _IGNORED_KEYWORDS = {"id", "ids", "marks"}  # of parametrize and param

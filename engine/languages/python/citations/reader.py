@@ -5,21 +5,17 @@ import re
 from collections.abc import Iterable, Iterator
 from importlib.util import decode_source
 
-from ....core.citations import Citation, ScenarioBinding, TestFile, TestFunction
+from ....core.citations import LARGEST_TEST_FILE, Citation, ScenarioBinding, TestFile, TestFunction
 from ....spec.citing import cited_in_marker, cited_in_name, cited_in_text
-from .comments import prose
-from .pieces import Definition, Piece, Words, read_pieces, statements, words_in
-from .syntax import MARKERS, Function, last_name
+from ..codebase import Function, parse
+from .checks import checks_digest
+from .comments import Comments, prose
+from .definitions import Definition, Words, definitions_in, statements, words_in
+from .syntax import MARKERS, digest_of, last_name
 
-LARGEST_TEST_FILE = 5_000_000  # bytes
 DEEPEST_PATH = 8  # names and operators followed to find a feature file
 _TOOLS = re.compile(r"mark\.(?:req|spec)|pytest_bdd")
 _NUMBERED_NAME = re.compile(r"(?:def|class) +((?=\w*\d)\w+)")
-_TEST_PATH = re.compile(r"(?:.*/)?(?:test_[^/]*|[^/]*_test|tests)\.py", re.DOTALL)
-
-
-def is_test_path(path: str) -> bool:
-    return bool(_TEST_PATH.fullmatch(path))
 
 
 def may_cite(data: bytes) -> bool:
@@ -37,12 +33,13 @@ def read_tests(data: bytes) -> TestFile:
         return TestFile(problem=f"it is larger than {LARGEST_TEST_FILE:,} bytes")
     try:
         source = decode_source(data)
-        pieces = read_pieces(source)
+        module = parse(source)
     except SyntaxError as error:
-        return _unreadable(data, f"line {error.lineno}: {error.msg}" if error.lineno else error.msg)
+        cause = error.msg or "nested too deeply"
+        return _unreadable(data, f"line {error.lineno}: {cause}" if error.lineno else cause)
     except (UnicodeError, LookupError) as error:
         return _unreadable(data, str(error))
-    return _Reader(pieces, uses_bdd="pytest_bdd" in source).read()
+    return _Reader(module, source).read()
 
 
 def _unreadable(data: bytes, problem: str) -> TestFile:
@@ -52,20 +49,21 @@ def _unreadable(data: bytes, problem: str) -> TestFile:
 
 
 class _Reader:
-    def __init__(self, pieces: list[Piece], *, uses_bdd: bool) -> None:
-        self.uses_bdd = uses_bdd
-        self.body = [node for each in pieces for node in statements(each.module.body)]
-        self.definitions = [each for piece in pieces for each in piece.definitions]
+    def __init__(self, module: ast.Module, source: str) -> None:
+        comments = Comments(source)
+        self.uses_bdd = "pytest_bdd" in source
+        self.body = list(statements(module.body))
+        self.definitions = list(definitions_in(module.body, comments))
         self.classes = {
             each.node.name: each for each in self.definitions if isinstance(each.node, ast.ClassDef)
         }
-        self.loose = [words_in(ast.get_docstring(pieces[0].module) or ""), *(each.loose for each in pieces)]
+        self.loose = [words_in(ast.get_docstring(module) or ""), words_in(comments.unclaimed())]
         self.constants: dict[str, ast.expr] = {}
         self.scenarios: list[ScenarioBinding] = []
         for node in self.body:
             if isinstance(node, ast.Assign) and isinstance(node.targets[0], ast.Name):
                 self.constants[node.targets[0].id] = node.value
-            elif uses_bdd and isinstance(node, ast.Expr):
+            elif self.uses_bdd and isinstance(node, ast.Expr):
                 self._bind_scenarios(node.value)
 
     def read(self) -> TestFile:
@@ -89,11 +87,16 @@ class _Reader:
             wider = outer.citations if not banner.citations else _further(banner.citations + outer.citations)
             if isinstance(node, Function):
                 self._bind_scenario(node, prefix + node.name)
-                yield TestFunction(prefix + node.name, each.checks, own + wider, hints, each.digest)
+                yield TestFunction(
+                    prefix + node.name, checks_digest(node), own + wider, hints, digest_of(node)
+                )
             elif self._is_test_class(each):
                 around = Words(_further([*own, *self._pytestmark(node.body), *wider]), hints)
                 inherited = [member for base in self._ancestry(each)[:0:-1] for member in base.members]
-                members = [*(member for member in inherited if member.digest), *each.members]
+                members = [
+                    *(member for member in inherited if isinstance(member.node, Function)),
+                    *each.members,
+                ]
                 yield from self._tests(members, f"{prefix}{node.name}::", around)
 
     def _marked(self, marks: Iterable[ast.expr]) -> list[Citation]:

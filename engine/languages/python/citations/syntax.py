@@ -1,27 +1,12 @@
 """A digest of what code does: formatters, comments, docstrings, names and citations leave it alone."""
 
 import ast
-import hashlib
-import warnings
+
+from ....base.records import short_hash
+from ..codebase import Definition
 
 MARKERS = frozenset({"requirement", "requirements", "req", "spec"})
 _IGNORED = frozenset({"ctx", "kind", "type_comment", "returns", "type_ignores"})
-_DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
-
-Function = ast.FunctionDef | ast.AsyncFunctionDef
-
-
-def parse(source: str | bytes) -> ast.Module:
-    """Raises SyntaxError for all that Python cannot read."""
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            return ast.parse(source)
-    except (ValueError, RecursionError, MemoryError) as error:
-        raise SyntaxError(str(error) or "nested too deeply") from error
-
-
-def short_hash(text: str) -> str:
-    return hashlib.sha256(text.encode(errors="surrogatepass")).hexdigest()[:20]
 
 
 def digest_of(root: ast.AST) -> str:
@@ -40,7 +25,7 @@ def digest_of(root: ast.AST) -> str:
             words.append(type(node).__name__)
             for field in node._fields:
                 value = getattr(node, field, None)
-                if isinstance(node, _DEFINITIONS):
+                if isinstance(node, Definition):
                     value = _of_definition(node, field, value, is_root=node is root)
                 if value and field not in _IGNORED:
                     pending += (value, field)
@@ -59,7 +44,7 @@ def last_name(node: ast.AST) -> str:
     return node.attr if isinstance(node, ast.Attribute) else node.id if isinstance(node, ast.Name) else ""
 
 
-def _of_definition(node: Function | ast.ClassDef, field: str, value: object, *, is_root: bool) -> object:
+def _of_definition(node: Definition, field: str, value: object, *, is_root: bool) -> object:
     if field == "name" and is_root:
         return None
     if field == "decorator_list":
