@@ -6,6 +6,7 @@ import random
 import pytest
 from specloop.engine.base.cache import Cache
 from specloop.engine.history.lock import read_lock
+from specloop.engine.languages.python.language import PYTHON
 from specloop.engine.spec.project import load_project
 from specloop.engine.stages.store import EvidenceStore
 
@@ -99,7 +100,7 @@ def test_the_lock_is_stable_and_survives_other_writers(cart, tmp_path):
         "tests/test_cart.py::test_order",
     ]
     cart.run("baseline")
-    EvidenceStore(cart.root, load_project(cart.root).specs, Cache(tmp_path / "proofs")).save(
+    EvidenceStore(cart.root, load_project(cart.root).specs, Cache(tmp_path / "proofs"), PYTHON).save(
         ["spec.md"], [], {}, {}
     )
     assert (cart.root / "specloop.lock").read_text() == text

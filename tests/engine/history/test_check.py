@@ -110,19 +110,26 @@ def test_a_specs_words_do_not_drive_the_terminal(cart):
         assert "\x1b" not in cart.out
 
 
-def test_check_loads_nothing_heavy(cart):
-    program = "import sys; from specloop.cli.main import main; print(main(['check']), *sys.modules)"
-    printed = subprocess.run(
-        [sys.executable, "-c", program], cwd=cart.root, capture_output=True, text=True
-    ).stdout
-    status, *modules = printed.splitlines()[-1].split()
-    assert status == "0"
-    assert not {
-        "prefect",
-        "duckdb",
-        "pyarrow",
-        "anthropic",
-        "openai",
-        "docker",
-        "specloop.engine.sandbox",
-    } & set(modules)
+def test_the_offline_commands_load_nothing_heavy(cart):
+    program = """if True:
+        import sys
+        from specloop.cli.main import main
+        for command in sys.argv[1:]:
+            print("loaded", main(command.split()), *sys.modules)
+    """
+    commands = ["check", "lag", "drift", "requirements", "baseline", "ack --all", "init", "history"]
+    done = subprocess.run(
+        [sys.executable, "-c", program, *commands], cwd=cart.root, capture_output=True, text=True
+    )
+    lines = [line.split()[1:] for line in done.stdout.splitlines() if line.startswith("loaded")]
+    assert [status for status, *_ in lines] == ["0"] * len(commands)
+    assert not {"duckdb", "pyarrow", "docker", "specloop.engine.sandbox.choose"} & set(lines[0])
+    assert not {"prefect", "anthropic", "openai"} & set(lines[-1])
+
+
+def test_tests_are_found_by_pytests_own_setting(repo, rules):
+    repo.commit({"spec.md": repo.spec(rules), "checks/check_cart.py": "def test_fr001(): ..."})
+    repo.edit("spec.md", "30%", "35%")
+    assert repo.lag() == {}
+    repo.write({"pytest.ini": "[pytest]\npython_files = check_*.py\n"})
+    assert repo.lag() == {"FR-001": ("stale", 1)}

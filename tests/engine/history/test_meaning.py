@@ -12,6 +12,7 @@ from specloop.engine.core.writing import Interface, PromptContext
 from specloop.engine.history.lock import Lock, change_lock, read_lock
 from specloop.engine.languages.python.generated import content_digest
 from specloop.engine.languages.python.language import PYTHON
+from specloop.engine.spec.context import context_digest, context_parts, context_sketch
 from specloop.engine.spec.project import load_project
 from specloop.engine.stages.evidence import gather_evidence
 from specloop.engine.stages.locate.groups import Group
@@ -67,8 +68,14 @@ EDITS = [
 def group_of(repo):
     (spec,) = load_project(repo.root).specs
     interface = Interface(modules=[], symbols=[])
-    setting = PromptContext(spec=spec, documents=spec.documents, targets=["m.py"], interface=interface)
-    return Group(context=setting, requirements=spec.requirements)
+    hashes = {
+        "fingerprint": context_digest(spec, spec.documents),
+        "sketch": context_sketch(context_parts(spec, spec.documents)),
+    }
+    context = PromptContext(
+        spec=spec, documents=spec.documents, targets=["m.py"], interface=interface, **hashes
+    )
+    return Group(context=context, requirements=spec.requirements)
 
 
 def freeze(repo, *, wording_only):
@@ -84,8 +91,8 @@ def freeze(repo, *, wording_only):
         basis = Basis(
             requirement=fingerprint,
             neighbours=[known["R3"]] * (label == "R2"),
-            context=group.context.context_fingerprint,
-            sketch="" if wording_only else group.context.context_sketch,
+            context=group.context.fingerprint,
+            sketch="" if wording_only else group.context.sketch,
             interface={},
             tests=content_digest(SOURCE),
         )
@@ -102,7 +109,7 @@ def stale(repo):
     group = group_of(repo)
     store = EvidenceStore(repo.root, [group.context.spec], Cache(repo.home / "proofs"), PYTHON)
     evidence = gather_evidence([group], store, repo.survey())
-    by_verify = {each.requirement.id: each.why_stale for each in evidence if not each.frozen}
+    by_verify = {each.requirement.id: each.tests[0].stale for each in evidence if not each.frozen}
     rows = repo.json("check")["requirements"]
     assert {row["id"]: row["tests"][0]["why"] for row in rows if row["state"] != "current"} == by_verify
     assert repo.status == bool(by_verify)
@@ -185,7 +192,7 @@ def test_an_example_excuses_no_stale_test(repo):
     )
     commit = repo.edit("spec.md", "30", "35")
     assert repo.run("check") == 1
-    assert [each.why_stale for each in repo.survey().cited] == [f"R1 changed in {commit[:7]}: 30 → 35"]
+    assert [each.tests[0].stale for each in repo.survey().cited] == [f"R1 changed in {commit[:7]}: 30 → 35"]
 
 
 @pytest.fixture

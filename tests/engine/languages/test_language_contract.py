@@ -1,0 +1,365 @@
+"""What every `Language` and its `Code` must do. To add a language, add a `Sample` in it to SAMPLES.
+
+Each sample is the same small project. Its `cart` has `discount` and `receipt`, and builds on `tax`, which
+has `rate`. Its tests, `cap` and `order`, cite FR-1 and FR-2; a third reads README.md.
+"""
+
+import inspect
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+import pytest
+from specloop.engine.base.errors import InputError
+from specloop.engine.core.language import Code, Language
+from specloop.engine.core.sandbox import Tree
+from specloop.engine.core.spec import SpecSettings
+from specloop.engine.core.targets import Replacement
+from specloop.engine.core.trials import PROJECT
+from specloop.engine.languages.python.language import PYTHON
+from specloop.engine.spec.reader import parse_spec
+
+BODY_ONLY = "3047"  # stands in the body of `discount`, and nowhere else
+COMMENT = "a remark"
+
+
+@dataclass(frozen=True)
+class Sample:
+    language: Language
+    files: dict[str, str]
+    # paths in it
+    cart: str
+    tax: str
+    unrelated: str
+    tests: str
+    test_helper: str
+    plugin: str
+    runner_settings: str
+    # paths that are not in it
+    named_by_settings: str
+    named_like_the_library: str
+    # names
+    source_root: str
+    module: str
+    library: str
+    cap: str
+    order: str
+    reads_readme: str
+    # text
+    spec: str
+    """FR-1 names `discount` and has one example; FR-2 names nothing."""
+    interface: str
+    """A section for the spec, which declares `discount` and `refund`."""
+    comment: str
+    broken: str
+    other_discount: str
+    """A whole file with another `discount`, which holds the number 99."""
+    skipping_test: str
+    witness: str
+
+
+SAMPLES = [
+    Sample(
+        language=PYTHON,
+        files={
+            "README.md": "Hello",
+            "pyproject.toml": '[project]\nname = "shop"\nversion = "1"\n',
+            "pytest.ini": "[pytest]\npython_files = check_*.py\naddopts = -p shop.plugin\n",
+            "src/shop/__init__.py": "",
+            "src/shop/cart.py": (
+                '"""The cart."""\n\nimport yaml\nfrom shop.tax import rate\n\n\n'
+                "def discount(price):\n    return min(price * rate(), 3047)\n\n\n"
+                "def receipt(lines):\n    return yaml.dump(lines)\n"
+            ),
+            "src/shop/tax.py": "def rate():\n    return 2\n",
+            "src/shop/stock.py": "def level():\n    return 5\n",
+            "src/shop/plugin.py": "",
+            "tests/helper.py": "PRICE = 50\n",
+            "tests/test_cart.py": (
+                "from shop.cart import discount, receipt\nfrom tests.helper import PRICE\n\n\n"
+                'def test_cap():\n    """FR-1"""\n    assert discount(PRICE) == 30\n\n\n'
+                'def test_order():\n    """FR-2"""\n    assert receipt([]) == ""\n\n\n'
+                'def test_readme():\n    assert open("README.md").read()\n'
+            ),
+        },
+        cart="src/shop/cart.py",
+        tax="src/shop/tax.py",
+        unrelated="src/shop/stock.py",
+        tests="tests/test_cart.py",
+        test_helper="tests/helper.py",
+        plugin="src/shop/plugin.py",
+        runner_settings="pytest.ini",
+        named_by_settings="checks/check_cart.py",
+        named_like_the_library="src/yaml.py",
+        source_root="src",
+        module="shop.cart",
+        library="yaml",
+        cap="test_cap",
+        order="test_order",
+        reads_readme="test_readme",
+        spec=(
+            "# Cart\n\n- **FR-1**: `discount` MUST cap a price.\n\n"
+            "  ```pycon\n  >>> discount(50)\n  30\n  ```\n\n- **FR-2**: Lines MUST be in order.\n"
+        ),
+        interface="\n## Interface\n\n```python\ndef discount(price): ...\ndef refund(price): ...\n```\n",
+        comment=f"\n# {COMMENT}\n",
+        broken="def test_cap(:\n    # FR-1\n",
+        other_discount="def discount(price):\n    return 99\n",
+        skipping_test="import pytest\n\n\ndef test_cap():\n    pytest.skip()\n",
+        witness="def observe():\n    return 1\n",
+    )
+]
+
+
+@pytest.fixture(params=SAMPLES, ids=lambda sample: sample.language.key)
+def sample(request):
+    return request.param
+
+
+@pytest.fixture
+def language(sample):
+    return sample.language
+
+
+@pytest.fixture
+def code(sample, tmp_path):
+    for path, text in sample.files.items():
+        (tmp_path / path).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / path).write_text(text)
+    return sample.language.open(tmp_path, sample.files)
+
+
+def spec_of(text, *targets):
+    return parse_spec("spec.md", text.encode(), SpecSettings(targets=list(targets)))
+
+
+def members(protocol):
+    return {name for name in (*vars(protocol), *protocol.__annotations__) if not name.startswith("_")}
+
+
+@pytest.mark.parametrize(("protocol", "variable"), [(Language, "language"), (Code, "code")])
+def test_this_suite_covers_every_member(protocol, variable):
+    assert members(protocol) <= set(re.findall(rf"\b{variable}\.(\w+)", Path(__file__).read_text()))
+
+
+def test_it_names_itself_and_its_wording(language, sample):
+    engine = Path(inspect.getfile(Language)).parents[1]
+    assert language.key
+    assert sample.cart.endswith(language.suffix)
+    assert (engine / language.wording).is_file()
+
+
+def test_files_are_told_apart(language, sample):
+    paths = [sample.cart, sample.tests, sample.test_helper, sample.runner_settings]
+    assert [language.is_code(path) for path in paths[:3]] == [True, False, False]
+    assert [language.is_test_file(path) for path in paths] == [False, True, True, False]
+    assert [language.is_test_module(path) for path in paths] == [False, True, False, False]
+    assert [language.steers_tests(path) for path in paths] == [False, False, False, True]
+
+
+def test_the_projects_patterns_add_to_the_usual_names(language, sample, code, tmp_path):
+    patterns = language.test_patterns(code.folder)
+    assert not language.is_test_module(sample.named_by_settings)
+    assert language.is_test_module(sample.named_by_settings, patterns)
+    assert language.is_test_module(sample.tests, patterns)
+    (tmp_path / sample.runner_settings).write_text("[[[")
+    assert language.test_patterns(tmp_path) == []
+
+
+def test_citations_are_read(language, sample):
+    data = sample.files[sample.tests].encode()
+    cited = {
+        test.name: [each.label for each in test.citations] for test in language.read_tests(data).functions
+    }
+    assert cited == {sample.cap: ["FR-1"], sample.order: ["FR-2"], sample.reads_readme: []}
+    assert language.may_cite(data)
+    assert not language.may_cite(sample.files[sample.test_helper].encode())
+
+
+def test_a_broken_test_file_has_a_problem_and_says_what_it_may_cite(language, sample):
+    file = language.read_tests(sample.broken.encode())
+    assert (bool(file.problem), file.functions, file.mentioned) == (True, (), ("FR-1",))
+    assert language.read_tests(b"\xff\0").problem
+
+
+def test_a_tests_digests_change_only_with_what_it_checks(language, sample):
+    def digests(source):
+        return [(test.digest, test.syntax) for test in language.read_tests(source.encode()).functions]
+
+    source = sample.files[sample.tests]
+    (cap, *others), (edited_cap, *edited_others) = digests(source), digests(source.replace("30", "35"))
+    assert digests(source + sample.comment) == digests(source.replace("FR-1", "FR-7")) == [cap, *others]
+    assert set(cap).isdisjoint(edited_cap)
+    assert others == edited_others
+
+
+def test_a_symbols_digest_changes_only_with_its_code(language, sample):
+    source = sample.files[sample.cart]
+    before = language.symbol_digests(source.encode())
+    after = language.symbol_digests(source.replace(BODY_ONLY, "1").encode())
+    assert language.symbol_digests((source + sample.comment).encode()) == before
+    assert {name: before[name] == after[name] for name in before} == {
+        "": False,
+        "discount": False,
+        "receipt": True,
+    }
+
+
+def test_names_and_bodies(language, sample):
+    source = sample.files[sample.cart] + sample.comment
+    assert language.defined_names(source) >= {"discount", "receipt", "rate"}
+    assert language.symbols_in_lines(source) == ["discount", "receipt"]
+    assert language.used_names(source.encode()) & {"discount", "rate", "remark"} == {"discount", "rate"}
+    bodies = language.symbol_bodies(source.encode())
+    assert {name: BODY_ONLY in words for name, words in bodies.items()} == {
+        "discount": True,
+        "receipt": False,
+    }
+    assert language.declared_names(spec_of(sample.spec + sample.interface)) == {"discount", "refund"}
+    assert language.declared_names(spec_of(sample.spec)) == set()
+
+
+@pytest.mark.parametrize(
+    "method", ["symbol_digests", "symbol_bodies", "used_names", "defined_names", "test_names"]
+)
+def test_source_that_does_not_parse_raises(language, sample, method):
+    with pytest.raises(SyntaxError):
+        getattr(language, method)(
+            sample.broken if method in ("defined_names", "test_names") else sample.broken.encode()
+        )
+
+
+def test_an_edit_must_fit_and_change_the_code(language, sample):
+    def edited(find, replace):
+        files = {sample.cart: sample.files[sample.cart] + sample.comment}
+        return language.replace(files, [Replacement(path=sample.cart, find=find, replace=replace)])
+
+    assert "9999" in edited(BODY_ONLY, "9999")[sample.cart]
+    assert edited(COMMENT, "another remark") == {}
+    assert edited("absent", "1") is edited("price", "cost") is edited(BODY_ONLY, "((") is None
+
+
+def test_a_file_of_tests_is_listed_compared_and_trimmed(language, sample):
+    source = sample.files[sample.tests]
+    edited = source.replace("30", "35")
+    assert language.test_names(source) == [sample.cap, sample.order, sample.reads_readme]
+    assert language.test_names(language.without_tests(source, {sample.order})) == [
+        sample.cap,
+        sample.reads_readme,
+    ]
+    assert language.unchanged_tests(source, edited) == {sample.order, sample.reads_readme}
+    assert language.content_digest(source + "\n\n") == language.content_digest(source)
+    assert (
+        len(
+            {
+                language.content_digest(text)
+                for text in (source, edited, source + sample.comment, sample.broken)
+            }
+        )
+        == 4
+    )
+
+
+def test_a_draft_that_skips_or_does_not_parse_is_at_fault(language, sample):
+    drafts = [sample.files[sample.tests], sample.skipping_test, sample.broken, ""]
+    assert [bool(language.fault_in_tests(draft, [sample.module])) for draft in drafts] == [
+        False,
+        True,
+        True,
+        True,
+    ]
+
+
+def test_examples_become_tests(language, sample):
+    spec = spec_of(sample.spec)
+    text, tests = language.example_tests(spec, spec.requirements[0], [sample.module], sample.tests)
+    (name,) = language.test_names(text)
+    assert [(test.node_id, test.origin) for test in tests] == [(f"{sample.tests}::{name}", "example")]
+    assert language.example_tests(spec, spec.requirements[1], [sample.module], sample.tests)[1] == []
+
+
+def test_a_witness_loses_its_comments_and_gains_a_test(language, sample):
+    shown, file = language.witness(sample.witness + sample.comment)
+    assert COMMENT not in shown + file
+    assert len(language.test_names(file)) == 1
+    assert language.witness(sample.other_discount) is None
+
+
+def test_code_knows_its_files(language, sample, code, tmp_path):
+    assert (code.language, code.folder, code.paths) == (language, tmp_path, set(sample.files))
+    assert set(code.product_files) & {sample.cart, sample.tests, "README.md"} == {sample.cart}
+    assert code.source(sample.cart) == sample.files[sample.cart]
+    assert code.import_name(sample.cart) == sample.module
+    assert language.open(tmp_path, sample.files).key == code.key != language.open(tmp_path / "other", []).key
+    packaged = language.open_packaged(Tree(folder=tmp_path, digest=""), sample.files)
+    assert sample.source_root in set(code.source_roots) & set(packaged.source_roots)
+
+
+def test_named_targets_must_exist_unless_they_are_planned(language, sample, code):
+    target, absent = f"{sample.cart}::discount", f"refunds{language.suffix}"
+    assert code.named_targets(spec_of(sample.spec, target), may_be_absent=False) == [target]
+    assert sample.tax in code.named_targets(spec_of(sample.spec, sample.source_root), may_be_absent=False)
+    assert code.named_targets(spec_of(sample.spec, absent), may_be_absent=True) == [absent]
+    with pytest.raises(InputError, match=absent):
+        code.named_targets(spec_of(sample.spec, absent), may_be_absent=False)
+    assert code.unwritten(spec_of(sample.spec), [absent]) == [absent]
+    assert code.unwritten(spec_of(sample.spec + sample.interface), [sample.cart]) == ["refund"]
+
+
+def test_code_is_located_by_the_lock_then_tests_then_names(sample, code):
+    spec, order = spec_of(sample.spec), f"{sample.tests}::{sample.order}"
+    first, second = spec.requirements
+    assert code.locate(spec, first, [order], [sample.tax]).targets == [sample.tax]
+    assert code.locate(spec, first, [order], []).targets == [f"{sample.cart}::receipt"]
+    assert code.locate(spec, first, [], []).targets == [f"{sample.cart}::discount"]
+    assert code.locate(spec, second, [], []).is_open
+    assert code.about_files([f"{sample.tests}::{sample.reads_readme}"]).settled
+    assert code.about_files([order]) is None
+
+
+def test_the_interface_shows_no_body(sample, code):
+    interface = code.interface(spec_of(sample.spec), [sample.cart], [])
+    assert interface.modules == [sample.module]
+    assert {symbol.name for symbol in interface.symbols} >= {"discount", "receipt"}
+    assert f"{sample.cart}::discount" in code.signatures()
+    assert BODY_ONLY not in interface.model_dump_json() + str(code.signatures())
+
+
+def test_a_stub_changes_the_targets_files_and_keeps_their_names(language, sample, code):
+    stub = code.stub([sample.cart], PROJECT)
+    assert list(stub.files) == [sample.cart]
+    before, after = (
+        language.symbol_digests(files[sample.cart].encode()) for files in (sample.files, stub.files)
+    )
+    assert all(before[name] != after[name] for name in before)
+    assert sample.tax in code.stub([sample.cart], PROJECT, everything=True).files
+
+
+def test_a_splice_replaces_only_the_named_symbols(language, sample, code):
+    bodies = language.symbol_bodies(code.splice(sample.cart, ["discount"], sample.other_discount).encode())
+    assert "99" in bodies["discount"]
+    assert bodies["receipt"] == language.symbol_bodies(sample.files[sample.cart].encode())["receipt"]
+
+
+def test_what_surrounds_a_file(sample, code):
+    assert "rate" in code.exported(sample.tax, set())
+    assert code.exported(sample.tax, {"rate"}) == ""
+    assert code.neighbours([sample.cart]) == {sample.tax: sample.files[sample.tax]}
+    assert code.libraries([sample.cart]) == [sample.library]
+    sources, documentation = code.describe(sample.cart)
+    assert (BODY_ONLY in sources["discount"], documentation) == (True, "The cart.")
+    test = code.source_of_test(f"{sample.tests}::{sample.cap}")
+    assert ("discount" in test, "receipt" in test) == (True, False)
+
+
+def test_a_change_bears_on_what_imports_it(sample, code):
+    assert code.is_affected([sample.cart], [], [], {sample.tax})
+    assert code.is_affected([], [sample.files[sample.tests]], [], {sample.tax})
+    assert not code.is_affected([sample.tax], [], [], {sample.unrelated})
+
+
+def test_what_an_agent_could_cheat_with(sample, code):
+    assert code.test_plugins() == {sample.plugin}
+    assert code.used_by_tests({sample.test_helper, sample.unrelated}) == {sample.test_helper}
+    assert code.shadows(sample.named_like_the_library, [sample.cart], [sample.library])
+    assert not code.shadows(sample.named_like_the_library, [sample.cart], [])
