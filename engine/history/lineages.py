@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 
 from ..base.records import short_hash
 from ..core.spec import Requirement, Spec
-from ..spec.citing import key
+from ..spec.citing import family, key
 from ..spec.context import changed_parts, context_digest, context_parts, context_sketch, excerpts
 from ..spec.lineage import match
 from .sources import Sources
@@ -124,7 +124,9 @@ class _Step:
             links += [(_node_id(link), lineage) for link in requirement.test_links]
         context, parts = context_digest(spec, spec.documents), context_parts(spec, spec.documents)
         contexts = self._contexts(spec.path, lineages, context, parts)
-        return SpecState(blob, spec, lineages, by_id, tuple(links), context, context_sketch(parts), contexts)
+        families = sorted({family(key(requirement.id)) for requirement in spec.requirements})
+        sketch = context_sketch(parts)
+        return SpecState(blob, spec, lineages, by_id, families, tuple(links), context, sketch, contexts)
 
     def _continue(
         self, now: Requirement, candidates: list[RequirementHistory], found: list[RequirementHistory]

@@ -109,9 +109,8 @@ class Linker:
             return True
         if citation.form == "loose":
             return False
-        specs = (self.requirements.specs[path].spec for path in scope & self.known)
-        defined = (family(key(requirement.id)) for spec in specs for requirement in spec.requirements)
-        return family(key(citation.label)) in defined
+        cited = family(key(citation.label))
+        return any(cited in self.requirements.specs[path].families for path in scope & self.known)
 
     def _is_open(self, meanings: tuple[Meaning, ...]) -> bool:
         return len({self._spec(each) for each in meanings}) > 1

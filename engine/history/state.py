@@ -65,6 +65,8 @@ class SpecState(NamedTuple):
     """Of its requirements, in order."""
     lineages_by_id: dict[str, tuple[str, ...]]
     """By the key of an id. That key and a dot gives those that are numbered under it."""
+    families: list[str]
+    """The ways in which its ids are numbered."""
     test_links: tuple[tuple[str, str], ...]
     """(what it links to, lineage)"""
     context: str
