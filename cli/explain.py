@@ -4,7 +4,7 @@ from pathlib import Path
 
 from ..engine.base.errors import ExitStatus
 from ..engine.base.settings import Options
-from ..engine.history.today import survey
+from ..engine.history.today import history_facts
 from ..engine.history.work_tree import read_work_tree
 from ..engine.report.explanation import explained, explanation
 from ..engine.stages.selection import Selection
@@ -38,7 +38,10 @@ def explain(id: str, path: Path = Path(), /, *, json: Switch = False) -> ExitSta
     """
     project = load_project(path, Options(), Selection(ids=[id]))
     record_history(project.timeline())  # tells the record which branch is checked out
-    lineages, tree = survey(project.timeline()).lineages, read_work_tree(project.root, project.language)
+    lineages, tree = (
+        history_facts(project.timeline()).lineages,
+        read_work_tree(project.root, project.language),
+    )
     found = []
     for requirement, proof in explained(project):
         name = requirement.spec, requirement.id

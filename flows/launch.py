@@ -73,4 +73,4 @@ def dry_run(path: Path, options: Options, selection: Selection | None = None) ->
     is_assumed = project.options.model_labels["tester"] == "none"
     project.options = with_a_model(project.options) if is_assumed else project.options
     with open_services(project, Recorder(None, project.name, None)) as run:
-        return forecast(run.models, run.runner, project, run.store, run.survey, model_assumed=is_assumed)
+        return forecast(run.models, run.runner, project, run.store, run.facts, model_assumed=is_assumed)

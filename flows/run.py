@@ -19,7 +19,7 @@ from ..engine.core.runner import TestRunner
 from ..engine.core.sandbox import Sandbox
 from ..engine.core.trials import Trial, TrialResult
 from ..engine.core.writing import Proposal
-from ..engine.history.today import Survey, survey
+from ..engine.history.today import HistoryFacts, history_facts
 from ..engine.history.work_tree import read_work_tree
 from ..engine.languages.python.install.prepare import prepare_project
 from ..engine.languages.python.language import PYTHON
@@ -45,7 +45,7 @@ class Run:
     sandbox: Sandbox
     runner: TestRunner
     store: EvidenceStore
-    survey: Survey
+    facts: HistoryFacts
     proposals: dict[str, Proposal] = field(default_factory=dict)
     """By spec: the interfaces that a model proposed in this run."""
 
@@ -62,7 +62,7 @@ def open_run(command: str, project: Project) -> Iterator[Run]:
     with recording_failure(recorder, project.home), open_services(project, recorder) as run:
         if read_work_tree(project.root, project.language) != tree:  # edited while it was being copied
             recorder.testing(tree._replace(files_digest=None))
-        recorder.specs(project.specs, run.survey.lineages)
+        recorder.specs(project.specs, run.facts.lineages)
         yield run
 
 
@@ -78,7 +78,7 @@ def open_services(project: Project, recorder: Recorder) -> Iterator[Run]:
         ) as (sandbox, runner),
         recorded_in(Recording(recorder, scope, len(project.specs) == 1)),
     ):
-        yield Run(project, recorder, models, sandbox, runner, store, survey(project.timeline()))
+        yield Run(project, recorder, models, sandbox, runner, store, history_facts(project.timeline()))
 
 
 @contextmanager

@@ -37,14 +37,14 @@ class Decided(NamedTuple):
 
 def locate_all(run: Run, *, implementing: bool = False) -> Known:
     """Finds each requirement's code, and the evidence that earlier runs left for it."""
-    requests = locate_requests(run.project, run.store, run.survey, run.proposals, implementing=implementing)
+    requests = locate_requests(run.project, run.store, run.facts, run.proposals, implementing=implementing)
     if not requests:
         raise InputError("Every requirement is retired, so there is nothing to verify.")
     groups = [group for request in requests for group in _groups(run, request)]
     problems = list(dict.fromkeys(group.trouble for group in groups if group.at_fault and group.trouble))
     if all(group.at_fault for group in groups):
         raise InputError("\n".join(problems))
-    everyone = gather_evidence(groups, run.store, run.survey)
+    everyone = gather_evidence(groups, run.store, run.facts)
     return Known(everyone, run.project.choice.among(everyone, run.runner.code), problems)
 
 
@@ -98,7 +98,7 @@ def decide_verdicts(run: Run, known: Known) -> Decided:
 def keep(run: Run, decided: Decided, *, write: bool) -> None:
     """Records verdicts on the code as it stands in the project, and writes its tests."""
     project, verdicts = run.project, [verdict for _, verdict in decided.verdicts]
-    run.recorder.verdicts(project.specs, run.survey.lineages, decided.verdicts)
+    run.recorder.verdicts(project.specs, run.facts.lineages, decided.verdicts)
     if flow_run_id():
         from .publish import news
 
@@ -115,7 +115,7 @@ def conclude(run: Run, decided: Decided, agent: AgentResult | None = None) -> Re
     notes = [
         *project.notes,
         *run.models.refusals,
-        *run.survey.notes,
+        *run.facts.notes,
         *runner.environment.notes,
         run.sandbox.caveat,
     ]

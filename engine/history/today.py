@@ -11,7 +11,9 @@ from .state import FileState
 from .timeline import Timeline
 
 
-class Survey(Record):
+class HistoryFacts(Record):
+    """All that a run needs of the history."""
+
     cited: list[CitedTest]
     """Those that may decide a verdict."""
     generated: dict[str, GeneratedTests] = {}
@@ -27,8 +29,8 @@ class Survey(Record):
     """The node ids of generated tests that a person approved as they stand."""
 
 
-def survey(timeline: Timeline) -> Survey:
-    return Survey(
+def history_facts(timeline: Timeline) -> HistoryFacts:
+    return HistoryFacts(
         cited=list(cited_tests(timeline)),
         generated=dict(_generated(timeline)),
         lineages=lineages_of(timeline),

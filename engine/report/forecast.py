@@ -7,7 +7,7 @@ from ..core.calls import Budget, Spend
 from ..core.evidence import RequirementEvidence
 from ..core.runner import TestRunner
 from ..core.spec import Requirement
-from ..history.today import Survey
+from ..history.today import HistoryFacts
 from ..models.choice import DEFAULT_MODELS
 from ..models.gateway import Models
 from ..stages.evidence import gather_evidence
@@ -57,19 +57,19 @@ def forecast(
     runner: TestRunner,
     project: Project,
     store: EvidenceStore,
-    survey: Survey,
+    facts: HistoryFacts,
     *,
     model_assumed: bool,
 ) -> Forecast:
     groups = []
-    for request in locate_requests(project, store, survey, {}, implementing=False):
+    for request in locate_requests(project, store, facts, {}, implementing=False):
         try:
             groups += form_groups(runner, request, locate_without_model(runner.code, request)).groups
         except InputError as error:
             groups += stopped_by(request, error).groups
     chosen = {
         each.request.subject: each
-        for each in project.choice.among(gather_evidence(groups, store, survey), runner.code)
+        for each in project.choice.among(gather_evidence(groups, store, facts), runner.code)
     }
     requests = proof_requests(models, runner.code, list(chosen.values()))
     requests += [each.request for each in chosen.values() if _needs_locating(each)]

@@ -12,18 +12,20 @@ from ..core.targets import Location
 from ..core.tests import PlannedTest
 from ..core.verdict import Verdict
 from ..core.writing import ProofRequest, Proposal
-from ..history.today import Survey
+from ..history.today import HistoryFacts
 from .locate.groups import Group, digest_of_group
 from .store import EvidenceStore, StoredProof
 from .validate.recheck import Rechecked
 
 
-def gather_evidence(groups: list[Group], store: EvidenceStore, survey: Survey) -> list[RequirementEvidence]:
+def gather_evidence(
+    groups: list[Group], store: EvidenceStore, facts: HistoryFacts
+) -> list[RequirementEvidence]:
     """In the order of the specs."""
     found = [
-        _gather(group, requirement, store, survey, group_digests)
+        _gather(group, requirement, store, facts, group_digests)
         for group in groups
-        for group_digests in [_group_digests(group, store, survey)]
+        for group_digests in [_group_digests(group, store, facts)]
         for requirement in group.requirements
     ]
     return sorted(found, key=lambda each: (each.requirement.spec, each.requirement.line))
@@ -104,10 +106,10 @@ def _with_tests(
 
 
 def _gather(
-    group: Group, requirement: Requirement, store: EvidenceStore, survey: Survey, group_digests: set[str]
+    group: Group, requirement: Requirement, store: EvidenceStore, facts: HistoryFacts, group_digests: set[str]
 ) -> RequirementEvidence:
-    own, own_files = _own_tests(group, requirement, store, survey.cited)
-    candidates = _candidates(requirement, store, survey)
+    own, own_files = _own_tests(group, requirement, store, facts.cited)
+    candidates = _candidates(requirement, store, facts)
     in_lock = next((each.frozen.proof.path for each in candidates if each.place == "lock"), None)
     path = in_lock or store.path_for(requirement)
     request = ProofRequest(
@@ -130,11 +132,11 @@ def _gather(
         runs_anyway=not group.at_fault
         and not location.settled
         and any(each.origin == "cited" for each in own),
-        spec_outdated=name in survey.out_of_date,
-        accepted=survey.accepted.get(name, []),
+        spec_outdated=name in facts.out_of_date,
+        accepted=facts.accepted.get(name, []),
     )
     for frozen, place in candidates:
-        source, standing = request.edited or frozen.source, survey.generated.get(frozen.proof.path)
+        source, standing = request.edited or frozen.source, facts.generated.get(frozen.proof.path)
         neighbours = standing.neighbours if standing and place == "lock" else {}
         proof = _rebound(frozen.proof, request, neighbours, group_digests)
         fits_the_spec = (
@@ -149,18 +151,18 @@ def _gather(
             mutants = [mutant for each in same for mutant in each.mutants]
             kept = FrozenTests(proof=proof, source=source, edited=request.edited is not None, mutants=mutants)
             found = evidence.model_copy(update={"frozen": kept, "source_of_evidence": place})
-            return _with_tests(found, language, survey.approved)
+            return _with_tests(found, language, facts.approved)
     # What the home remembers of other wordings is not in the tree, so it is nobody's stale test.
     in_tree = (each.frozen for each in candidates if each.place == "lock" and each.frozen.source)
     if not (stale := next(in_tree, None)):
-        return _with_tests(evidence, language, survey.approved)
-    standing = survey.generated.get(stale.proof.path)
+        return _with_tests(evidence, language, facts.approved)
+    standing = facts.generated.get(stale.proof.path)
     why = standing.why_stale if standing else "the requirement that these tests were written for is gone"
     found = evidence.model_copy(update={"stale": stale})
-    return _with_tests(found, language, survey.approved, why, _code_change(stale.proof, request))
+    return _with_tests(found, language, facts.approved, why, _code_change(stale.proof, request))
 
 
-def _candidates(requirement: Requirement, store: EvidenceStore, survey: Survey) -> list[StoredProof]:
+def _candidates(requirement: Requirement, store: EvidenceStore, facts: HistoryFacts) -> list[StoredProof]:
     """Less the lock's proofs that the history gives to another requirement."""
     found = store.candidates(requirement)
     if requirement.surroundings:  # A proof may hold the fingerprint of the wording alone.
@@ -168,7 +170,7 @@ def _candidates(requirement: Requirement, store: EvidenceStore, survey: Survey) 
         found = [*(each for each in store.candidates(bare) if each not in found), *found]
     others = {
         path
-        for path, each in survey.generated.items()
+        for path, each in facts.generated.items()
         if (each.spec, each.requirement_id) != (requirement.spec, requirement.id)
     }
     return [each for each in found if each.place != "lock" or each.frozen.proof.path not in others]
@@ -219,12 +221,12 @@ def _code_change(proof: Proof, request: ProofRequest) -> str:
     return f"the interface of {', '.join(changed)} changed after these tests were written" if changed else ""
 
 
-def _group_digests(group: Group, store: EvidenceStore, survey: Survey) -> set[str]:
+def _group_digests(group: Group, store: EvidenceStore, facts: HistoryFacts) -> set[str]:
     """The hashes that the group's requirements have had with the meaning that they have today."""
     proved = {
         (standing.spec, standing.requirement_id): proof.basis.requirement
         for proof in store.lock.proofs
-        if (standing := survey.generated.get(proof.path)) and not standing.why_stale
+        if (standing := facts.generated.get(proof.path)) and not standing.why_stale
     }
     members = [(proved.get((each.spec, each.id)), each) for each in group.requirements]
     return {

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from ...core.writing import Proposal
 from ...history.deletions import vanished
-from ...history.today import Survey
+from ...history.today import HistoryFacts
 from ..project import Project
 from ..store import EvidenceStore
 from .groups import LocateRequest
@@ -13,7 +13,7 @@ from .groups import LocateRequest
 def locate_requests(
     project: Project,
     store: EvidenceStore,
-    survey: Survey,
+    facts: HistoryFacts,
     proposals: Mapping[str, Proposal],
     *,
     implementing: bool,
@@ -22,7 +22,7 @@ def locate_requests(
     requests = [
         LocateRequest(
             spec=spec,
-            cited=[test for test in survey.cited if test.spec == spec.path],
+            cited=[test for test in facts.cited if test.spec == spec.path],
             pinned={
                 requirement.id: each.frozen.proof.targets
                 for requirement in spec.requirements

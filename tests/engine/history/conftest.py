@@ -6,7 +6,7 @@ import textwrap
 import pytest
 from specloop.cli.main import main
 from specloop.engine.history.timeline import Timeline
-from specloop.engine.history.today import survey
+from specloop.engine.history.today import history_facts
 from specloop.engine.languages.python.language import PYTHON
 from specloop.engine.spec.project import load_project
 
@@ -93,12 +93,12 @@ class Repo:
     def timeline(self):
         return Timeline(load_project(self.root), self.home, PYTHON)
 
-    def survey(self):
-        return survey(self.timeline())
+    def facts(self):
+        return history_facts(self.timeline())
 
     def links(self):
         return {
-            (each.node_id.partition("::")[2], each.spec, each.requirement_id) for each in self.survey().cited
+            (each.node_id.partition("::")[2], each.spec, each.requirement_id) for each in self.facts().cited
         }
 
     @staticmethod

@@ -41,13 +41,13 @@ def test_only_new_findings_fail(cart):
     assert cart.run("check", "--strict") == 0
     assert "accepts 2 findings" in cart.out
     assert cart.lag()["FR-001"] == ("stale", 1)
-    assert cart.survey().accepted == {("spec.md", "FR-001"): ["stale"], ("spec.md", "FR-003"): ["untested"]}
+    assert cart.facts().accepted == {("spec.md", "FR-001"): ["stale"], ("spec.md", "FR-003"): ["untested"]}
 
     cart.edit("spec.md", "be refused", "be ignored")
     assert (cart.run("check"), cart.run("check", "--strict")) == (0, 3)
     cart.edit("spec.md", "35%", "40%")
     assert cart.run("check") == 1
-    assert cart.survey().accepted == {}
+    assert cart.facts().accepted == {}
 
 
 def test_an_accepted_finding_follows_a_renumbering(cart):
@@ -88,7 +88,7 @@ def test_a_baseline_of_one_spec_keeps_the_others(cart):
     adopt(cart)
     cart.edit("spec.md", "30%", "35%")
     assert cart.at(cart.root / "specs/b.md").run("baseline") == 0
-    assert set(cart.survey().accepted) == {("spec.md", "FR-003"), ("specs/b.md", "B-1")}
+    assert set(cart.facts().accepted) == {("spec.md", "FR-003"), ("specs/b.md", "B-1")}
 
 
 def test_the_lock_is_stable_and_survives_other_writers(cart, tmp_path):
@@ -113,7 +113,7 @@ def test_a_shallow_clone_is_judged_by_the_lock(cart, shallow):
     cart.edit("spec.md", "30%", "35%")
     clone = shallow(cart)
     assert clone.run("check") == 1
-    assert [each.stale for each in clone.survey().cited] == [True, False]
+    assert [each.stale for each in clone.facts().cited] == [True, False]
     clone.run("history")
     assert "uncommitted" not in clone.out
     latest = "SELECT requirement_id, state, commit_sha FROM test_lag WHERE is_latest AND state = 'stale'"

@@ -29,10 +29,10 @@ def test_an_edited_example_shows_in_the_texts(cart):
 
 def test_a_lineage_is_the_same_before_and_after_committing_and_in_a_clone(cart, tmp_path):
     cart.replace("spec.md", "refused.\n", "refused.\n- **FR-004**: Shipping MUST be free.\n")
-    uncommitted = cart.survey().lineages
+    uncommitted = cart.facts().lineages
     cart.commit()
     cart.git("clone", "-q", ".", tmp_path / "clone")
-    assert uncommitted == cart.survey().lineages == cart.at(tmp_path / "clone").survey().lineages
+    assert uncommitted == cart.facts().lineages == cart.at(tmp_path / "clone").facts().lineages
     assert len(set(uncommitted.values())) == 4
 
 
@@ -45,7 +45,7 @@ def test_a_spec_is_followed_from_a_place_where_specs_are_not_looked_for(repo, ru
         }
     )
     repo.edit("docs/naïve rules.md", "30%", "35%")
-    repo.survey()
+    repo.facts()
     repo.commit({"specs/カート.md": repo.spec(rules).replace("30%", "35%"), "docs/naïve rules.md": None})
     repo.commit({"docs/naïve rules.md": "Readers MUST look in specs/ now."})
     assert [change for change, _ in repo.drift()] == ["added"] * 4 + ["changed"] + ["moved"] * 3
@@ -115,7 +115,7 @@ def test_reshaping_changes_nothing_and_each_planted_edit_changes_one(repo, seed)
         commit = repo.commit({".kiro/specs/shop/requirements.md": repo.kiro(*criteria)})
         planted += [(commit, rules[0][0])] if is_planted else []
         if chance.random() < 0.3:
-            repo.survey()
+            repo.facts()
     rows = repo.json("drift")["changes"]
     assert [
         (row["commit_sha"], row["new_text"].split()[2]) for row in rows if row["change"] == "changed"

@@ -123,7 +123,7 @@ def test_taking_over_keeps_only_the_kills_of_unchanged_tests(shop):
     shop.commit()
     assert shop.run("check") == 1
     assert shop.run("ack", "--test", NEW) == shop.run("check") == 0
-    assert (killers(shop), shop.survey().approved) == ([OLD], {NEW})
+    assert (killers(shop), shop.facts().approved) == ([OLD], {NEW})
     assert read_lock(shop.root).proofs[0].basis.tests == content_digest(text_of(shop))
 
     shop.write({PATH: text_of(shop) + ADDED})  # git has not seen the lock or this text
@@ -222,7 +222,7 @@ def test_rejecting_one_test_of_an_edited_file_keeps_the_edits_and_approves_none(
     shop.write({PATH: text_of(shop) + ADDED})
     assert shop.run("ack", "--reject", NEW) == shop.run("check") == 0
     assert function_names(text_of(shop)) == ["test_old", "test_mine"]
-    assert (shop.survey().approved, list(read_lock(shop.root).taken_over)) == (set(), [PATH])
+    assert (shop.facts().approved, list(read_lock(shop.root).taken_over)) == (set(), [PATH])
 
 
 @pytest.mark.parametrize(

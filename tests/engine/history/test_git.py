@@ -31,7 +31,7 @@ def test_a_project_is_named_after_its_remote_without_credentials(repo, url):
 def test_outside_git(folder, rules):
     folder.write({"spec.md": folder.spec(rules), "test_it.py": "def test_fr001(): ..."})
     assert (project_name(folder.root, None), head_commit(folder.root)) == (str(folder.root), None)
-    assert [each.stale for each in folder.survey().cited] == [False]
+    assert [each.stale for each in folder.facts().cited] == [False]
     assert folder.lag() == {"FR-001": "unknown"}
     assert "not in a git repository" in folder.err
     assert (folder.run("check"), folder.run("drift", "HEAD"), folder.run("history")) == (3, 2, 0)
@@ -148,7 +148,7 @@ def test_nothing_of_the_repositorys_is_run_or_written(cart, tmp_path):
 
 
 def test_the_cache_changes_no_answer(cart):
-    cart.survey()
+    cart.facts()
     cart.edit("spec.md", "30%", "35%")
     assert cart.json("history")["new_commits"] == 1
     expected = cart.json("lag"), cart.json("drift")

@@ -28,7 +28,7 @@ def renumbered(repo):
 @pytest.mark.requirement("LAG-1")
 def test_each_change_counts_until_the_test_changes(stale):
     assert stale.lag() == {"FR-001": ("stale", 1), "FR-002": "current"}
-    assert [each.stale for each in stale.survey().cited] == [True, False]
+    assert [each.stale for each in stale.facts().cited] == [True, False]
     stale.edit("spec.md", "35%", "40%")
     assert stale.lag()["FR-001"] == ("stale", 2)
     stale.replace(TESTS, "== 30", "== 40")
@@ -72,7 +72,7 @@ def test_undoing_the_change_makes_the_test_current(stale):
 
 def test_a_revision_of_a_test_that_does_not_parse_clears_nothing(stale):
     stale.edit(TESTS, "import pytest", '"""\nimport pytest(')
-    assert "cannot be parsed (line " in stale.survey().notes[0]
+    assert "cannot be parsed (line " in stale.facts().notes[0]
     stale.edit(TESTS, '"""\nimport pytest(', "import pytest")
     assert stale.lag()["FR-001"] == ("stale", 1)
 
@@ -133,7 +133,7 @@ def test_an_acknowledgement_holds_for_one_wording(stale):
     stale.edit("spec.md", "35%", "40%")
     assert stale.run("ack", "fr-1") == 0
     assert stale.lag()["FR-001"] == "current"
-    assert not any(each.stale for each in stale.survey().cited)
+    assert not any(each.stale for each in stale.facts().cited)
     stale.edit("spec.md", "FR-001", "FR-010")
     assert stale.lag()["FR-010"] == "current"
     stale.edit("spec.md", "40%", "45%")
@@ -158,7 +158,7 @@ def test_ack_asks_which_spec(repo, rules):
     assert repo.run("ack", "FR-001") == 2
     assert "specs/cart.md#FR-001, specs/shop.md#FR-001" in repo.err
     assert repo.run("ack", "specs/shop.md#FR-001") == 0
-    assert [each.stale for each in repo.survey().cited] == [True, False]
+    assert [each.stale for each in repo.facts().cited] == [True, False]
 
 
 def test_a_merge_does_not_hide_that_the_spec_changed_after_the_test(cart):
@@ -195,7 +195,7 @@ def test_two_branches_that_add_the_same_id_keep_their_tests(cart):
         cart.write({f"tests/test_{branch}.py": f"def test_fr004_{branch}(): assert '{words}'"})
         cart.edit("spec.md", "refused.\n", f"refused.\n- **FR-004**: Shipping MUST be free {words}.\n")
     cart.merge("side", "-X", "ours")
-    assert {each.node_id[-4:]: each.stale for each in cart.survey().cited[2:]} == {
+    assert {each.node_id[-4:]: each.stale for each in cart.facts().cited[2:]} == {
         "main": False,
         "side": True,
     }

@@ -67,7 +67,7 @@ def test_an_id_that_no_spec_has_is_orphaned_if_it_looks_like_theirs(cart):
 
 def test_an_ambiguous_id_is_reported_once_with_a_setting_that_settles_it(two):
     two.commit({"tests/test_auth.py": TEST + TEST.replace("_it", "_too"), "tests/test_auth_again.py": TEST})
-    found = two.survey()
+    found = two.facts()
     assert not found.cited
     assert [note.partition(":")[0] for note in found.notes[:-1]] == [
         "tests/test_auth.py",
@@ -78,7 +78,7 @@ def test_an_ambiguous_id_is_reported_once_with_a_setting_that_settles_it(two):
 
     two.write({"specloop.toml": setting})
     assert two.links() == {("test_it", AUTH, "FR-001"), ("test_too", AUTH, "FR-001")}
-    assert not two.survey().notes
+    assert not two.facts().notes
 
 
 def test_an_ambiguous_citation_holds_up_the_gate_once_it_may_be_stale(two):
@@ -124,13 +124,13 @@ def test_a_path_of_code_names_no_spec(two):
 def test_an_id_that_the_named_spec_lacks_is_not_taken_from_another(two):
     two.commit({"tests/test_it.py": f'"""{AUTH}"""\n' + TEST.replace("001", "003")})
     assert not two.links()
-    assert "ambiguous" in two.survey().notes[0]
+    assert "ambiguous" in two.facts().notes[0]
 
 
 def test_the_commit_that_added_the_test(two):
     two.commit({"tests/test_it.py": TEST, "specs/002-auth/tasks.md": "- [x] T001"})
     assert two.links() == {("test_it", AUTH, "FR-001")}
-    assert "same commit" in two.survey().notes[0]
+    assert "same commit" in two.facts().notes[0]
 
 
 def test_a_later_spec_takes_no_citation_from_an_earlier_one(repo, rules):
@@ -192,7 +192,7 @@ def test_tessl_links(repo):
         }
     )
     assert {name for name, _, _ in repo.links()} == {"test_cap", "test_order"}
-    assert "tests/test_gone.py" in repo.survey().notes[0]
+    assert "tests/test_gone.py" in repo.facts().notes[0]
     repo.edit("specs/cart.spec.md", "30%", "35%")
     assert list(repo.lag().values()) == [("stale", 1), "current"]
     repo.edit("tests/test_cap.py", "30", "35")
@@ -260,11 +260,11 @@ def test_the_tests_of_a_nested_project_are_its_own(cart):
     nested = {"pyproject.toml": "", "spec.md": cart.spec({"FR-003": "It MUST run."}), "test_it.py": TEST}
     cart.commit({f"examples/demo/{path}": text for path, text in nested.items()})
     cart.commit({"backend/pyproject.toml": "", "backend/test_it.py": TEST.replace("001", "003")})
-    assert {each.node_id.partition("/")[0] for each in cart.survey().cited} == {"tests", "backend"}
+    assert {each.node_id.partition("/")[0] for each in cart.facts().cited} == {"tests", "backend"}
 
 
 def test_a_file_that_cannot_be_parsed_is_still_run_for_what_it_may_cite(repo):
     repo.commit({"spec.md": "- **R1**: It adds.\n- **R2**: It halves.\n", "test_a.py": "def test_R1(:\n"})
-    assert [(each.requirement_id, each.node_id) for each in repo.survey().cited] == [
+    assert [(each.requirement_id, each.node_id) for each in repo.facts().cited] == [
         ("R1", "test_a.py::test_a.py")
     ]

@@ -108,7 +108,7 @@ def stale(repo):
     """Why each stale requirement is so, once `check` and `verify` are seen to agree."""
     group = group_of(repo)
     store = EvidenceStore(repo.root, [group.context.spec], Cache(repo.home / "proofs"), PYTHON)
-    evidence = gather_evidence([group], store, repo.survey())
+    evidence = gather_evidence([group], store, repo.facts())
     by_verify = {each.requirement.id: each.tests[0].stale for each in evidence if not each.frozen}
     rows = repo.json("check")["requirements"]
     assert {row["id"]: row["tests"][0]["why"] for row in rows if row["state"] != "current"} == by_verify
@@ -163,7 +163,7 @@ def test_a_shallow_clone_lets_a_typo_pass(repo):
 def test_a_shallow_clone_knows_a_cited_test_that_a_proof_validated(repo):
     repo.write({"test_a.py": "def test_R1(): assert fee(50) == 30\ndef test_R3(): assert tax(5) == 1"})
     freeze(repo, wording_only=True)
-    lock, test = read_lock(repo.root), repo.survey().cited[0]
+    lock, test = read_lock(repo.root), repo.facts().cited[0]
     lock.proofs[0].checks.append(
         TestRecord(node_id=test.node_id, origin="cited", digest=test.digest, trust="sound")
     )
@@ -192,7 +192,7 @@ def test_an_example_excuses_no_stale_test(repo):
     )
     commit = repo.edit("spec.md", "30", "35")
     assert repo.run("check") == 1
-    assert [each.tests[0].stale for each in repo.survey().cited] == [f"R1 changed in {commit[:7]}: 30 → 35"]
+    assert [each.tests[0].stale for each in repo.facts().cited] == [f"R1 changed in {commit[:7]}: 30 → 35"]
 
 
 @pytest.fixture
@@ -213,7 +213,7 @@ def test_an_answer_for_the_wording_alone_holds_until_the_surroundings_change(rep
     }
 
     def holds():
-        return bool(repo.survey().out_of_date) if kind == "outdated" else repo.run("check") == 0
+        return bool(repo.facts().out_of_date) if kind == "outdated" else repo.run("check") == 0
 
     change_lock(repo.root, lambda _: Lock.model_validate({kind: [answers[kind]]}))
     repo.commit()
@@ -224,7 +224,7 @@ def test_an_answer_for_the_wording_alone_holds_until_the_surroundings_change(rep
 
 def test_a_pin_of_the_wording_and_the_syntax_alone_is_understood(repo, reworded):
     repo.edit("test_a.py", "50", "60")
-    pin = LockedTest(digest=repo.survey().cited[0].digest, links=[LockedLink(label="R1", **reworded)])
+    pin = LockedTest(digest=repo.facts().cited[0].digest, links=[LockedLink(label="R1", **reworded)])
     wordings = {"spec.md": {"R1": reworded["fingerprint"]}}
     change_lock(repo.root, lambda _: Lock(cited={"test_a.py::test_R1": pin}, wordings=wordings))
     repo.commit()
@@ -237,4 +237,4 @@ def test_a_pin_of_the_wording_and_the_syntax_alone_is_understood(repo, reworded)
 
 def test_surroundings_are_no_part_of_a_lineage(repo):
     repo.commit({"spec.md": "# Members\n- R1: Tea is free."})
-    assert repo.survey().lineages == {("spec.md", "R1"): "5c238f04b61248845859"}
+    assert repo.facts().lineages == {("spec.md", "R1"): "5c238f04b61248845859"}

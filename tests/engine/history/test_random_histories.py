@@ -69,7 +69,7 @@ def test_each_test_is_linked_and_stale_as_the_model_says(repo, seed):
         if chance.random() < 0.3 or serial == 124:
             assert {
                 each.node_id.partition("::test_")[2]: (each.requirement_id, each.stale)
-                for each in repo.survey().cited
+                for each in repo.facts().cited
             } == {
                 name.split()[0]: (model.label(name), seen != model.limits[name])
                 for name, (_, seen, _) in model.tests.items()

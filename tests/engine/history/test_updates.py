@@ -111,7 +111,7 @@ def test_a_test_is_current_only_if_it_was_written_for_the_spec_as_it_is(repo, se
                 repo.git("switch", "-qC", "main")
             else:
                 repo.git("cherry-pick", commit)
-        assert [each.stale for each in repo.survey().cited] == [written[-1][1] != caps[-1]], action
+        assert [each.stale for each in repo.facts().cited] == [written[-1][1] != caps[-1]], action
 
 
 def test_an_update_that_is_rebased_with_its_rewording_stays_current(cart):

@@ -102,7 +102,7 @@ def test_code_lag_counts_commits_since_the_requirement_changed_or_was_verified(c
     verdict = {"run_id": "1", "project": project_name(cart.root, None), "commit_sha": verified_at}
     verdict |= {"spec": "spec.md", "requirement_id": "FR-001", "verdict": "verified"}
     Journal(cart.home).append(
-        {"verdicts": [verdict | {"lineage": cart.survey().lineages["spec.md", "FR-001"]}]}
+        {"verdicts": [verdict | {"lineage": cart.facts().lineages["spec.md", "FR-001"]}]}
     )
     cart.commit({"lib/a.py": "A = 1", "lib/b.py": "B = 1"})
     assert behind() == [(1, "verified"), (2, "changed"), (3, "changed")]

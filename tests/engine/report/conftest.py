@@ -13,7 +13,7 @@ from types import SimpleNamespace
 import pytest
 from specloop.cli.main import main
 from specloop.engine.history.timeline import Timeline
-from specloop.engine.history.today import survey
+from specloop.engine.history.today import history_facts
 from specloop.engine.history.work_tree import read_work_tree
 from specloop.engine.languages.python.language import PYTHON
 from specloop.engine.spec.project import load_project
@@ -71,7 +71,7 @@ class Project:
         """`verdicts` are by id: a name, or the row's own fields. Rows of `tables` get the run's id."""
         project, at = load_project(self.root), START + timedelta(days=day)
         lineages, tree = (
-            survey(Timeline(project, self.home, PYTHON)).lineages,
+            history_facts(Timeline(project, self.home, PYTHON)).lineages,
             read_work_tree(self.root, PYTHON),
         )
         own = {"run_id": str(uuid.uuid4()), "project": self.name, "started_at": at}
