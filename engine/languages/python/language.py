@@ -7,10 +7,10 @@ from pathlib import Path
 from ...base.errors import InputError
 from ...core.language import Code, Language
 from ...core.sandbox import Environment, Tree
-from ...sandbox.project.testing import python_files
 from . import examples, generated, guard, interface, neighbours, reach, splice, symbols, testfiles, variants
 from .citations import reader
 from .codebase import bound_names, is_product, parse
+from .install.project.testing import python_files
 from .locate import Locator, named_targets
 
 
@@ -66,7 +66,7 @@ class Python:
         return PythonCode(folder, paths, environment.source_roots, environment.renamed_packages)
 
     def open_packaged(self, tree: Tree, paths: Iterable[str]) -> Code:
-        from ...sandbox.project.read import read_project  # slow to import, and `check` does without
+        from .install.project.read import read_project  # slow to import, and `check` does without
 
         with suppress(InputError):  # Faults in the packaging are for `verify` to report.
             packaging = read_project(tree)

@@ -192,7 +192,7 @@ def test_an_example_excuses_no_stale_test(repo):
     )
     commit = repo.edit("spec.md", "30", "35")
     assert repo.run("check") == 1
-    assert [each.tests[0].stale for each in repo.facts().cited] == [f"R1 changed in {commit[:7]}: 30 → 35"]
+    assert [each.why_stale for each in repo.facts().cited] == [f"R1 changed in {commit[:7]}: 30 → 35"]
 
 
 @pytest.fixture
