@@ -3,6 +3,7 @@
 from rich.console import Console
 from rich.text import Text
 
+from ..engine.base.escape import shortened
 from ..engine.base.wording import count
 from ..engine.core.agent import AgentResult, FeatureStatus, Opinion
 from .output import printable, table
@@ -34,7 +35,7 @@ def show_agent(out: Console, agent: AgentResult) -> None:
     warn([f"Dropped a change to {line}." for line in agent.dropped])
     warn([f"The gate `{command}` fails." for command in agent.failed_gates])
     warn([f"The patch breaks {test}." for test in agent.broken_tests])
-    why = agent.why if len(agent.why) <= WHY_CHARACTERS else f"{agent.why[:WHY_CHARACTERS].rstrip()}…"
+    why = shortened(agent.why, WHY_CHARACTERS)
     say(f"Agent: {agent.status} after {count(agent.iterations, 'attempt')}; {why}", "bold")
     if agent.patch:
         states = ["applied"] * agent.applied + [f"committed on {agent.branch}"] * bool(agent.branch)

@@ -1,23 +1,21 @@
 """specloop bench"""
 
-import re
 from datetime import datetime
 from pathlib import Path
 from typing import Annotated, Any
 
 from cyclopts import Parameter
 
-from ..engine.base.errors import ExitStatus, InputError
+from ..engine.base.errors import ExitStatus
 from ..engine.base.files import specloop_home
-from ..engine.base.settings import resolve
-from ..engine.bench.reading import read_tasks
+from ..engine.base.wording import cost
 from ..engine.bench.records import ARMS, Arm, Measure
 from ..engine.bench.summary import Comparison, Figure, comparisons, figures
-from ..flows import launch
+from ..flows.launch_bench import launch_bench
 from ..storage import bench as record
 from .output import console, print_json, table, warn
 from .progress import live_progress
-from .run_flags import Repeated, RunFlags, Switch
+from .run_flags import Json, Repeated, RunFlags
 
 _HEADINGS: dict[Measure, str] = {
     "detection": "Bugs detected",
@@ -43,7 +41,7 @@ def bench(
     label: str | None = None,
     agent: bool = True,
     recheck: bool = True,
-    json: Switch = False,
+    json: Json = False,
 ) -> ExitStatus:
     """Measure how well tests written in several ways tell buggy code from correct code.
 
@@ -63,22 +61,12 @@ def bench(
         Also drive the agent with each arm's tests.
     recheck
         Also score the verdicts of the frozen tests on the variants, which is slow.
-    json
-        Print one JSON object.
     """
     home, name = specloop_home(), label or f"{datetime.now():%Y%m%d-%H%M%S}"
-    if not re.fullmatch(r"\w[\w.-]{0,80}", name):
-        raise InputError("--label takes up to 80 letters, digits, dots and hyphens.")
-    options = resolve((flags or RunFlags()).options(), {}, home)[0]
-    read_tasks(tasks, task or [])  # so that bad input is refused before any server starts
-    if "none" in options.model_labels.values():
-        raise InputError("bench measures a model: choose one for every role with --model.")
-    with live_progress(), launch.orchestration():
-        from ..flows.bench import bench as flow
-
-        at_home = flow.with_options(result_storage=home / "cache" / "tasks")
-        problems = at_home(
-            tasks.resolve(), name, options, task or [], arm or list(ARMS), agent=agent, recheck=recheck
+    options = (flags or RunFlags()).options()
+    with live_progress():
+        problems = launch_bench(
+            tasks, name, options, task or [], arm or list(ARMS), agent=agent, recheck=recheck
         )
 
     entries, spending = record.scores(home, name), record.spending(home, name)
@@ -128,5 +116,4 @@ def _cell(figure: Figure) -> str:
 
 
 def _spent(row: dict[str, Any]) -> str:
-    cost = "cost unknown" if row["cost_usd"] is None else f"${row['cost_usd']:.2f}"
-    return f"{row['calls']:,} calls\n{row['tokens']:,} tokens\n{cost}"
+    return f"{row['calls']:,} calls\n{row['tokens']:,} tokens\n{cost(row['cost_usd'])}"

@@ -5,14 +5,12 @@ from pathlib import Path
 
 from ..engine.base.errors import ExitStatus
 from ..engine.base.files import specloop_home
-from ..engine.base.settings import Options
-from ..engine.core.report import Report
 from ..flows import demo as example
 from ..flows import launch
-from ..storage import database
+from ..storage.queries import calls_by_revision
 from .output import console, print_json, printable
 from .progress import live_progress
-from .run_flags import RunFlags, Switch
+from .run_flags import Json, RunFlags
 from .sql import print_rows
 from .verdict_table import show_report
 
@@ -20,14 +18,10 @@ _REPLAYED = (
     "Model answers are replayed from a recording of a real model. The sandbox, the mutants, Prefect and "
     "DuckDB all run live. Pass --model to ask a model instead."
 )
-_CALLS = """SELECT coalesce(requirement_id, '(shared)') AS requirement,
-    count(*) FILTER (run_id = ?) AS calls_for_revision_1,
-    count(*) FILTER (run_id = ?) AS calls_for_revision_2
-FROM model_calls WHERE run_id IN (?, ?) GROUP BY ALL ORDER BY ALL"""
 
 
 def demo(
-    directory: Path | None = None, /, *, flags: RunFlags | None = None, json: Switch = False
+    directory: Path | None = None, /, *, flags: RunFlags | None = None, json: Json = False
 ) -> ExitStatus:
     """Run the whole loop on a bundled example. It needs no key and no Docker.
 
@@ -35,66 +29,29 @@ def demo(
     ----------
     directory
         Where to put the example. If it is there already, it is verified as it stands.
-    json
-        Print one JSON object.
     """
-    asked = (flags or RunFlags()).options()
-    options = asked if asked.model else asked.model_copy(update={"model": f"replay:{example.RECORDING}"})
+    asked, out = (flags or RunFlags()).options(), console(stderr=json)
     folder = (directory or example.new_folder(specloop_home())).resolve()
-    is_new = example.set_up(folder)
-    tour = _Tour(folder, options, json=json)
-    tour.say(f"The example is a small shop, in {folder}")
+    is_new, reports = example.set_up(folder), []
+    out.print(printable(f"The example is a small shop, in {folder}"), soft_wrap=True)
     if not asked.model:
-        tour.say(_REPLAYED)
+        out.print(_REPLAYED, soft_wrap=True)
     with ExitStack() as stack:
         with live_progress():
             stack.enter_context(launch.orchestration())
-        status = tour.take() if is_new else tour.step("Verify the code as it stands").exit_status()
+        for number, step in enumerate(example.TOUR if is_new else example.RETURN_VISIT, start=1):
+            out.print()
+            out.rule(f"{number}. {step.title}", align="left")
+            with live_progress():
+                reports.append(example.take(step, folder, asked))
+            if not json:
+                show_report(reports[-1], advise=False)
     if json:
-        print_json(
-            {
-                "folder": folder,
-                "replayed": not asked.model,
-                "steps": [each.as_json() for each in tour.reports],
-            }
-        )
-    tour.say(f"\nEdit shop/checkout.py there, then run: specloop verify {folder}")
-    return status
-
-
-class _Tour:
-    def __init__(self, folder: Path, options: Options, *, json: bool) -> None:
-        self.reports: list[Report] = []
-        self._folder = folder
-        self._options = options
-        self._json = json
-
-    def take(self) -> ExitStatus:
-        first = self.step("Verify revision 1 of the spec")
-        self.step("Let the agent repair the code", implement=True)
-        example.revise_spec(self._folder)
-        second = self.step("Revision 2 lowers the free-shipping limit for members: verify again")
-        last = self.step("Let the agent catch up", implement=True)
-        if not self._json:
-            console().print()
-            console().rule("Ask DuckDB what each revision cost", align="left")
-            print_rows(database.query(specloop_home(), _CALLS, [first.run_id, second.run_id] * 2))
-        return last.exit_status()
-
-    def step(self, title: str, *, implement: bool = False) -> Report:
-        out = console(stderr=self._json)
+        steps = [report.as_json() for report in reports]
+        print_json({"folder": folder, "replayed": not asked.model, "steps": steps})
+    elif is_new:
         out.print()
-        out.rule(f"{len(self.reports) + 1}. {title}", align="left")
-        with live_progress():
-            if implement:
-                report = launch.implement(self._folder, self._options, apply=True)
-            else:
-                report = launch.verify(self._folder, self._options)
-        if not self._json:
-            show_report(report, advise=False)
-        example.commit(self._folder, title)
-        self.reports.append(report)
-        return report
-
-    def say(self, text: str) -> None:
-        console(stderr=self._json).print(printable(text), soft_wrap=True)
+        out.rule("Ask DuckDB what each revision cost", align="left")
+        print_rows(calls_by_revision(specloop_home(), reports[0].run_id, reports[2].run_id))
+    out.print(printable(f"\nEdit shop/checkout.py there, then run: specloop verify {folder}"), soft_wrap=True)
+    return reports[-1].exit_status()

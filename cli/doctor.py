@@ -1,15 +1,15 @@
 """specloop doctor"""
 
 from pathlib import Path
-from typing import Literal
 
 from rich.text import Text
 
 from ..engine.base.errors import ExitStatus
 from ..engine.base.files import specloop_home
-from .checkup import Checkup, Finding
+from ..engine.base.settings import SandboxName
+from ..flows.checkup import Checkup, Finding
 from .output import console, print_json, printable
-from .run_flags import Repeated, RunFlags, Switch
+from .run_flags import Json, Repeated, RunFlags, Switch
 
 _COLOURS = {"ok": "green", "warning": "yellow", "failed": "bold red"}
 _MARGIN = "\n" + " " * 19
@@ -22,10 +22,10 @@ def doctor(
     model: str | None = None,
     role_model: Repeated = None,
     base_url: str | None = None,
-    sandbox: Literal["auto", "linux", "docker", "none"] | None = None,
+    sandbox: SandboxName | None = None,
     python: str | None = None,
     install: Switch = False,
-    json: Switch = False,
+    json: Json = False,
 ) -> ExitStatus:
     """Check the project, the model, the sandbox and the server, and say how to cure what fails.
 
@@ -48,14 +48,10 @@ def doctor(
         With --install, take the project's dependencies from this interpreter.
     install
         Also install the project's dependencies, as its first run would.
-    json
-        Print one JSON object.
     """
     flags = RunFlags(model=model, role_model=role_model, base_url=base_url, sandbox=sandbox, python=python)
     findings: list[Finding] = []
     for finding in Checkup(path, flags.options(), specloop_home(), install=install).findings():
-        if finding.status == "failed" and any(finding.detail == each.detail for each in findings):
-            continue
         findings.append(finding)
         if not json:
             _show(finding)

@@ -1,27 +1,21 @@
 """specloop serve, and specloop deploy"""
 
-import shlex
 import signal
-import time
 from collections import Counter
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ..engine.base.errors import ExitStatus, InputError
+from ..engine.base.errors import ExitStatus
 from ..engine.base.files import specloop_home
-from ..engine.base.secrets import without_credentials
 from ..engine.fleet.file import read_fleet
-from ..flows.serve import serving
-from ..flows.served import password_file, served_url
-from ..flows.server import lasting_server, quieten_prefect
-from ..storage.database import fold_if_free
+from ..flows.serve import deploy_to_known_server, serving
+from ..flows.served import password_file
 from .output import console, print_json, printable, table
-from .run_flags import Switch
+from .run_flags import Json, Switch
 
 if TYPE_CHECKING:
     from ..flows.deploy import Deployed
 
-TEND_SECONDS = 10
 MAX_LISTED = 40
 
 
@@ -57,17 +51,13 @@ def serve(
             print(f"The UI is at {served.url}/v2/runs. Ctrl-C stops it.")
             print(printable(f"To sign in, paste the whole line that is in {password}"), flush=True)
         try:
-            while True:
-                time.sleep(TEND_SECONDS)
-                served.tend()
+            served.tend()
         except KeyboardInterrupt:
             err.print("Stopping", style="dim")
     return ExitStatus.OK
 
 
-def deploy(
-    fleet: Path, /, *, pool: str = "specloop", now: Switch = False, json: Switch = False
-) -> ExitStatus:
+def deploy(fleet: Path, /, *, pool: str = "specloop", now: Switch = False, json: Json = False) -> ExitStatus:
     """Register a fleet on the Prefect server that PREFECT_API_URL names, or on Prefect Cloud.
 
     Run it again after each change to the file. Repositories that are gone from it are retired.
@@ -80,37 +70,16 @@ def deploy(
         The work pool. If there is none of this name, a process pool is made.
     now
         Also run every repository once, straight away.
-    json
-        Print one JSON object.
     """
     wanted = read_fleet(fleet)
-    if not pool.strip() or set(pool) & set("/%&><") or pool.lower().startswith("prefect"):
-        raise InputError("Prefect takes no pool name that has / % & > or <, or that begins with prefect.")
-    quieten_prefect()
-    from ..flows import deploy as deploying
-
-    deploying.check(wanted)
-    with lasting_server(specloop_home()) as url:
-        if not url:
-            raise InputError(
-                "There is no server to deploy to. Set PREFECT_API_URL, or run `prefect cloud login`. "
-                "`specloop serve` runs a fleet on this machine."
-            )
-        with deploying.stored_secrets(wanted):
-            deployed = deploying.deploy(wanted, pool, now=now)
-    fold_if_free(specloop_home())  # a worker on this host folds only into a database that is there
+    deployed, start_worker = deploy_to_known_server(specloop_home(), wanted, pool, now=now)
     if json:
         print_json(
             {"fleet": wanted.name, "pool": pool, "repositories": [each._asdict() for each in deployed]}
         )
     else:
         _show(deployed)
-        start = f"PREFECT_API_URL={without_credentials(url)} prefect worker start --pool {shlex.quote(pool)}"
-        if url == served_url(specloop_home()):
-            start = (
-                f'PREFECT_API_AUTH_STRING="$(cat {shlex.quote(str(password_file(specloop_home())))})" {start}'
-            )
-        print(printable(f"Start workers wherever specloop is installed:\n  {start}"))
+        print(printable(f"Start workers wherever specloop is installed:\n  {start_worker}"))
     return ExitStatus.OK
 
 

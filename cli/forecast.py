@@ -13,19 +13,7 @@ def show_forecast(forecast: Forecast, *, json: bool) -> None:
     for problem in forecast.problems:
         warn(problem)
     if json:
-        items = [
-            each.requirement.model_dump(include={"spec", "id", "line", "text"})
-            | each.model_dump(exclude={"requirement"})
-            for each in forecast.items
-        ]
-        totals = {
-            "estimated_tokens": forecast.tokens,
-            "estimated_cost_usd": forecast.dollars,
-            "fits_budget": forecast.fits,
-        }
-        print_json(
-            forecast.model_dump(exclude={"items"}) | totals | {"model_calls": 0, "requirements": items}
-        )
+        print_json(forecast.as_json())
         return
     out = console()
     if not forecast.items:

@@ -8,12 +8,12 @@ from ..engine.core.report import parse_fail_on
 from ..engine.spec.project import load_project
 from ..flows import launch
 from .progress import live_progress
-from .run_flags import Repeated, RunFlags, SelectionFlags, Switch
-from .verify import finish
+from .run_flags import Json, ProjectPath, Repeated, RunFlags, Switch
+from .verify import FailOn, SelectionFlags, Write, finish
 
 
 def implement(
-    path: Path = Path(),
+    path: ProjectPath = Path(),
     /,
     *,
     flags: RunFlags | None = None,
@@ -24,9 +24,9 @@ def implement(
     gate: Repeated = None,
     budget_minutes: float | None = None,
     max_iterations: int | None = None,
-    write: bool = True,
-    fail_on: Repeated = None,
-    json: Switch = False,
+    write: Write = True,
+    fail_on: FailOn = None,
+    json: Json = False,
 ) -> ExitStatus:
     """Verify, then drive an agent until the sound tests pass. The result is a patch.
 
@@ -34,8 +34,6 @@ def implement(
 
     Parameters
     ----------
-    path
-        A project, or one spec in it.
     apply
         Apply the patch if the agent succeeds.
     branch
@@ -48,12 +46,6 @@ def implement(
         The most time to give the agent.
     max_iterations
         The most attempts to make.
-    write
-        Write the sound tests to tests/spec/, and their evidence to specloop.lock.
-    fail_on
-        The verdicts or reasons that count against the exit status, separated by commas.
-    json
-        Print one JSON object.
     """
     counted = parse_fail_on(fail_on or [])
     options = (flags or RunFlags()).options(

@@ -11,7 +11,7 @@ from ..engine.languages.python.language import PYTHON
 from ..flows import infer as inferring
 from .output import print_json, printable, warn
 from .progress import live_progress
-from .run_flags import RunFlags, Switch
+from .run_flags import Json, RunFlags
 
 
 def infer(
@@ -24,7 +24,7 @@ def infer(
     budget: float | None = None,
     budget_tokens: int | None = None,
     record: Path | None = None,
-    json: Switch = False,
+    json: Json = False,
 ) -> ExitStatus:
     """Draft a spec from existing code, for a person to review.
 
@@ -44,8 +44,6 @@ def infer(
         The most to spend, in tokens.
     record
         Save the model's answers in this folder, for replay:DIR.
-    json
-        Print one JSON object.
     """
     flags = RunFlags(
         model=model, base_url=base_url, budget=budget, budget_tokens=budget_tokens, record=record

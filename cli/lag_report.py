@@ -25,10 +25,6 @@ LONGEST_TEXT = 160
 
 def timeline_at(path: Path | None) -> Timeline:
     project = load_project(path or enclosing_project(Path.cwd()) or Path.cwd())
-    if project.settings.options:
-        from ..engine.base.settings import refuse_unknown_settings  # slow to import, and seldom needed
-
-        refuse_unknown_settings(project.settings.options)
     return Timeline(project, specloop_home(), PYTHON)
 
 

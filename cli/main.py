@@ -44,19 +44,15 @@ COMMANDS = {
 }
 
 
-def _version() -> str:
+def application() -> "App":
     from importlib.metadata import version
 
-    return version("specloop")
-
-
-def application() -> "App":
     from cyclopts import App
 
     app = App(
         name="specloop",
         help="Keep code true to its written spec.",
-        version=_version,
+        version=lambda: version("specloop"),
         result_action="return_value",
     )
     for order, (name, (module, summary)) in enumerate(COMMANDS.items()):

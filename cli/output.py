@@ -2,29 +2,23 @@
 
 import json
 import sys
-from typing import TYPE_CHECKING
+
+from rich import box
+from rich.console import Console
+from rich.table import Table
 
 from ..engine.base.escape import printable as printable
-
-if TYPE_CHECKING:
-    from rich.console import Console
-    from rich.table import Table
 
 PIPED_WIDTH = 120
 
 
-def console(*, stderr: bool = False) -> "Console":
-    from rich.console import Console
-
+def console(*, stderr: bool = False) -> Console:
     stream = sys.stderr if stderr else sys.stdout
     width = None if stream.isatty() else PIPED_WIDTH
     return Console(stderr=stderr, markup=False, emoji=False, highlight=False, width=width)
 
 
-def table(*headings: str) -> "Table":
-    from rich import box
-    from rich.table import Table
-
+def table(*headings: str) -> Table:
     made = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False)
     for heading in headings:
         made.add_column(printable(heading), overflow="fold")

@@ -11,14 +11,15 @@ from ..engine.base.files import specloop_home
 from ..engine.base.wording import count
 from ..storage.page import write_page
 from .output import print_json, printable, warn
+from .run_flags import Json, Repeated, Switch
 
 
 def report(
     *,
     output: Annotated[Path, Parameter(alias="-o")] = Path("specloop-report.html"),
-    project: Annotated[list[str] | None, Parameter(negative=())] = None,
-    open: Annotated[bool, Parameter(negative=())] = False,
-    json: Annotated[bool, Parameter(negative=())] = False,
+    project: Repeated = None,
+    open: Switch = False,
+    json: Json = False,
 ) -> ExitStatus:
     """Write the record as one HTML file, which works offline.
 
@@ -32,8 +33,6 @@ def report(
         Only this project: its name, or a part of it. May be repeated.
     open
         Show it in a browser.
-    json
-        Print one JSON object.
     """
     projects = write_page(specloop_home(), output, project or [])
     if json:

@@ -1,17 +1,18 @@
-"""The flags that verify, implement and demo share."""
+"""The flags that several commands share."""
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated
 
 from cyclopts import Parameter
 
 from ..engine.base.errors import InputError
-from ..engine.base.settings import Options, parse_options
-from ..engine.stages.selection import Selection
+from ..engine.base.settings import Options, SandboxName, parse_options
 
 Switch = Annotated[bool, Parameter(negative=())]
 Repeated = Annotated[list[str] | None, Parameter(negative=())]
+Json = Annotated[Switch, Parameter(help="Print one JSON object.")]
+ProjectPath = Annotated[Path, Parameter(help="A project, or one spec in it.")]
 
 
 @Parameter(name="*")
@@ -28,7 +29,7 @@ class RunFlags:
     """The most to spend, in dollars."""
     budget_tokens: int | None = None
     """The most to spend, in tokens."""
-    sandbox: Literal["auto", "linux", "docker", "none"] | None = None
+    sandbox: SandboxName | None = None
     """Where tests run. `none` runs them unconfined."""
     python: str | None = None
     """Take the project's dependencies from this interpreter."""
@@ -47,17 +48,3 @@ class RunFlags:
         return parse_options(
             values | more | {"models": {role: model for role, _, model in pairs}}, "the flags"
         )
-
-
-@Parameter(name="*")
-@dataclass
-class SelectionFlags:
-    spec: Repeated = None
-    """Only this spec: a path, a glob or a name."""
-    id: Repeated = None
-    """Only these requirements, as ID or SPEC#ID."""
-    since: str | None = None
-    """Only the requirements whose words, tests or code changed since this commit."""
-
-    def selection(self) -> Selection:
-        return Selection(specs=self.spec or [], ids=self.id or [], since=self.since)

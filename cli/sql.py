@@ -1,18 +1,15 @@
 """specloop sql"""
 
 import csv
-import math
 import sys
-from datetime import date, time
-from decimal import Decimal
 from typing import Literal
 
 from ..engine.base.errors import ExitStatus, InputError
+from ..engine.base.escape import spreadsheet_text
 from ..engine.base.files import specloop_home
 from ..storage import database
 from .output import console, print_json, printable, table
 
-_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 _READABLE_WIDTH = 12
 _COLUMN_GAP = 3
 
@@ -35,7 +32,7 @@ def sql(
         raise InputError("The query is empty. Try: specloop sql 'SHOW TABLES'")
     result = database.query(specloop_home(), query)
     if json or format == "json":
-        print_json(_jsonable(result.as_dicts()))
+        print_json(result.as_json())
     elif format == "csv":
         # All text is quoted: a spreadsheet that splits at semicolons would find a formula in `a;=1`.
         writer = csv.writer(sys.stdout, lineterminator="\n", quoting=csv.QUOTE_NONNUMERIC)
@@ -72,21 +69,4 @@ def _inert(cell: object) -> object:
     """Keeps a spreadsheet from running text as a formula, and a terminal from obeying its escapes."""
     if not isinstance(cell, str):
         return cell
-    text = f"'{cell}" if cell.lstrip(" ").startswith(_FORMULA_STARTS) else cell
-    return printable(text) if sys.stdout.isatty() else text
-
-
-def _jsonable(value: object) -> object:
-    match value:
-        case dict():
-            return {key: _jsonable(each) for key, each in value.items()}
-        case list() | tuple():
-            return [_jsonable(each) for each in value]
-        case Decimal():
-            return int(value) if value == value.to_integral_value() else float(value)
-        case float() if not math.isfinite(value):
-            return None
-        case date() | time():
-            return value.isoformat()
-        case _:
-            return value
+    return printable(spreadsheet_text(cell)) if sys.stdout.isatty() else spreadsheet_text(cell)

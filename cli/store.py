@@ -1,28 +1,25 @@
 """specloop export, and specloop prune"""
 
 from pathlib import Path
-from typing import Annotated
 
-from cyclopts import Parameter
+from rich.filesize import decimal
 
-from ..engine.base.errors import ExitStatus, InfrastructureError
+from ..engine.base.errors import ExitStatus
 from ..engine.base.files import specloop_home
 from ..engine.base.wording import count
 from ..engine.fleet.durations import parse_duration
 from ..storage import export as exporting
 from ..storage import prune as pruning
-from ..storage.database import DATABASE_FILE
 from .output import console, print_json, printable, table, warn
-
-_Switch = Annotated[bool, Parameter(negative=())]
+from .run_flags import Json, Switch
 
 
 def export(
     output: Path | None = None,
     *,
     format: exporting.Format | None = None,
-    force: _Switch = False,
-    json: _Switch = False,
+    force: Switch = False,
+    json: Json = False,
 ) -> ExitStatus:
     """Write a consistent snapshot of the record. Runs go on meanwhile.
 
@@ -34,13 +31,8 @@ def export(
         By default parquet for a folder or a name that ends in .parquet, else duckdb.
     force
         Replace an earlier export.
-    json
-        Print one JSON object.
     """
-    format = format or (
-        "parquet" if output and (output.is_dir() or output.suffix == ".parquet") else "duckdb"
-    )
-    output = output or Path("specloop-export.duckdb" if format == "duckdb" else "specloop-export")
+    output, format = exporting.with_defaults(output, format)
     rows = exporting.export(specloop_home(), output, format, replace=force)
     if json:
         print_json({"path": output.resolve(), "format": format, "rows": rows})
@@ -51,7 +43,7 @@ def export(
     return ExitStatus.OK
 
 
-def prune(*, older_than: str = "30d", dry_run: _Switch = False, json: _Switch = False) -> ExitStatus:
+def prune(*, older_than: str = "30d", dry_run: Switch = False, json: Json = False) -> ExitStatus:
     """Remove unused caches, and the prompts, replies and stage results of old runs.
 
     Verdicts, tests, evidence and history are kept.
@@ -62,31 +54,22 @@ def prune(*, older_than: str = "30d", dry_run: _Switch = False, json: _Switch = 
         Such as 12h, 30d or 8w.
     dry_run
         Only show what would go.
-    json
-        Print one JSON object.
     """
-    home, status = specloop_home(), ExitStatus.OK
+    home = specloop_home()
     seconds = parse_duration(f"{older_than}d" if older_than.isdecimal() else older_than, "--older-than")
-    freed = pruning.prune_files(home, seconds, dry_run=dry_run)
-    try:
-        if (home / DATABASE_FILE).exists():
-            freed.append(pruning.prune_artifacts(home, seconds, dry_run=dry_run))
-    except InfrastructureError as error:
+    freed, error = pruning.prune(home, seconds, dry_run=dry_run)
+    if error:
         warn(f"The database was not pruned. {error}")
-        status = error.exit_status
-    freed = [each for each in freed if each.items]
     if json:
         print_json({"dry_run": dry_run, "removed": [each._asdict() for each in freed]})
     elif freed:
         _show(freed, "Would remove" if dry_run else "Removed")
     else:
         print(printable(f"Nothing to remove in {home}."))
-    return status
+    return error.exit_status if error else ExitStatus.OK
 
 
 def _show(freed: list[pruning.Freed], heading: str) -> None:
-    from rich.filesize import decimal
-
     rows = table(heading, "Items", "Size")
     for each in freed:
         rows.add_row(each.what, f"{each.items:,}", decimal(each.size))

@@ -16,8 +16,7 @@ def misspelt_variables(environ: Mapping[str, str]) -> Iterator[str]:
     ]
     if not others:
         return
-    from ..engine.base.settings import Options
-    from ..engine.core.calls import ROLES
+    from ..engine.base.settings import ROLES, Options
 
     options = [name for name in Options.model_fields if name != "models"]
     known = [*_BESIDE_THE_OPTIONS, *map(str.upper, options), *(f"{role.upper()}_MODEL" for role in ROLES)]

@@ -1,17 +1,16 @@
 """A run's report, as a person reads it."""
 
-from collections import Counter
 from collections.abc import Iterator
 from itertools import groupby
-from typing import get_args
 
 from rich.text import Text
 
 from ..engine.base.escape import shortened
-from ..engine.base.wording import count
+from ..engine.base.wording import cost, count
 from ..engine.core.report import Report
-from ..engine.core.verdict import Name, Verdict
+from ..engine.core.verdict import Verdict
 from ..engine.report.advice import next_step
+from ..engine.report.findings import facts, tally, worst_first
 from .agent_result import show_agent
 from .output import console, printable, table
 
@@ -20,7 +19,6 @@ VALUE_CHARACTERS = 400
 SAME_ROWS_SHOWN = 8  # more requirements than this with one verdict and cause share a row
 LONG_REPORT = 24  # requirements; past it, even two share one
 CALLS_SHOWN = 6
-_WORST_FIRST: tuple[Name, ...] = get_args(Name)
 _COLOURS = {
     "violated": "bold red",
     "ambiguous": "magenta",
@@ -52,7 +50,7 @@ def show_report(report: Report, *, advise: bool = True) -> None:
 
 def _rows(verdicts: list[Verdict], most_alike: int) -> Iterator[tuple[Text, Text, Text]]:
     alike: dict[object, list[Verdict]] = {}
-    for each in sorted(verdicts, key=lambda each: (_WORST_FIRST.index(each.verdict), each.reason or "")):
+    for each in worst_first(sorted(verdicts, key=lambda verdict: verdict.reason or "")):
         cause = each.why if each.verdict == "unproven" else each.verdict
         alike.setdefault(each.requirement.id if each.violation or each.questions else cause, []).append(each)
     for same in alike.values():
@@ -78,21 +76,11 @@ def _rows(verdicts: list[Verdict], most_alike: int) -> Iterator[tuple[Text, Text
 
 
 def _why(verdict: Verdict) -> Text:
-    details: list[tuple[str, str]] = []
-    if violation := verdict.violation:
-        details += [
-            ("input", _last_calls(violation.input)),
-            ("expected", violation.expected),
-            ("actual", violation.actual),
-        ]
-        details += [("breaks", f"“{' '.join(violation.quote.split())}”")] if violation.quote else []
-    for question in verdict.questions:
-        details += [
-            ("input", _last_calls(question.input)),
-            ("either", question.answers[0]),
-            ("or", question.answers[1]),
-        ]
-        details += [("proposed", question.proposed_sentence)]
+    details = [
+        (name, _last_calls(value) if name == "input" else f"“{value}”" if name == "breaks" else value)
+        for name, value in facts(verdict)
+        if value and name != "test"
+    ]
     if verdict.verdict != "unproven":
         details += [
             (test.trust, f"{test.id.partition('::')[2]}: {test.why}")
@@ -118,16 +106,12 @@ def _last_calls(calls: str) -> str:
 
 
 def _summary(report: Report) -> Iterator[str]:
-    tally = Counter(each.verdict for each in report.verdicts)
     accepted = sum(each.accepted for each in report.verdicts)
-    totals = ", ".join(f"{tally[name]} {name}" for name in _WORST_FIRST if tally[name])
-    yield (
-        totals or "No requirement was chosen, so nothing was checked."
-    ) + f" ({accepted} accepted in the lock)" * bool(accepted)
+    totals = tally(report.verdicts) or "No requirement was chosen, so nothing was checked."
+    yield totals + f" ({accepted} accepted in the lock)" * bool(accepted)
     models = sorted(set(report.models.values()))
     models = models if len(models) <= 2 else [f"{report.models['tester']} and {len(models) - 1} others"]
-    cost = "cost unknown" if report.cost_usd is None else f"${report.cost_usd:.2f}"
-    spent = f" ({report.usage.tokens:,} tokens, {cost})" if report.usage.tokens else ""
+    spent = f" ({report.usage.tokens:,} tokens, {cost(report.cost_usd)})" if report.usage.tokens else ""
     yield (
         f"Model {', '.join(models)}: {count(report.usage.calls, 'call')}{spent}. "
         f"Sandbox {report.sandbox}: {count(report.sandbox_runs, 'run')}."

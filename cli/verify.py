@@ -1,5 +1,6 @@
 """specloop verify"""
 
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated
 
@@ -7,28 +8,51 @@ from cyclopts import Parameter
 
 from ..engine.base.errors import ExitStatus, InputError
 from ..engine.core.report import Report, parse_fail_on
+from ..engine.report import destinations
 from ..engine.report.formats import formatted
+from ..engine.stages.selection import Selection
 from ..flows import launch
-from . import destinations
 from .forecast import show_forecast
 from .output import print_json, warn
 from .progress import live_progress
-from .run_flags import Repeated, RunFlags, SelectionFlags, Switch
+from .run_flags import Json, ProjectPath, Repeated, RunFlags, Switch
 from .verdict_table import show_report
+
+Write = Annotated[
+    bool, Parameter(help="Write the sound tests to tests/spec/, and their evidence to specloop.lock.")
+]
+FailOn = Annotated[
+    Repeated,
+    Parameter(help="The verdicts or reasons that count against the exit status, separated by commas."),
+]
+
+
+@Parameter(name="*")
+@dataclass
+class SelectionFlags:
+    spec: Repeated = None
+    """Only this spec: a path, a glob or a name."""
+    id: Repeated = None
+    """Only these requirements, as ID or SPEC#ID."""
+    since: str | None = None
+    """Only the requirements whose words, tests or code changed since this commit."""
+
+    def selection(self) -> Selection:
+        return Selection(specs=self.spec or [], ids=self.id or [], since=self.since)
 
 
 def verify(
-    path: Path = Path(),
+    path: ProjectPath = Path(),
     /,
     *,
     flags: RunFlags | None = None,
     only: SelectionFlags | None = None,
     dry_run: Switch = False,
-    write: bool = True,
-    fail_on: Repeated = None,
+    write: Write = True,
+    fail_on: FailOn = None,
     format: destinations.FormatFlag | None = None,
     output: Annotated[list[Path] | None, Parameter(alias="-o", negative=())] = None,
-    json: Switch = False,
+    json: Json = False,
 ) -> ExitStatus:
     """Write, validate and run tests for each requirement.
 
@@ -37,21 +61,13 @@ def verify(
 
     Parameters
     ----------
-    path
-        A project, or one spec in it.
     dry_run
         List what would be generated, and about what it would cost.
-    write
-        Write the sound tests to tests/spec/, and their evidence to specloop.lock.
-    fail_on
-        The verdicts or reasons that count against the exit status, separated by commas.
     format
         What to print in place of the table, or to write to --output.
     output
         Also write the results to this file. Its suffix gives the format: .xml, .sarif, .md or .json.
         May be repeated.
-    json
-        Print one JSON object.
     """
     counted = parse_fail_on(fail_on or [])
     options, selection = (flags or RunFlags()).options(), (only or SelectionFlags()).selection()

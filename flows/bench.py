@@ -19,6 +19,7 @@ from ..engine.bench.reading import read_tasks
 from ..engine.bench.records import Arm, BenchScore, BenchTask, Outcome, Suite
 from ..engine.core.calls import OverBudget
 from ..engine.core.runner import TestRunner
+from ..engine.models.choice import model_labels, model_of_each_role
 from ..engine.stages.selection import Selection
 from ..storage.bench import record_scores
 from ..tasks.stage import progress
@@ -80,7 +81,7 @@ class BenchRun:
 
     def run(self, chosen: list[Arm], *, agent: bool) -> None:
         task, folders = self.task, self._folders
-        folders.claim(self._options.model_labels)
+        folders.claim(model_labels(self._options))
         with open_run(
             "bench", load_project(folders.lay("scoring", scoring.scoring_files(task)), self._options)
         ) as run:
@@ -133,7 +134,7 @@ class BenchRun:
         task, options = self.task, self._options
         written = files_in(self._folders.path(arm)) | arms.agent_files(task, arm, suite)
         folder = self._folders.lay("agent", written, project=arm)
-        agent_only = Options(model="none", models={"agent": options.model_of_each_role["agent"]}).over(
+        agent_only = Options(model="none", models={"agent": model_of_each_role(options)["agent"]}).over(
             options
         )
         result = implement(folder, agent_only, write=False, apply=True).agent

@@ -5,14 +5,45 @@ import shutil
 import tempfile
 from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
 from ..engine.base.errors import InputError
 from ..engine.base.git import NoRepository, run_git
+from ..engine.base.settings import Options
+from ..engine.core.report import Report
+from . import launch
 
 EXAMPLE = Path(__file__).parents[1] / "specs" / "shop"
 RECORDING = EXAMPLE / "demo" / "recording"
 _MARK = ".specloop-demo"
 _AUTHOR = ("-c", "user.name=specloop demo", "-c", "user.email=demo@specloop.invalid")
+
+
+class Step(NamedTuple):
+    title: str
+    implements: bool = False
+    revises_spec: bool = False
+
+
+TOUR = (
+    Step("Verify revision 1 of the spec"),
+    Step("Let the agent repair the code", implements=True),
+    Step("Revision 2 lowers the free-shipping limit for members: verify again", revises_spec=True),
+    Step("Let the agent catch up", implements=True),
+)
+RETURN_VISIT = (Step("Verify the code as it stands"),)
+
+
+def take(step: Step, folder: Path, flags: Options) -> Report:
+    """Runs the step and commits what it wrote. With no model in the flags, the recording answers."""
+    options = flags.model_copy(update={"model": flags.model or f"replay:{RECORDING}"})
+    if step.revises_spec:
+        revise_spec(folder)
+    report = (
+        launch.implement(folder, options, apply=True) if step.implements else launch.verify(folder, options)
+    )
+    commit(folder, step.title)
+    return report
 
 
 def new_folder(home: Path) -> Path:

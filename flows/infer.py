@@ -9,7 +9,7 @@ from ..engine.core.spec import Spec
 from ..engine.history.identity import head_commit, project_name
 from ..engine.infer.draft import draft_spec, refuse_to_overwrite, save
 from ..engine.infer.target import Target
-from ..engine.sandbox.setup import split_setup
+from ..engine.models.choice import model_labels, model_of_each_role
 from ..engine.spec.project import load_settings
 from ..engine.stages.project import cache_folder
 from ..storage.recorder import Recorder
@@ -20,13 +20,13 @@ def infer(target: Target, flags: Options, output: Path) -> tuple[Spec, list[str]
     """The spec that was written, and notes for the user."""
     refuse_to_overwrite(output)
     home, settings = specloop_home(), load_settings(target.root)
-    options, notes = resolve(flags, split_setup(settings.options)[1], home)
-    if options.model_labels["agent"] == "none":
+    options, notes = resolve(flags, settings, home)
+    if model_labels(options)["agent"] == "none":
         raise InputError("infer needs a model: choose one with --model.")
     name = project_name(target.root, settings.name)
     recorder = Recorder(home, name, head_commit(target.root))
     recorder.run(command="infer", status="running")
-    alone = Options(model="none", models={"agent": options.model_of_each_role["agent"]}).over(options)
+    alone = Options(model="none", models={"agent": model_of_each_role(options)["agent"]}).over(options)
     with (
         recording_failure(recorder, home),
         open_models(alone, cache_folder(home, name), recorder.model_call) as models,

@@ -7,6 +7,7 @@ from pathlib import Path
 from ..engine.base.files import specloop_home
 from ..engine.base.settings import Options
 from ..engine.core.report import Report
+from ..engine.models.choice import model_labels
 from ..engine.report.forecast import Forecast, forecast, with_a_model
 from ..engine.stages.selection import Selection
 from ..storage.recorder import Recorder
@@ -70,7 +71,7 @@ def implement(
 
 def dry_run(path: Path, options: Options, selection: Selection | None = None) -> Forecast:
     project = load_project(path, options, selection)
-    is_assumed = project.options.model_labels["tester"] == "none"
+    is_assumed = model_labels(project.options)["tester"] == "none"
     project.options = with_a_model(project.options) if is_assumed else project.options
     with open_services(project, Recorder(None, project.name, None)) as run:
         return forecast(run.models, run.runner, project, run.store, run.facts, model_assumed=is_assumed)

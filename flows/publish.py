@@ -12,16 +12,16 @@ from prefect.events import emit_event
 from prefect.runtime import flow_run
 
 from ..engine.base.cache import Cache
-from ..engine.base.escape import printable
+from ..engine.base.escape import chat_text, one_line, printable, shortened
 from ..engine.base.records import digest
 from ..engine.base.wording import count
 from ..engine.core.membership import membership
 from ..engine.core.report import Report
 from ..engine.core.verdict import Verdict
-from ..engine.fleet import pages
-from ..engine.fleet.ending import run_name, short_name
 from ..engine.fleet.news import Heard, News, find_news
 from ..engine.history.work_tree import WorkTree
+from ..engine.report import artifacts
+from ..engine.report.ending import run_name, short_name
 from ..engine.stages.project import Project
 from ..storage.journal import Journal
 from .server import has_ui
@@ -37,15 +37,17 @@ logger = logging.getLogger("specloop")
 
 
 def verdicts(report: Report) -> None:
-    _artifact(report.project, "verdicts", pages.verdicts_page(report))
+    _artifact(report.project, "verdicts", artifacts.verdicts_page(report))
     if (agent := report.agent) and agent.patch:
         about = f"The agent's patch ({agent.status} after {count(agent.iterations, 'attempt')})."
-        _artifact(report.project, "agent-patch", pages.patch_page(about, agent.patch, agent.patch_file or ""))
+        _artifact(
+            report.project, "agent-patch", artifacts.patch_page(about, agent.patch, agent.patch_file or "")
+        )
 
 
 def tests_patch(project: str, patch: str, kept_as: str) -> None:
     about = "The sound tests and their evidence, which the repository lacks. Nothing was pushed."
-    _artifact(project, "tests-patch", pages.patch_page(about, patch, kept_as))
+    _artifact(project, "tests-patch", artifacts.patch_page(about, patch, kept_as))
 
 
 def news(project: Project, tested: WorkTree, decided: Sequence[Verdict]) -> None:
@@ -60,7 +62,7 @@ def news(project: Project, tested: WorkTree, decided: Sequence[Verdict]) -> None
     with _optional("its events"):
         found = find_news(project.timeline(), decided, before := memory.get(key, Heard))
         if found.drift and (member or any(each.is_new for each in found.drift)):
-            _artifact(project.name, "drift", pages.drift_page(found.drift))
+            _artifact(project.name, "drift", artifacts.drift_page(found.drift))
         for kind, (summary, items) in _stories(found).items():
             if items:
                 _emit(kind, printable(project.name), tested.commit, summary, items)
@@ -112,10 +114,10 @@ class _Progress(logging.Handler):
 
 def _stories(found: News) -> dict[str, tuple[str, list[dict[str, str]]]]:
     def item(spec: str | None, label: str, what: str) -> dict[str, str]:
-        return {"spec": printable(spec or ""), "id": printable(label), "what": pages.one_line(what)}
+        return {"spec": printable(spec or ""), "id": printable(label), "what": _brief(what)}
 
     violations = [
-        item(each.requirement.spec, each.requirement.id, pages.finding(each)) for each in found.violations
+        item(each.requirement.spec, each.requirement.id, artifacts.finding(each)) for each in found.violations
     ]
     drift = [
         item(change.spec, change.requirement_id, f"{change.change}: {change.new_text or change.old_text}")
@@ -145,8 +147,7 @@ def _emit(kind: str, project: str, commit: str | None, summary: str, items: list
         }
         | ({"specloop.fleet": member.fleet} if member else {}),
         payload={
-            # Chat services read `text`, and take angle brackets in it for links and mentions.
-            "text": pages.one_line(line).replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;"),
+            "text": chat_text(_brief(line)),
             "kind": kind,
             "project": project,
             "commit": commit,
@@ -160,8 +161,12 @@ def _emit(kind: str, project: str, commit: str | None, summary: str, items: list
 def _artifact(project: str, kind: str, markdown: str) -> None:
     if has_ui():
         with _optional(f"its {kind}"):
-            description = f"{kind.replace('-', ' ').capitalize()} of {pages.text(project)}"
+            description = f"{kind.replace('-', ' ').capitalize()} of {artifacts.text(project)}"
             create_markdown_artifact(markdown, key=f"{_slug(project)}-{kind}", description=description)
+
+
+def _brief(words: str) -> str:
+    return shortened(one_line(words), artifacts.MAX_CELL)
 
 
 def _slug(project: str) -> str:

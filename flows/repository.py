@@ -15,9 +15,9 @@ from ..engine.base.secrets import Secrets, block_name
 from ..engine.base.settings import Options, parse_options
 from ..engine.core.membership import Membership, member_of
 from ..engine.core.report import Report
-from ..engine.fleet.ending import run_name
 from ..engine.fleet.mirror import Checkout, Mirror, project_of
 from ..engine.fleet.records import Limits, Repository
+from ..engine.report.ending import run_name
 from ..storage.history import record_history
 from ..storage.recorder import Recorder
 from ..tasks.repository import check_out, fetch

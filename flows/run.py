@@ -11,7 +11,7 @@ from ..engine.base.cache import Cache
 from ..engine.base.errors import ExitStatus, InfrastructureError
 from ..engine.base.files import specloop_home
 from ..engine.base.records import digest
-from ..engine.base.settings import Options
+from ..engine.base.settings import Options, Setup
 from ..engine.base.stopping import stoppable
 from ..engine.core.calls import ModelCall
 from ..engine.core.membership import membership
@@ -24,9 +24,9 @@ from ..engine.history.work_tree import read_work_tree
 from ..engine.languages.python.install.prepare import prepare_project
 from ..engine.languages.python.language import PYTHON
 from ..engine.languages.python.runner import Runner
+from ..engine.models.choice import model_of_each_role
 from ..engine.models.gateway import Models
 from ..engine.sandbox.choose import open_sandbox
-from ..engine.sandbox.setup import Setup
 from ..engine.stages.project import Project
 from ..engine.stages.selection import Selection
 from ..engine.stages.store import EvidenceStore
@@ -84,7 +84,7 @@ def open_services(project: Project, recorder: Recorder) -> Iterator[Run]:
 @contextmanager
 def open_models(options: Options, cache: Path, on_call: Callable[[ModelCall], None]) -> Iterator[Models]:
     models = Models(
-        options.model_of_each_role,
+        model_of_each_role(options),
         budget=options.cap,
         cache=Cache(cache / "calls"),
         base_url=options.endpoint,

@@ -1,10 +1,11 @@
-"""A Prefect server with its UI on loopback, and a worker for one fleet, for as long as the command runs."""
+"""Sets a fleet going: on a server and worker that last as long as the command, or on the user's server."""
 
 import os
 import shlex
 import socket
 import subprocess
 import sys
+import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
@@ -12,13 +13,15 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ..engine.base.errors import InfrastructureError, InputError
+from ..engine.base.secrets import without_credentials
 from ..engine.fleet.records import Fleet
 from ..storage.database import fold_if_free
 from ..storage.journal import Journal
-from .served import password_file, sole_server
+from .served import password_file, served_url, sole_server
 from .server import (
     LOOPBACK,
     choose_password,
+    lasting_server,
     origin_of,
     quieten_prefect,
     server_process,
@@ -31,6 +34,7 @@ if TYPE_CHECKING:
 
 POOL = "specloop-serve"
 USUAL_PORT = 4200
+TEND_SECONDS = 10
 # With a command of its own, a run starts without Prefect's search for the flow's code.
 JOB = {"command": shlex.join([sys.executable, "-P", "-m", "prefect.engine"])}
 
@@ -58,12 +62,13 @@ class Serving:
     processes: dict[str, subprocess.Popen[bytes]]
 
     def tend(self) -> None:
-        """Folds the rows that waited for an analyst to leave, and notices a part that has died."""
-        for name, process in self.processes.items():
-            if process.poll() is not None:
-                raise InfrastructureError(f"Prefect's {name} has stopped. See {self.home}/server/{name}.log.")
-        if Journal(self.home).segments():
-            fold_if_free(self.home)
+        """Until interrupted, folds the rows that waited for an analyst, and notices a part that has died."""
+        while all(process.poll() is None for process in self.processes.values()):
+            if Journal(self.home).segments():
+                fold_if_free(self.home)
+            time.sleep(TEND_SECONDS)
+        name = next(name for name, process in self.processes.items() if process.returncode is not None)
+        raise InfrastructureError(f"Prefect's {name} has stopped. See {self.home}/server/{name}.log.")
 
 
 @contextmanager
@@ -88,6 +93,28 @@ def serving(home: Path, fleet: Fleet | None, port: int | None, *, now: bool = Fa
             processes["worker"] = stack.enter_context(_worker(home, url, password, fleet))
         announce(url)
         yield Serving(home, origin, deployed, processes)
+
+
+def deploy_to_known_server(home: Path, fleet: Fleet, pool: str, *, now: bool) -> tuple[list["Deployed"], str]:
+    """What became of each repository, and the shell command that starts a worker for them."""
+    if not pool.strip() or set(pool) & set("/%&><") or pool.lower().startswith("prefect"):
+        raise InputError("Prefect takes no pool name that has / % & > or <, or that begins with prefect.")
+    quieten_prefect()
+    from . import deploy
+
+    deploy.check(fleet)
+    with lasting_server(home) as url:
+        if not url:
+            raise InputError(
+                "There is no server to deploy to. Set PREFECT_API_URL, or run `prefect cloud login`. "
+                "`specloop serve` runs a fleet on this machine."
+            )
+        with deploy.stored_secrets(fleet):
+            deployed = deploy.deploy(fleet, pool, now=now)
+    fold_if_free(home)  # a worker on this host folds only into a database that is there
+    start = f"PREFECT_API_URL={without_credentials(url)} prefect worker start --pool {shlex.quote(pool)}"
+    sign_in = f'PREFECT_API_AUTH_STRING="$(cat {shlex.quote(str(password_file(home)))})" '
+    return deployed, sign_in + start if url == served_url(home) else start
 
 
 def _keep_password(file: Path) -> str:

@@ -8,7 +8,7 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from ..engine.base.errors import InputError
-from ..engine.fleet.ending import short_name
+from ..engine.report.ending import short_name
 
 _ADDRESS = "server/address"
 

@@ -9,6 +9,7 @@ from ..engine.core.agent import AgentResult
 from ..engine.core.evidence import RequirementEvidence, TestPlan
 from ..engine.core.report import Report
 from ..engine.core.verdict import Verdict
+from ..engine.models.choice import model_labels
 from ..engine.stages.evidence import gather_evidence, save_evidence
 from ..engine.stages.locate.groups import Group, LocateRequest, stopped_by
 from ..engine.stages.locate.requests import locate_requests
@@ -123,7 +124,7 @@ def conclude(run: Run, decided: Decided, agent: AgentResult | None = None) -> Re
         run_id=run.recorder.run_id,
         project=project.name,
         verdicts=[verdict for _, verdict in decided.verdicts],
-        models=project.options.model_labels,
+        models=model_labels(project.options),
         usage=run.models.usage,
         sandbox=run.sandbox.name,
         sandbox_runs=runner.jobs_run,

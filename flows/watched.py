@@ -12,8 +12,9 @@ from prefect.states import Completed, Failed
 from ..engine.base.errors import SpecloopError
 from ..engine.base.escape import printable
 from ..engine.core.report import Report
-from ..engine.fleet.ending import ending_of, run_name, short_name
 from ..engine.history.work_tree import read_work_tree
+from ..engine.models.choice import model_labels
+from ..engine.report.ending import ending_of, run_name, short_name
 from ..engine.stages.project import Project
 from . import publish
 from .served import local_tags
@@ -49,7 +50,7 @@ def run_watched(
         persist_result=False,
     )
     with tags(*local_tags(flow.name, name)):
-        state = wrapper(name, commit, project.options.model_labels, return_state=True)
+        state = wrapper(name, commit, model_labels(project.options), return_state=True)
     if not outcomes:
         state.result()  # raises what went wrong
     if isinstance(outcomes[0], SpecloopError):

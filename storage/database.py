@@ -1,9 +1,12 @@
 """history.duckdb: who may open it when, folding the journal in, and reading."""
 
 import logging
+import math
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
+from datetime import date, time
+from decimal import Decimal
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -11,8 +14,9 @@ import duckdb
 from filelock import FileLock, Timeout
 
 from ..engine.base.errors import InfrastructureError, InputError
+from ..engine.base.escape import storable
 from . import folding, schema
-from .journal import Journal, storable
+from .journal import Journal
 
 DATABASE_FILE = "history.duckdb"
 PATIENCE_SECONDS = 120  # with another specloop that is folding
@@ -29,12 +33,19 @@ class DatabaseBusy(InfrastructureError):
     """Another process has the database open."""
 
 
+class DatabaseUnusable(InfrastructureError):
+    """The file cannot be opened or read, as when it is damaged."""
+
+
 class Result(NamedTuple):
     columns: list[str]
     rows: list[tuple[Any, ...]]
 
     def as_dicts(self) -> list[dict[str, Any]]:
         return [dict(zip(self.columns, row, strict=True)) for row in self.rows]
+
+    def as_json(self) -> object:
+        return _jsonable(self.as_dicts())
 
 
 def fold(home: Path) -> None:
@@ -65,7 +76,6 @@ def reading(home: Path) -> Iterator[duckdb.DuckDBPyConnection]:
     """All that is recorded so far, and it stays the same for as long as the connection is open."""
     with ExitStack() as stack:
         with _turn(home, PATIENCE_SECONDS):
-            Journal(home).claim()
             connection = stack.enter_context(_reader(home))
         yield connection
 
@@ -108,23 +118,19 @@ def _turn(home: Path, patience: float) -> Iterator[None]:
     try:
         home.mkdir(parents=True, exist_ok=True)
         with FileLock(home / "history.lock", timeout=patience):
+            Journal(home).claim()
             yield
     except Timeout as error:
         raise DatabaseBusy("Another specloop is still writing to the database. Try again shortly.") from error
     except (duckdb.Error, OSError) as error:
-        raise InfrastructureError(f"{home / DATABASE_FILE} cannot be used: {error}") from error
-
-
-def _claimed(home: Path) -> Path:
-    Journal(home).claim()
-    if not (path := home / DATABASE_FILE).exists():
-        create(path)
-    return path
+        raise DatabaseUnusable(f"{home / DATABASE_FILE} cannot be used: {error}") from error
 
 
 @contextmanager
 def _folded(home: Path) -> Iterator[duckdb.DuckDBPyConnection]:
-    path, journal = _claimed(home), Journal(home)
+    path, journal = home / DATABASE_FILE, Journal(home)
+    if not path.exists():
+        create(path)
     if path.with_name(f"{path.name}.wal").exists():
         with _connect(path, read_only=True) as connection:  # opened for writing, it would take in its log
             schema.refuse_newer(connection)
@@ -171,13 +177,30 @@ def _explained(path: Path) -> Iterator[None]:
     try:
         yield
     except duckdb.Error as error:
+        # DuckDB has no error class for a file that another process holds, so its text is all there is.
         said = str(error).replace(str(path), "")
         if not (
             isinstance(error, duckdb.ConnectionException) or re.search(r"\block\b|handle conflict", said)
         ):
-            raise InfrastructureError(f"{path} cannot be opened: {error}") from error
+            raise DatabaseUnusable(f"{path} cannot be opened: {error}") from error
         holder = re.search(r"held in (.*?\(PID \d+\))", said)
         raise DatabaseBusy(
             f"{path} is open in {holder[1] if holder else 'another client'}. Close it there. A client that "
             "opens it read-only (duckdb -readonly) lets queries through. New rows wait in the journal."
         ) from error
+
+
+def _jsonable(value: object) -> object:
+    match value:
+        case dict():
+            return {key: _jsonable(each) for key, each in value.items()}
+        case list() | tuple():
+            return [_jsonable(each) for each in value]
+        case Decimal():
+            return int(value) if value == value.to_integral_value() else float(value)
+        case float() if not math.isfinite(value):
+            return None
+        case date() | time():
+            return value.isoformat()
+        case _:
+            return value

@@ -14,6 +14,12 @@ from .schema import literal, primary_keys
 Format = Literal["duckdb", "parquet"]
 
 
+def with_defaults(target: Path | None, form: Format | None) -> tuple[Path, Format]:
+    """The target's name suggests the format, and the format a name."""
+    form = form or ("parquet" if target and (target.is_dir() or target.suffix == ".parquet") else "duckdb")
+    return target or Path("specloop-export.duckdb" if form == "duckdb" else "specloop-export"), form
+
+
 def export(home: Path, target: Path, form: Format, *, replace: bool = False) -> dict[str, int]:
     """Returns the rows of each table. `target` appears whole or not at all."""
     target = target.expanduser().resolve()

@@ -18,6 +18,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ..engine.base.errors import InfrastructureError
+from ..engine.base.escape import storable
 from ..engine.base.files import write_atomically
 
 if TYPE_CHECKING:
@@ -127,11 +128,6 @@ class Journal:
             return sorted(each.name for each in os.scandir(self.folder) if each.name.endswith(".parquet"))
         except FileNotFoundError:
             return []
-
-
-def storable(text: str) -> str:
-    """DuckDB's text cannot hold lone surrogates. They are spelt out, so that two odd names stay two."""
-    return text.encode(errors="backslashreplace").decode()
 
 
 def _as_json(row: Row) -> str:

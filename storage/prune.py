@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 from filelock import FileLock, Timeout
 
+from ..engine.base.errors import InfrastructureError
 from . import database
 
 DAY = 24 * 3600
@@ -45,6 +46,18 @@ class Freed(NamedTuple):
     what: str
     items: int
     size: int
+
+
+def prune(home: Path, seconds: float, *, dry_run: bool) -> tuple[list[Freed], InfrastructureError | None]:
+    """What was removed, and why the database could not be pruned, if it could not."""
+    freed = prune_files(home, seconds, dry_run=dry_run)
+    try:
+        if (home / database.DATABASE_FILE).exists():
+            artifacts = prune_artifacts(home, seconds, dry_run=dry_run)
+            freed += [artifacts] if artifacts.items else []
+    except InfrastructureError as error:
+        return freed, error
+    return freed, None
 
 
 def prune_files(home: Path, seconds: float, *, dry_run: bool) -> list[Freed]:

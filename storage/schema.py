@@ -1,6 +1,7 @@
 """Brings a database up to date: numbered migrations for tables, and views made afresh when they change."""
 
 import shutil
+from importlib.metadata import version
 from pathlib import Path
 
 from duckdb import DuckDBPyConnection
@@ -28,7 +29,7 @@ def migrate(connection: DuckDBPyConnection, backup_folder: Path | None = None) -
         "UPDATE schema_state SET version = ?, views_digest = ?", [max(scripts), digest(views())]
     )
     if "written_by" in _state(connection):
-        connection.execute("UPDATE schema_state SET written_by = ?", [_own_version()])
+        connection.execute("UPDATE schema_state SET written_by = ?", [version("specloop")])
     connection.commit()
 
 
@@ -45,7 +46,7 @@ def refuse_newer(connection: DuckDBPyConnection) -> None:
         ).fetchall()[0]
         raise InfrastructureError(
             f"{path} has schema {state['version']}, from a newer specloop ({state.get('written_by')}); "
-            f"this one ({_own_version()}) knows {known}. Upgrade specloop. The database is untouched."
+            f"this one ({version('specloop')}) knows {known}. Upgrade specloop. The database is untouched."
         )
 
 
@@ -79,12 +80,6 @@ def _state(connection: DuckDBPyConnection) -> dict:
         return {"version": 0, "views_digest": ""}
     row = connection.execute("SELECT * FROM schema_state").fetchall()[0]
     return dict(zip((column[0] for column in connection.description), row, strict=True))
-
-
-def _own_version() -> str:
-    from importlib.metadata import version
-
-    return version("specloop")
 
 
 def _back_up(connection: DuckDBPyConnection, folder: Path) -> None:

@@ -26,10 +26,14 @@ RETRY_SECONDS = [1.0, 3.0]
 # A hook is not told what the task's futures resolved to, so that is noted when the task is named.
 _arguments: ContextVar[tuple[Any, ...]] = ContextVar("arguments")
 
-# An expected error needs no traceback: the task's final state is logged next, with the message.
-logging.getLogger("prefect.task_runs").addFilter(
-    lambda record: not (record.exc_info and isinstance(record.exc_info[1], SpecloopError))
-)
+
+def _is_worth_logging(record: logging.LogRecord) -> bool:
+    """Drops the traceback of an expected error, whose message is logged next, and the lines about hooks."""
+    is_expected = record.exc_info and isinstance(record.exc_info[1], SpecloopError)
+    return not is_expected and (record.funcName, record.levelno) != ("call_hooks", logging.INFO)
+
+
+logging.getLogger("prefect.task_runs").addFilter(_is_worth_logging)
 
 
 def may_pass(task: Task[..., Any], run: TaskRun, state: State[Any]) -> bool:

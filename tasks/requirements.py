@@ -1,8 +1,8 @@
 """The stages of `verify`, in their order. `flows/verdicts.py` and `flows/prove.py` join them into a graph."""
 
 from ..engine.audit.spec_score import score_spec
+from ..engine.base.settings import ROLES
 from ..engine.core import verdict
-from ..engine.core.calls import ROLES
 from ..engine.stages.locate import groups
 from ..engine.stages.run import plan, run_tests
 from ..engine.stages.validate import alternatives, calibration, prove, recheck

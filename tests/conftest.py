@@ -6,6 +6,8 @@ from pathlib import Path
 import pytest
 from specloop.flows.server import quieten_prefect
 
+pytest_plugins = ["tests.origins", "tests.recorded_projects"]
+
 CORPUS = Path(__file__).resolve().parents[2] / "shared" / "corpus"
 
 # Before any test imports Prefect: the developer's own server and profile stay out of it.

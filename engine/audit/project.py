@@ -12,7 +12,7 @@ from ..base.cache import Cache
 from ..base.errors import ExitStatus, InputError
 from ..base.globs import matches
 from ..base.records import digest
-from ..base.settings import Options, resolve
+from ..base.settings import Options, Setup, resolve
 from ..core.targets import split_target
 from ..history.identity import project_name
 from ..languages.python.codebase import Codebase
@@ -21,7 +21,6 @@ from ..languages.python.install.project.testing import python_files
 from ..languages.python.runner import Runner
 from ..languages.python.testfiles import TEST_FOLDERS, is_test_file, is_test_module
 from ..sandbox.choose import open_sandbox
-from ..sandbox.setup import Setup, split_setup
 from ..sandbox.tree import list_files, snapshot
 from ..spec.project import enclosing_project, load_settings
 from .mutants import mutants_of
@@ -62,11 +61,10 @@ class Audit:
         folder = path if path.is_dir() else path.parent
         root = folder if _holds_tests(folder) else enclosing_project(folder) or folder
         settings = load_settings(root)
-        setup, others = split_setup(settings.options)
-        options, notes = resolve(flags, others, home)
+        options, notes = resolve(flags, settings, home)
         targets = list(targets) or ([] if path == root else [str(path)])
         name = project_name(root, settings.name)
-        return cls(root, name, options, targets, list(excluded), since, setup, home, notes)
+        return cls(root, name, options, targets, list(excluded), since, settings.setup, home, notes)
 
     @contextmanager
     def opened(self) -> Iterator[tuple[Runner, Codebase, Cache]]:

@@ -1,24 +1,36 @@
-"""How a run is to be made. Flags beat variables, which beat the project's and then the user's settings."""
+"""Every setting: its type, who may set it, and the message for a slip in it.
+
+Flags beat variables, which beat the project's settings, which beat the user's.
+"""
 
 import difflib
 import os
+import posixpath
+import re
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from pathlib import Path
-from typing import Literal
+from typing import Annotated, Any, Literal, TypeVar, get_args
 
-from pydantic import Field, SecretStr, ValidationError, field_validator
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    SecretStr,
+    ValidationError,
+    field_validator,
+    model_validator,
+)
 
-from ..core.calls import ROLES, Budget, Role
-from ..models.choice import default_model, may_come_from_repository, parse_choice
-from ..spec.settings import SPEC_SETTINGS
 from .errors import InputError
 from .records import Record
 from .text import decode
 
-USER_SETTINGS = "settings.toml"
-_PROJECT_SETTINGS = ("name", "specs", "spec", "install", "env", "data", "extras", "groups")
-_DEFAULT_BUDGET = Budget()
+Role = Literal["splitter", "tester", "critic", "alternative", "mutator", "judge", "agent"]
+ROLES: tuple[Role, ...] = get_args(Role)
+Status = Literal["active", "planned", "retired"]
+SandboxName = Literal["auto", "linux", "docker", "none"]
+
 _DEFAULT_MINUTES = 120
 # A repository under verification is not trusted with the host, nor with the user's money.
 # Gates are commands, but run in the sandbox.
@@ -31,17 +43,65 @@ _REPOSITORY_MAY_SET = {
     "max_iterations",
     "gates",
 }
+# These variables decide which program or code runs, where it may write, or whether its assertions count.
+_RESERVED = re.compile(
+    r"PATH|HOME|TMPDIR|ENV|BASH_ENV|GCONV_PATH|VIRTUAL_ENV|HYPOTHESIS_STORAGE_DIRECTORY|(SPECLOOP|LD|DYLD)_.*"
+    r"|_*PYVENV_.*|PYTHON(?!_|(WARNINGS|UTF8|IOENCODING|DEVMODE|ASYNCIODEBUG)$).*"
+)
+_ALSO_CALLED = {"branch": "ref", "cron": "schedule", "repos": "repositories", "repo": "url", "tz": "timezone"}
+_SOME_TEXT = r"^\s*[^\s\x00][^\x00]*$"
+
+S = TypeVar("S", bound="Settings")
 
 
-class Options(Record):
-    """None means: as the next source of settings says."""
+def _listed(value: object) -> object:
+    return [value] if isinstance(value, str) else value
+
+
+def posix_path(path: str) -> str:
+    return path.strip().replace("\\", "/")
+
+
+# A description ends the sentence "NAME must be ...".
+_OneOrMore = BeforeValidator(_listed)
+_Paths = Annotated[
+    list[Annotated[str, AfterValidator(posix_path)]], _OneOrMore, Field(description="a list of paths")
+]
+_Phrases = Annotated[list[str], _OneOrMore, Field(description="a list of phrases")]
+_Texts = Annotated[
+    list[Annotated[str, Field(pattern=_SOME_TEXT)]], _OneOrMore, Field(description="text or a list of texts")
+]
+
+
+class Settings(Record):
+    """A table that people write. `parse_settings` reads one."""
+
+    @classmethod
+    def names(cls) -> list[str]:
+        """The keys that people may write."""
+        return list(cls.model_fields)
+
+    def part(self, model: type[S]) -> S:
+        """The settings that this model inherits from `model`, without the others."""
+        return model(
+            **{name: getattr(self, name) for name in self.model_fields_set & set(model.model_fields)}
+        )
+
+
+class Budget(Record):
+    dollars: float = 5.0
+    tokens: int = 2_000_000
+
+
+class Options(Settings):
+    """How a run is to be made. None means: as the next source of settings says."""
 
     model: str | None = None
     models: dict[Role, str] = {}
     base_url: SecretStr | None = None
     budget: float | None = Field(default=None, ge=0, allow_inf_nan=False)
     budget_tokens: int | None = Field(default=None, ge=0)
-    sandbox: Literal["auto", "linux", "docker", "none"] | None = None
+    sandbox: SandboxName | None = None
     python: str | None = None
     concurrency: int | None = Field(default=None, ge=1, le=64)
     operator_mutants: bool | None = None
@@ -55,9 +115,9 @@ class Options(Record):
     @field_validator("gates", mode="before")
     @classmethod
     def _commands(cls, value: object) -> object:
-        commands = [value] if isinstance(value, str) else value
-        for each in commands if isinstance(commands, list) else []:
-            if isinstance(each, str) and (not each.strip() or "\0" in each):
+        commands = _listed(value)
+        for command in commands if isinstance(commands, list) else []:
+            if isinstance(command, str) and not re.search(_SOME_TEXT, command):
                 raise ValueError("a gate must be a shell command")
         return commands
 
@@ -72,21 +132,9 @@ class Options(Record):
     @property
     def cap(self) -> Budget:
         return Budget(
-            dollars=_DEFAULT_BUDGET.dollars if self.budget is None else self.budget,
-            tokens=_DEFAULT_BUDGET.tokens if self.budget_tokens is None else self.budget_tokens,
+            dollars=Budget().dollars if self.budget is None else self.budget,
+            tokens=Budget().tokens if self.budget_tokens is None else self.budget_tokens,
         )
-
-    @property
-    def model_of_each_role(self) -> dict[Role, str]:
-        return {role: self.models.get(role) or self.model or default_model(os.environ) for role in ROLES}
-
-    @property
-    def model_labels(self) -> dict[str, str]:
-        """Safe to print and to store."""
-        return {
-            role: parse_choice(model, self.endpoint, os.environ).label
-            for role, model in self.model_of_each_role.items()
-        }
 
     def over(self, weaker: "Options") -> "Options":
         # A model named in a stronger source replaces the weaker one's models for single roles too.
@@ -94,74 +142,183 @@ class Options(Record):
         return weaker.model_copy(update=self.model_dump(exclude_none=True) | {"models": models})
 
 
-def parse_options(values: Mapping[str, object], source: str) -> Options:
+class Setup(Settings):
+    """What a project's environment needs beside its dependencies."""
+
+    install: _Texts = []
+    """Shell commands, run in the sandbox once the dependencies are installed."""
+    env: dict[str, str] = {}
+    data: _Texts = []
+    """Folders that tests may read but not write, whether or not git ignores them."""
+    extras: _Texts = []
+    groups: _Texts = []
+
+    @field_validator("env", mode="before")
+    @classmethod
+    def _variables(cls, table: object) -> dict[str, str]:
+        if not isinstance(table, dict):
+            raise ValueError('env must be a table, such as env = {TZ = "UTC"}')
+        for name, value in table.items():
+            if not re.fullmatch(r"[A-Za-z_]\w*", name, re.ASCII):
+                raise ValueError(f"env: {name!r} is not the name of a variable")
+            if _RESERVED.fullmatch(name):
+                cure = ". Use pytest's `pythonpath` setting" if name == "PYTHONPATH" else ""
+                raise ValueError(f"env may not set {name}, which the sandbox relies on{cure}")
+            if type(value) not in (str, int) or "\0" in str(value):
+                raise ValueError(f"env.{name} must be text in quotes, not {value!r}")
+        return {name: str(value) for name, value in table.items()}
+
+    @field_validator("data")
+    @classmethod
+    def _folders(cls, paths: list[str]) -> list[str]:
+        folders = {posixpath.normpath(path.replace("\\", "/")): path for path in paths}
+        for folder, path in folders.items():
+            if folder.split("/")[0] in ("", ".", "..", "~"):
+                raise ValueError(f"data names folders inside the project, and {path!r} is not one")
+        return sorted(folders)
+
+
+class RequirementSettings(Record):
+    status: Status = "retired"
+    superseded_by: str | None = None
+
+
+class SpecSettings(Settings):
+    """From a spec's front matter, or its table in specloop.toml. Paths start at the project's root."""
+
+    targets: _Paths = []
+    known_good: _Paths = []
+    known_bad: dict[str, _Paths] = Field(
+        default={}, description="a table from requirement ids to lists of paths"
+    )
+    tests: _Paths = []
+    context: _Paths = []
+    left_open: _Phrases = []
+    edge_cases: _Phrases = []
+    status: Status = Field(
+        default="active", description="active, planned or retired, or a table of those by id"
+    )
+    requirements: dict[str, RequirementSettings] = Field(
+        default={}, title="status", description="a table from requirement ids to a status or a superseded_by"
+    )
+    """By id. Authors write this as a table under `status`."""
+
+    @classmethod
+    def names(cls) -> list[str]:
+        return [name for name in cls.model_fields if name != "requirements"]
+
+    @model_validator(mode="before")
+    @classmethod
+    def _status_by_id(cls, values: dict[str, Any]) -> dict[str, Any]:
+        values = {name: value for name, value in values.items() if value is not None}
+        if isinstance(values.get("status"), dict):
+            values["requirements"] = {
+                label: {"status": status} if isinstance(status, str) else status
+                for label, status in values.pop("status").items()
+            }
+        return values
+
+
+class ProjectSettings(Options, Setup):
+    """All of specloop.toml, or of [tool.specloop]. Its options count only once `resolve` has vetted them."""
+
+    name: str | None = None
+    specs: _Paths = []
+    """Globs that replace the usual places to look."""
+    per_spec: dict[str, SpecSettings] = {}
+    """The [spec."PATH"] tables, by path or glob."""
+
+    @classmethod
+    def names(cls) -> list[str]:
+        return [name.removeprefix("per_") for name in cls.model_fields]
+
+    @property
+    def setup(self) -> Setup:
+        return self.part(Setup)
+
+
+def parse_settings(model: type[S], values: Mapping[str, Any], place: Callable[[str], str]) -> S:
+    """Raises InputError for the first slip. `place` says where a key was written."""
+    refuse_unknown(values, model.names(), place)
     try:
-        return Options.model_validate(values)
+        return model.model_validate(values)
     except ValidationError as error:
         first = error.errors()[0]
-        name = ".".join(str(part) for part in first["loc"] if part != "[key]")
-        if first["type"] != "extra_forbidden":
-            raise InputError(f"{source}: {name} = {first['input']!r}: {first['msg'].lower()}.") from None
-        if name in SPEC_SETTINGS:
-            raise InputError(
-                f'{source}: {name} is a setting of one spec. Put it under [spec."PATH"].'
-            ) from None
-        near = difflib.get_close_matches(name, [*Options.model_fields, *_PROJECT_SETTINGS], n=1)
-        raise InputError(
-            f"{source}: there is no setting {name}." + (f" Did you mean {near[0]}?" if near else "")
-        ) from None
+        field = model.model_fields[str(first["loc"][0])]
+        name, complaint = field.title or str(first["loc"][0]), first["msg"].lower()
+        if first["type"] == "value_error":
+            said = first.get("ctx", {})["error"]
+        elif field.description:
+            said = f"{name} must be {field.description}, not {values[name]!r:.80}"
+        elif first["type"].endswith("_type"):  # the value is not shown, since a command may hold a key
+            is_text = first["type"] == "string_type" and len(first["loc"]) == 1
+            said = f"{name} must be text" if is_text else f"{name}: {complaint}"
+        else:
+            said = f"{name} = {first['input']!r}: {complaint}"
+        raise InputError(f"{place(name)}: {said}.") from None
 
 
-def refuse_unknown_settings(repository: Mapping[str, object]) -> None:
-    rest = {name: value for name, value in repository.items() if name not in _PROJECT_SETTINGS}
-    parse_options(rest, "the project's settings")
+def refuse_unknown(keys: Iterable[str], known: Collection[str], place: Callable[[str], str]) -> None:
+    for key in (key for key in keys if key not in known):
+        if key in SpecSettings.names():
+            raise InputError(f'{place(key)}: {key} is a setting of one spec. Put it under [spec."PATH"].')
+        (near,) = difflib.get_close_matches(key.casefold(), known, n=1) or [_ALSO_CALLED.get(key)]
+        cure = f"Did you mean {near}?" if near in known else f"There are: {', '.join(known)}."
+        shown = key if re.fullmatch(r"[\w -]{1,30}", key) else "of that name"  # an address may hold a token
+        raise InputError(f"{place(key)}: there is no setting {shown}. {cure}")
 
 
-def resolve(flags: Options, repository: Mapping[str, object], home: Path) -> tuple[Options, list[str]]:
-    """The options in force, and a note on each setting of the repository's that was not taken."""
-    user = _user_settings(home)
-    project, notes = _allowed(parse_options(repository, "the project's settings"), user)
-    return flags.over(_environment().over(project.over(user))), notes
+def parse_options(values: Mapping[str, object], source: str) -> Options:
+    return parse_settings(Options, values, lambda key: source)
 
 
-def _environment() -> Options:
-    def variable(name: str) -> str | None:
-        return os.environ.get(f"SPECLOOP_{name.upper()}") or None
-
-    values: dict[str, object] = {name: variable(name) for name in Options.model_fields}
-    values["models"] = {role: model for role in ROLES if (model := variable(f"{role}_model"))}
-    return parse_options(values, "SPECLOOP_* variables")
-
-
-def _user_settings(home: Path) -> Options:
-    path = home / USER_SETTINGS
-    try:
-        return (
-            parse_options(tomllib.loads(decode(path.read_bytes())), str(path))
-            if path.is_file()
-            else Options()
-        )
-    except tomllib.TOMLDecodeError as error:
-        raise InputError(f"{path}: {error}") from None
-
-
-def _allowed(project: Options, user: Options) -> tuple[Options, list[str]]:
-    values = project.model_dump(exclude_defaults=True)
-    refused = set(values) - _REPOSITORY_MAY_SET
-    if project.model and not may_come_from_repository(project.model):
-        refused.add("model")
-    if not all(map(may_come_from_repository, project.models.values())):
-        refused.add("models")
-    if (project.budget or 0) > user.cap.dollars:
-        refused.add("budget")
-    if (project.budget_tokens or 0) > user.cap.tokens:
-        refused.add("budget_tokens")
-    if (project.budget_minutes or 0) > user.agent_minutes:
-        refused.add("budget_minutes")
+def resolve(flags: Options, project: Options, home: Path) -> tuple[Options, list[str]]:
+    """The options in force, and a note on each setting of the project's that was not taken."""
+    user, wanted = _user_options(home), project.part(Options).model_dump(exclude_defaults=True)
+    refused = set(wanted) - _repository_may_set(project, user)
+    allowed = Options(**{name: value for name, value in wanted.items() if name not in refused})
     notes = [
         f"The project's settings may not choose this `{name}`, so it is ignored. Pass it as a flag."
         for name in sorted(refused)
     ]
-    return Options.model_validate(
-        {name: value for name, value in values.items() if name not in refused}
-    ), notes
+    return flags.over(_options_in_variables().over(allowed.over(user))), notes
+
+
+def split_model(model: str) -> tuple[str, str]:
+    """The form and the name of a model such as `ollama:qwen3:8b`."""
+    form, _, name = model.partition(":")
+    return form.strip().lower(), name.strip()
+
+
+def may_come_from_repository(model: str) -> bool:
+    """A repository under verification may neither run a command on the host nor supply its own answers."""
+    return split_model(model)[0] not in ("command", "replay")
+
+
+def _repository_may_set(project: Options, user: Options) -> set[str]:
+    goes_too_far = {
+        "model": not may_come_from_repository(project.model or ""),
+        "models": not all(map(may_come_from_repository, project.models.values())),
+        "budget": (project.budget or 0) > user.cap.dollars,
+        "budget_tokens": (project.budget_tokens or 0) > user.cap.tokens,
+        "budget_minutes": (project.budget_minutes or 0) > user.agent_minutes,
+    }
+    return {name for name in _REPOSITORY_MAY_SET if not goes_too_far.get(name)}
+
+
+def _options_in_variables() -> Options:
+    def variable(name: str) -> str | None:
+        return os.environ.get(f"SPECLOOP_{name.upper()}") or None
+
+    values: dict[str, object] = {name: variable(name) for name in Options.names()}
+    values["models"] = {role: model for role in ROLES if (model := variable(f"{role}_model"))}
+    return parse_options(values, "SPECLOOP_* variables")
+
+
+def _user_options(home: Path) -> Options:
+    if not (path := home / "settings.toml").is_file():
+        return Options()
+    try:
+        return parse_options(tomllib.loads(decode(path.read_bytes())), str(path))
+    except tomllib.TOMLDecodeError as error:
+        raise InputError(f"{path}: {error}") from None

@@ -4,15 +4,13 @@ import json
 from contextlib import suppress
 from datetime import datetime
 from operator import not_
-from typing import Any, Literal, get_args
+from typing import Any, Literal
 
 from pydantic import Field
 
 from ..base.errors import InfrastructureError, SpecloopError
 from ..base.records import Record
-
-Role = Literal["splitter", "tester", "critic", "alternative", "mutator", "judge", "agent"]
-ROLES: tuple[Role, ...] = get_args(Role)
+from ..base.settings import Role
 
 Ending = Literal["ok", "cut_off", "refused", "too_long", "no_tools", "malformed"]
 """How a reply ended. `too_long`: it cannot fit, so more room would not help."""
@@ -93,11 +91,6 @@ class Prompt(Record):
     messages: list[Message]
     max_tokens: int = 8000
     tools: list[Tool] = Field(default=[], exclude_if=not_)
-
-
-class Budget(Record):
-    dollars: float = 5.0
-    tokens: int = 2_000_000
 
 
 class Spend(Record):

@@ -3,40 +3,7 @@
 from typing import Literal
 
 from ..base.records import Record
-
-Status = Literal["active", "planned", "retired"]
-
-
-class RequirementSettings(Record):
-    status: Status = "retired"
-    superseded_by: str | None = None
-
-
-class SpecSettings(Record):
-    """From a spec's front matter, or its table in specloop.toml. Paths start at the project's root."""
-
-    targets: list[str] = []
-    known_good: list[str] = []
-    known_bad: dict[str, list[str]] = {}
-    tests: list[str] = []
-    context: list[str] = []
-    left_open: list[str] = []
-    edge_cases: list[str] = []
-    status: Status = "active"
-    requirements: dict[str, RequirementSettings] = {}
-    """By id. Authors write this as a table under `status`."""
-
-
-class ProjectSettings(Record):
-    """From specloop.toml, or [tool.specloop] in pyproject.toml."""
-
-    name: str | None = None
-    specs: list[str] = []
-    """Globs that replace the usual places to look."""
-    per_spec: dict[str, SpecSettings] = {}
-    """The [spec."PATH"] tables, by path or glob."""
-    options: dict[str, object] = {}
-    """Every other top-level key, unchecked."""
+from ..base.settings import SpecSettings, Status
 
 
 class Example(Record):

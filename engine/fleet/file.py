@@ -4,37 +4,81 @@ import difflib
 import posixpath
 import re
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Callable
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any, Literal
 from zoneinfo import available_timezones
 
-from pydantic import SecretStr, ValidationError
+from pydantic import BeforeValidator, Field, SecretStr, field_validator
 
 from ..base.errors import InputError
 from ..base.records import digest
 from ..base.secrets import LIFTED, VARIABLE, has_literal_credentials, without_credentials
-from ..base.settings import Options, parse_options
+from ..base.settings import Options, S, parse_settings, refuse_unknown
 from ..base.text import decode_file
 from ..history.identity import address_of
 from ..models.choice import parse_choice
 from .document import Table, read_document
 from .durations import parse_duration
-from .records import Entry, Fleet, Limits, Repository, Schedule
+from .records import Entry, Fleet, Limits, Repository, Schedule, without_dollar_sign
 
 MAX_BYTES = 8 * 2**20
 SHORTEST_INTERVAL = 10  # how often a worker asks for work
 _TOP = ("name", "limits", "webhook", "defaults", "repositories")
-_OWN = ("name", "url", "path", "project")
-_SHARED = ("ref", "folder", "command", "schedule", "timezone", "tags")
-_OPTIONS = tuple(
-    name for name in Options.model_fields if name not in ("record", "branch")
-)  # a fleet only reads
-_MAY_HOLD_A_KEY = ("model", "models", "base_url", "agent_command")
-_ALSO_CALLED = {"branch": "ref", "cron": "schedule", "repos": "repositories", "repo": "url", "tz": "timezone"}
 _NAMED_CRONS = {"hourly": "0 * * * *", "daily": "0 0 * * *", "weekly": "0 0 * * 0", "monthly": "0 0 1 * *"}
 _REMOTE = re.compile(r"(?i)(https?|ssh|git|git\+ssh)://.|[^/:\s]{2,}:(?!:|//)|\$\{")
+
+
+class _Defaults(Options):
+    """The settings that repositories can share."""
+
+    ref: str | None = None
+    folder: str = ""
+    command: Annotated[Literal["verify", "implement"], BeforeValidator(lambda word: str(word).lower())] = (
+        "verify"
+    )
+    schedule: str = ""
+    timezone: str = "UTC"
+    tags: list[str] = Field(default=[], description="a list of words")
+
+    @classmethod
+    def names(cls) -> list[str]:
+        return [name for name in cls.model_fields if name not in ("record", "branch")]  # a fleet only reads
+
+    @field_validator("budget", mode="before")
+    @classmethod
+    def _dollars(cls, value: object) -> object:
+        return without_dollar_sign(value)
+
+    @field_validator("tags", mode="before")
+    @classmethod
+    def _words(cls, tags: object) -> object:
+        return [tag.strip() for tag in tags.split(",")] if isinstance(tags, str) else tags
+
+    @field_validator("ref")
+    @classmethod
+    def _ref(cls, ref: str) -> str:
+        if re.search(r"^[-/]|[\s~^:?*\[\\]|\.\.|@\{", ref):
+            raise ValueError(f"ref {ref!r} is not a branch, a tag or a commit")
+        return ref
+
+    @field_validator("folder")
+    @classmethod
+    def _inside(cls, path: str) -> str:
+        folder = posixpath.normpath(path.replace("\\", "/"))
+        if folder.split("/")[0] in ("", "..", ".git"):
+            raise ValueError("folder must lie inside the repository")
+        return "" if folder == "." else folder
+
+
+class _Listed(_Defaults):
+    """The settings of one repository."""
+
+    name: str | None = None
+    url: str | None = None
+    path: str | None = None
+    project: str | None = None
 
 
 def read_fleet(path: Path) -> Fleet:
@@ -46,23 +90,21 @@ def read_fleet(path: Path) -> Fleet:
     top = read_document(str(path), decode_file(str(path), data, MAX_BYTES))
     if not isinstance(top, Table):
         raise InputError(f"{path}: a fleet file is a table with `repositories:`, a list of URLs or tables.")
-    _check_keys(top, [*_TOP, *(key for key in top if key.startswith("x_"))])  # x- holds YAML anchors
-    defaults, listed = _table(top, "defaults"), top.get("repositories")
-    _check_keys(defaults, [*_SHARED, *_OPTIONS])
+    refuse_unknown((key for key in top if not key.startswith("x_")), _TOP, top.place_of)  # x- holds anchors
     # An empty list retires a whole fleet, so it must be meant; a file that was cut short is not.
-    if not isinstance(listed, list):
+    if not isinstance(listed := top.get("repositories"), list):
         raise InputError(
             f"{top.place_of('repositories')}: `repositories` must be a list. [] retires them all."
         )
-    reader = _Reader(_name(top, _slug(path.stem) or "fleet", dots=False), path.resolve().parent, defaults)
+    name = _name(top.get("name") or _slug(path.stem) or "fleet", top, dots=False)
+    reader = _Reader(name, path.resolve().parent, _table(top, "defaults"))
     entries = _told_apart([reader.entry(_as_table(each, top)) for each in listed])
-    webhook = _text(top, "webhook")
-    if webhook and not re.match(r"https?://|\$\{", webhook):
+    if (webhook := top.get("webhook")) and not re.match(r"https?://|\$\{", str(webhook)):
         raise InputError(f"{top.place_of('webhook')}: webhook must be an http or https address.")
     return Fleet(
         name=reader.fleet,
         entries=entries,
-        limits=_limits(_table(top, "limits")),
+        limits=_parse(Limits, _table(top, "limits")),
         webhook=SecretStr(webhook) if webhook else None,
         secrets=reader.secrets,
     )
@@ -71,48 +113,38 @@ def read_fleet(path: Path) -> Fleet:
 class _Reader:
     def __init__(self, fleet: str, base: Path, defaults: Table) -> None:
         self.fleet, self._base, self._defaults = fleet, base, defaults
+        self._shared = _parse(_Defaults, defaults)
         self.secrets: dict[str, SecretStr] = {}
 
-    def entry(self, own: Table) -> Entry:
-        _check_keys(own, [*_OWN, *_SHARED, *_OPTIONS])
-        table = own.over(self._defaults)
-        url, folder, ref = self._source(own), _folder(table), _text(table, "ref")
-        if ref and re.search(r"^[-/]|[\s~^:?*\[\\]|\.\.|@\{", ref):
-            raise InputError(f"{table.place_of('ref')}: ref {ref!r} is not a branch, a tag or a commit.")
-        if (command := (_text(table, "command") or "verify").lower()) not in ("verify", "implement"):
-            raise InputError(f"{table.place_of('command')}: command is verify or implement.")
+    def entry(self, table: Table) -> Entry:
+        merged = table.over(self._defaults)
+        own, listed = _parse(_Listed, table), _parse(_Listed, merged)
+        url = self._source(own.url, own.path, table.place)
         last = re.split("[/:]", without_credentials(url).rstrip("/").removesuffix("/.git"))[-1]
-        name = _name(own, _slug(f"{last.removesuffix('.git')}-{folder}"), dots=True)
+        name = _name(own.name or _slug(f"{last.removesuffix('.git')}-{listed.folder}"), table, dots=True)
+        options = own.part(Options).over(self._shared.part(Options))
         repository = Repository(
             name=name,
             url=self._without_token(url, name),
-            ref=ref,
-            folder=folder,
-            project=_text(own, "project"),
-            command="verify" if command == "verify" else "implement",
-            options=self._options(own, name),
+            options=self._without_secrets(options, name, merged.place_of),
+            **listed.model_dump(include={"ref", "folder", "project", "command"}),
         )
-        tags = [tag for each in (self._defaults, own) for tag in _tags(each)]
-        return Entry(repository=repository, schedule=_schedule(table), tags=tags, place=own.place)
+        tags, schedule = [*filter(None, self._shared.tags + own.tags)], _schedule(listed, merged.place_of)
+        return Entry(repository=repository, schedule=schedule, tags=tags, place=table.place)
 
-    def _source(self, own: Table) -> str:
-        url, path = _text(own, "url"), _text(own, "path")
+    def _source(self, url: str | None, path: str | None, place: str) -> str:
         if bool(url) == bool(path):
             cure = " `folder` names a sub-folder." if url else ""
-            raise InputError(f"{own.place}: a repository needs either `url` or `path`.{cure}")
+            raise InputError(f"{place}: a repository needs either `url` or `path`.{cure}")
         source = url or path or ""
         if source.startswith("-") or not source.isprintable() or re.match(r"\w+::", source):
-            raise InputError(f"{own.place}: this is not the address of a git repository.")
+            raise InputError(f"{place}: this is not the address of a git repository.")
         if _REMOTE.match(source):
             if "?" in source:
-                raise InputError(
-                    f"{own.place}: git takes no query. Write a token as https://TOKEN@host/path."
-                )
+                raise InputError(f"{place}: git takes no query. Write a token as https://TOKEN@host/path.")
             return source
         if "://" in source.removeprefix("file://"):
-            raise InputError(
-                f"{own.place}: an address begins with https://, http://, ssh://, git:// or file://."
-            )
+            raise InputError(f"{place}: an address begins with https://, http://, ssh://, git:// or file://.")
         return self._absolute(source.removeprefix("file://"))
 
     def _without_token(self, url: str, name: str) -> str:
@@ -122,21 +154,8 @@ class _Reader:
         credentials, _, address = rest.rpartition("@")
         return f"{scheme}://{self._lift(credentials, name, address)}@{address}"
 
-    def _options(self, own: Table, name: str) -> dict[str, Any]:
-        def read(table: Table) -> Options:
-            values = {key: table[key] for key in _OPTIONS if table.get(key) is not None}
-            if isinstance(values.get("budget"), str):
-                values["budget"] = values["budget"].removeprefix("$")
-            for key, value in values.items():  # one by one, for the line; an error would quote a list
-                if not isinstance(value, Table if key == "models" else str) and key in _MAY_HOLD_A_KEY:
-                    kind = "a table of roles" if key == "models" else "text"
-                    raise InputError(f"{table.place_of(key)}: {key} must be {kind}.")
-                parse_options({key: value}, table.place_of(key))
-            return parse_options(values, table.place)
-
-        options = read(own).over(read(self._defaults))
+    def _without_secrets(self, options: Options, name: str, place: Callable[[str], str]) -> dict[str, Any]:
         values = options.model_dump(exclude_none=True, exclude={"models"})
-        place = own.over(self._defaults).place_of
         if options.model:
             values["model"] = self._model(options.model, options.endpoint, place("model"), name)
         if options.models:
@@ -195,9 +214,9 @@ def _told_apart(entries: list[Entry]) -> list[Entry]:
     return list(names.values())
 
 
-def _schedule(table: Table) -> Schedule | None:
-    text, place = " ".join((_text(table, "schedule") or "").split()), table.place_of("schedule")
-    zone = _zone(_text(table, "timezone") or "UTC", table.place_of("timezone"))
+def _schedule(listed: _Listed, place_of: Callable[[str], str]) -> Schedule | None:
+    text, place = " ".join(listed.schedule.split()), place_of("schedule")
+    zone = _zone(listed.timezone, place_of("timezone"))
     if text.lower() in ("", "none", "manual"):
         return None
     cron = _NAMED_CRONS.get(text.lower().removeprefix("@"), text)
@@ -229,43 +248,22 @@ def _zones() -> dict[str, str]:
     return {name.lower(): name for name in {"UTC", *available_timezones()}}
 
 
-def _limits(table: Table) -> Limits:
-    _check_keys(table, Limits.model_fields)
-    values = {key: text.removeprefix("$") for key in table if (text := _text(table, key))}
-    try:
-        return Limits.model_validate(values)
-    except ValidationError as error:
-        first = error.errors()[0]
-        key = str(first["loc"][0])
-        raise InputError(
-            f"{table.place_of(key)}: {key} = {first['input']}: {first['msg'].lower()}."
-        ) from None
+def _parse(model: type[S], table: Table) -> S:
+    """A key with no value counts as not set."""
+    refuse_unknown(table, model.names(), table.place_of)
+    return parse_settings(
+        model, {key: value for key, value in table.items() if value not in (None, "")}, table.place_of
+    )
 
 
-def _folder(table: Table) -> str:
-    folder = posixpath.normpath((_text(table, "folder") or ".").replace("\\", "/"))
-    if folder.split("/")[0] in ("", "..", ".git"):
-        raise InputError(f"{table.place_of('folder')}: folder must lie inside the repository.")
-    return "" if folder == "." else folder
-
-
-def _name(table: Table, default: str, *, dots: bool) -> str:
-    name = _text(table, "name") or default
-    if not re.fullmatch(r"\w[\w.-]{0,99}" if dots else r"\w[\w-]{0,99}", name):
+def _name(name: object, table: Table, *, dots: bool) -> str:
+    if not re.fullmatch(r"\w[\w.-]{0,99}" if dots else r"\w[\w-]{0,99}", str(name)):
         raise InputError(f"{table.place_of('name')}: a name has up to 100 of A-Z, a-z, 0-9, - and _.")
-    return name
+    return str(name)
 
 
 def _slug(text: str) -> str:
     return "-".join(re.findall(r"\w+", text))[-100:].lstrip("-")
-
-
-def _tags(table: Table) -> list[str]:
-    tags = table.get("tags") or []
-    tags = tags.split(",") if isinstance(tags, str) else tags
-    if not (isinstance(tags, list) and all(isinstance(each, str) for each in tags)):
-        raise InputError(f"{table.place_of('tags')}: tags must be a list of words.")
-    return [each.strip() for each in tags if each.strip()]
 
 
 def _as_table(item: object, top: Table) -> Table:
@@ -280,17 +278,3 @@ def _table(parent: Table, key: str) -> Table:
     if (value := parent.get(key)) is not None and not isinstance(value, Table):
         raise InputError(f"{parent.place_of(key)}: {key} must be a table of settings.")
     return Table("", 0) if value is None else value
-
-
-def _text(table: Table, key: str) -> str | None:
-    if not isinstance(value := table.get(key), str | None):
-        raise InputError(f"{table.place_of(key)}: {key} must be a single value.")
-    return value or None
-
-
-def _check_keys(table: Table, known: Collection[str]) -> None:
-    for key in (each for each in table if each not in known):
-        near = difflib.get_close_matches(key, known, n=1) or [_ALSO_CALLED.get(key, "")]
-        cure = f"Did you mean {near[0]}?" if near[0] in known else f"There are: {', '.join(known)}."
-        shown = key if re.fullmatch(r"\w{1,30}", key) else "of that name"
-        raise InputError(f"{table.place_of(key)}: there is no setting {shown} here. {cure}")

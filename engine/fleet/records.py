@@ -1,10 +1,15 @@
 """A fleet as read from its file. What becomes a parameter in Prefect holds no secret."""
 
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import Field, SecretStr
+from pydantic import BeforeValidator, Field, SecretStr
 
 from ..base.records import Record
+from ..base.settings import Settings
+
+
+def without_dollar_sign(value: object) -> object:
+    return value.removeprefix("$") if isinstance(value, str) else value
 
 
 class Repository(Record):
@@ -18,12 +23,14 @@ class Repository(Record):
     options: dict[str, Any] = {}
 
 
-class Limits(Record):
+class Limits(Settings):
     runs_at_once: int | None = Field(default=None, ge=1, le=10_000)
     model_calls_at_once: int = Field(default=16, ge=1, le=10_000)
     model_calls_per_minute: float | None = Field(default=None, gt=0, le=1_000_000)
     # The upper bounds keep the day's counters within a 32-bit column.
-    dollars_per_day: float = Field(default=50, ge=0, le=200_000)
+    dollars_per_day: Annotated[float, BeforeValidator(without_dollar_sign)] = Field(
+        default=50, ge=0, le=200_000
+    )
     tokens_per_day: int | None = Field(default=None, ge=0, le=200_000_000_000)
 
 

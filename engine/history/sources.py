@@ -5,11 +5,12 @@ from functools import cache, lru_cache
 
 from ..base.errors import InputError
 from ..base.git import Repository
+from ..base.settings import ProjectSettings
 from ..base.text import decode
 from ..core.citations import Citation, TestFile, TestFunction
 from ..core.header import MARK, subject_of
 from ..core.language import Language
-from ..core.spec import ProjectSettings, Spec, SpecSettings
+from ..core.spec import Spec, SpecSettings
 from ..spec.combine import combine
 from ..spec.reader import parse_spec
 from ..spec.scenarios import Scenario, read_scenarios
@@ -50,7 +51,8 @@ class Sources:
 
     def _read_context_settings(self, *blobs: str | None) -> ProjectSettings:
         with suppress(InputError):
-            tables = parse_project_settings(*(self.read(blob) if blob else None for blob in blobs)).per_spec
+            files = (self.read(blob) if blob else None for blob in blobs)
+            tables = parse_project_settings(*files, only_spec_tables=True).per_spec
             return ProjectSettings(per_spec={glob: _only(tables[glob], _CONTEXT_SETTINGS) for glob in tables})
         return ProjectSettings()
 

@@ -1,6 +1,7 @@
 """The forms of `--model`, and where each one's requests go."""
 
 import ipaddress
+import os
 import re
 from collections.abc import Mapping
 from contextlib import suppress
@@ -9,6 +10,7 @@ from urllib.parse import SplitResult, urlsplit
 
 from ..base.errors import InputError
 from ..base.records import digest
+from ..base.settings import ROLES, Options, Role, split_model
 
 FORMS = "anthropic:NAME, openai:NAME, openai-chat:NAME, ollama:NAME, command:CMD, replay:DIR or none"
 OLLAMA_PORT = 11434
@@ -104,13 +106,18 @@ def default_model(environ: Mapping[str, str]) -> str:
     return "none"
 
 
-def may_come_from_repository(choice: str) -> bool:
-    """A repository under verification may neither run a command on the host nor supply its own answers."""
-    return _split(choice)[0] not in ("command", "replay")
+def model_of_each_role(options: Options) -> dict[Role, str]:
+    return {role: options.models.get(role) or options.model or default_model(os.environ) for role in ROLES}
+
+
+def model_labels(options: Options) -> dict[str, str]:
+    """By role. Safe to print and to store."""
+    models = model_of_each_role(options)
+    return {role: parse_choice(model, options.endpoint, os.environ).label for role, model in models.items()}
 
 
 def parse_choice(text: str, base_url: str | None, environ: Mapping[str, str]) -> Choice:
-    form, name = _split(text)
+    form, name = split_model(text)
     if form == "none" and not name:
         return Choice(form)
     if form not in (*SERVICES, "command", "replay") or not name:
@@ -141,11 +148,6 @@ def _may_get_vendors_key(form: str, url: str, environ: Mapping[str, str]) -> boo
     with suppress(InputError):
         allowed.append(_url_from_environment(form, environ))
     return bool(SERVICES[form].key_variables) and url in allowed
-
-
-def _split(text: str) -> tuple[str, str]:
-    form, _, name = text.partition(":")
-    return form.strip().lower(), name.strip()
 
 
 def _key(service: Service, environ: Mapping[str, str]) -> str:

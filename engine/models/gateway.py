@@ -13,10 +13,9 @@ from pydantic import BaseModel
 
 from ..base.cache import Cache
 from ..base.records import digest
+from ..base.settings import ROLES, Budget
 from ..core.calls import (
-    ROLES,
     Answer,
-    Budget,
     Message,
     ModelCall,
     ModelError,

@@ -4,7 +4,8 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from ..core.calls import Budget, OverBudget, Spend
+from ..base.settings import Budget
+from ..core.calls import OverBudget, Spend
 from ..core.membership import shared_limits
 
 

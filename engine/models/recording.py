@@ -8,7 +8,8 @@ from pydantic import ValidationError
 from ..base.errors import InputError
 from ..base.files import write_atomically
 from ..base.records import digest
-from ..core.calls import ROLES, Answer, NotRecorded, Role
+from ..base.settings import ROLES
+from ..core.calls import Answer, NotRecorded, Role
 from .backend import Request
 from .schema import field_names
 

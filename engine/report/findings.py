@@ -1,11 +1,22 @@
-"""What the file formats all say of a verdict."""
+"""What the table, the file formats and Prefect's pages all say of verdicts."""
 
-from collections.abc import Collection, Iterator
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator
 from typing import get_args
 
 from ..core.verdict import Name, Verdict
 
-WORST_FIRST: tuple[Name, ...] = get_args(Name)
+_WORST_FIRST: tuple[Name, ...] = get_args(Name)
+
+
+def worst_first(verdicts: Iterable[Verdict]) -> list[Verdict]:
+    return sorted(verdicts, key=lambda verdict: _WORST_FIRST.index(verdict.verdict))
+
+
+def tally(verdicts: Iterable[Verdict]) -> str:
+    """Such as `1 violated, 4 verified`. Empty if there are no verdicts."""
+    counts = Counter(verdict.verdict for verdict in worst_first(verdicts))
+    return ", ".join(f"{number:,} {name}" for name, number in counts.items())
 
 
 def label(verdict: Verdict) -> str:
@@ -20,10 +31,10 @@ def is_failure(verdict: Verdict, fail_on: Collection[str]) -> bool:
 
 def particulars(verdict: Verdict) -> str:
     """The failing case and the open questions, a line for each fact."""
-    return "\n".join(f"{name}: {value}" for name, value in _facts(verdict) if value)
+    return "\n".join(f"{name}: {value}" for name, value in facts(verdict) if value)
 
 
-def _facts(verdict: Verdict) -> Iterator[tuple[str, str]]:
+def facts(verdict: Verdict) -> Iterator[tuple[str, str]]:
     if violation := verdict.violation:
         yield from [
             ("input", violation.input),

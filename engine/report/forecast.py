@@ -2,13 +2,13 @@
 
 from ..base.errors import InputError
 from ..base.records import Record
-from ..base.settings import Options
-from ..core.calls import Budget, Spend
+from ..base.settings import Budget, Options
+from ..core.calls import Spend
 from ..core.evidence import RequirementEvidence
 from ..core.runner import TestRunner
 from ..core.spec import Requirement
 from ..history.today import HistoryFacts
-from ..models.choice import DEFAULT_MODELS
+from ..models.choice import DEFAULT_MODELS, model_labels
 from ..models.gateway import Models
 from ..stages.evidence import gather_evidence
 from ..stages.locate.groups import form_groups, locate_without_model, stopped_by
@@ -47,6 +47,19 @@ class Forecast(Record):
     def fits(self) -> bool:
         return self.dollars <= self.cap.dollars and self.tokens <= self.cap.tokens
 
+    def as_json(self) -> dict[str, object]:
+        return self.model_dump(exclude={"items"}) | {
+            "estimated_tokens": self.tokens,
+            "estimated_cost_usd": self.dollars,
+            "fits_budget": self.fits,
+            "model_calls": 0,
+            "requirements": [
+                item.requirement.model_dump(include={"spec", "id", "line", "text"})
+                | item.model_dump(exclude={"requirement"})
+                for item in self.items
+            ],
+        }
+
 
 def with_a_model(options: Options) -> Options:
     return Options(model=f"anthropic:{DEFAULT_MODELS['anthropic']}").over(options)
@@ -80,7 +93,7 @@ def forecast(
             for each, cost in zip(requests, estimates(models, requests), strict=True)
         ],
         unchanged=len(chosen) - len(requests),
-        models=sorted(set(project.options.model_labels.values()) - {"none"}),
+        models=sorted(set(model_labels(project.options).values()) - {"none"}),
         model_assumed=model_assumed,
         cap=project.options.cap,
         problems=[

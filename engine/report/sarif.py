@@ -1,13 +1,12 @@
 """A run as SARIF 2.1.0: a result at the spec's line for each requirement that is short of verified."""
 
 import json
-import re
 from collections.abc import Collection
 from importlib.metadata import version
 from typing import Any
 from urllib.parse import quote
 
-from ..base.escape import printable
+from ..base.escape import printable, sarif_text
 from ..base.records import digest
 from ..core.report import Report
 from ..core.verdict import Verdict
@@ -92,6 +91,4 @@ def _result(verdict: Verdict, fail_on: Collection[str], folder: str) -> dict[str
 
 
 def _message(text: str) -> dict[str, str]:
-    """Even in SARIF's plain text, brackets make links and braces make placeholders."""
-    doubled = re.sub(r"[{}]", r"\g<0>\g<0>", printable(text).strip())
-    return {"text": re.sub(r"\\(?=\\*[\[\]])|[\[\]]", r"\\\g<0>", doubled)}
+    return {"text": sarif_text(text)}

@@ -1,15 +1,14 @@
 """A run as Markdown, for a pull request or a job summary."""
 
-from collections import Counter
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterator
 
 from ..base.errors import ExitStatus
-from ..base.escape import markdown_block, markdown_text, shortened
-from ..base.wording import count
+from ..base.escape import markdown_block, markdown_text, printable, shortened
+from ..base.wording import cost, count
 from ..core.report import Report
 from ..core.verdict import Verdict
 from .advice import next_step
-from .findings import WORST_FIRST, label, particulars
+from .findings import label, particulars, tally, worst_first
 
 # The bytes of each part. A comment on GitHub holds 65,536.
 NOTE_BYTES, FINDING_BYTES, OPEN_BYTES, SETTLED_BYTES = 4_000, 30_000, 18_000, 8_000
@@ -31,9 +30,7 @@ _HEADLINES = {
 
 def markdown(report: Report, fail_on: Collection[str], folder: str) -> str:
     """`folder` leads from the repository's root to the project's."""
-    tally = Counter(each.verdict for each in report.verdicts)
-    totals = ", ".join(f"{tally[name]:,} {name}" for name in WORST_FIRST if tally[name])
-    ordered = sorted(report.verdicts, key=lambda each: WORST_FIRST.index(each.verdict))
+    totals, ordered = tally(report.verdicts), worst_first(report.verdicts)
     found = [each for each in ordered if _is_finding(each)]
     settled = [each for each in ordered if each.verdict in ("verified", "untestable")]
     rest = [
@@ -66,7 +63,8 @@ def _finding(verdict: Verdict, folder: str) -> str:
         f"### {_SIGNS[verdict.verdict]} {_short(requirement.id, 80)} is {verdict.verdict}",
         f"> “{_short(requirement.text, 600)}”",
         f"At {_place(verdict, folder)}: {_short(verdict.why, 400)}",
-        facts and markdown_block("\n".join(shortened(line, 300) for line in facts.split("\n")[:24])),
+        facts
+        and markdown_block("\n".join(shortened(line, 300) for line in printable(facts).split("\n")[:24])),
     ]
     return "\n\n".join(filter(None, lines))
 
@@ -96,15 +94,12 @@ def _folded(title: str, content: str) -> str:
 
 
 def _footer(report: Report) -> str:
-    cost = "cost unknown" if report.cost_usd is None else f"${report.cost_usd:.2f}"
-    models = _listed(report.models.values())
-    spent = f"{count(report.usage.calls, 'call')}, {count(report.usage.tokens, 'token')}, {cost}"
+    models = shortened(", ".join(sorted(set(report.models.values()))), 200)
+    spent = (
+        f"{count(report.usage.calls, 'call')}, {count(report.usage.tokens, 'token')}, {cost(report.cost_usd)}"
+    )
     words = f"Tested {report.tested}. Model {models}: {spent}. Sandbox {report.sandbox}."
     return f"<sub>{markdown_text(words)}</sub>"
-
-
-def _listed(names: Iterable[str]) -> str:
-    return shortened(", ".join(sorted(set(names))), 200)
 
 
 def _place(verdict: Verdict, folder: str) -> str:

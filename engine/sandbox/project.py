@@ -7,9 +7,9 @@ from contextlib import suppress
 from pathlib import Path
 
 from ..base.records import digest
+from ..base.settings import Setup
 from ..core.sandbox import Environment, Origin, Tree
 from .data import snapshot_data
-from .setup import Setup
 from .tree import repository_around, snapshot
 
 _ASSIGNED = re.compile(r"^[ \t]*(?:export[ \t]+)?([A-Za-z_]\w*)[ \t]*=", re.MULTILINE)

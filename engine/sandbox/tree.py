@@ -4,7 +4,6 @@ import hashlib
 import os
 import shutil
 import stat
-import subprocess
 import tempfile
 import time
 import unicodedata
@@ -14,6 +13,7 @@ from pathlib import Path
 
 from ..base.errors import InputError
 from ..base.files import specloop_home
+from ..base.git import NoRepository, run_git
 from ..base.records import digest
 from ..core.sandbox import Tree
 
@@ -149,13 +149,9 @@ def _is_environment(folder: Path) -> bool:
 
 
 def _git(folder: Path, *arguments: str) -> list[str]:
-    # The repository's config may name programs: a file monitor, or a transport for missing objects.
-    variables = {name: value for name, value in os.environ.items() if not name.startswith("GIT_")}
-    variables |= {"GIT_OPTIONAL_LOCKS": "0", "GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": "none"}
-    command = ["git", "-C", str(folder), "-c", "core.fsmonitor=", "-c", "safe.directory=*", *arguments]
     try:
-        done = subprocess.run(command, env=variables, stdin=subprocess.DEVNULL, capture_output=True)
-    except FileNotFoundError:
+        done = run_git(folder, "-c", "safe.directory=*", *arguments, inherit_git_variables=False)
+    except NoRepository:
         return []
     return [] if done.returncode else [*filter(None, _composed(os.fsdecode(done.stdout)).split("\0"))]
 

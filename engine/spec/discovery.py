@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable
 
 from ..base.globs import matches
-from ..core.spec import ProjectSettings
+from ..base.settings import ProjectSettings
 
 PROJECT_MARKERS = ("specloop.toml", "pyproject.toml", "setup.py")
 SPEC_FOLDERS = ("specs", ".kiro", "openspec", "features")

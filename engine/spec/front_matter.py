@@ -1,13 +1,13 @@
 """The YAML at the top of a spec, which specloop shares with other tools."""
 
 import re
-from typing import Any
+from typing import Any, get_args
 
 import yaml
 
 from ..base.errors import InputError
-from ..core.spec import SpecSettings
-from .settings import SPEC_SETTINGS, STATUSES, parse_spec_settings, resembles
+from ..base.settings import SpecSettings, Status, parse_settings
+from .settings import resembles
 from .wording import straighten
 
 MAX_FRONT_MATTER_LINES = 5_000
@@ -25,7 +25,7 @@ def read_front_matter(path: str, lines: list[str]) -> tuple[SpecSettings | None,
     rest = lines[start + 1 : start + 2 + MAX_FRONT_MATTER_LINES]
     end = next((index for index, line in enumerate(rest) if line.rstrip() in ("---", "...")), None)
     first = next((line for line in rest[:end] if line.strip() and not line.startswith("#")), "")
-    if not _KEY.match(first.strip()) and not first.startswith(SPEC_SETTINGS):
+    if not _KEY.match(first.strip()) and not first.startswith(tuple(SpecSettings.names())):
         return None, 0  # a horizontal rule
     if end is None:
         raise InputError(f"{path}:{start + 1}: the front matter is never closed; end it with a line of ---")
@@ -59,7 +59,7 @@ def _settings(path: str, source: str, first_line: int) -> SpecSettings:
             places[key] = place
     if isinstance(values.get("status"), str):
         values["status"] = values["status"].casefold()
-    return parse_spec_settings(values, places.__getitem__)
+    return parse_settings(SpecSettings, values, places.__getitem__)
 
 
 def _requoted(quoted: re.Match[str]) -> str:
@@ -68,9 +68,11 @@ def _requoted(quoted: re.Match[str]) -> str:
 
 def _is_ours(key: str, value: object) -> bool:
     if key == "status" and isinstance(value, str):
-        return resembles(value, STATUSES) is not None and value != "inactive"  # others write "draft" here
-    return key in SPEC_SETTINGS or (
-        key not in _OTHER_TOOLS_KEYS and resembles(key, SPEC_SETTINGS) is not None
+        return (
+            resembles(value, get_args(Status)) is not None and value != "inactive"
+        )  # others write "draft" here
+    return key in SpecSettings.names() or (
+        key not in _OTHER_TOOLS_KEYS and resembles(key, SpecSettings.names()) is not None
     )
 
 

@@ -9,7 +9,8 @@ from pathlib import Path
 from ..base.errors import InputError
 from ..base.globs import matches
 from ..base.records import Record
-from ..core.spec import ProjectSettings, Spec
+from ..base.settings import ProjectSettings
+from ..core.spec import Spec
 from .combine import combine
 from .discovery import (
     PROJECT_MARKERS,
@@ -21,6 +22,7 @@ from .discovery import (
 )
 from .reader import MAX_SPEC_BYTES, parse_spec
 from .settings import SETTINGS_FILES, parse_project_settings, settings_for
+from .tables import why_no_requirement
 
 _NEVER_SEARCHED = {"node_modules", "__pycache__", "site-packages"}
 
@@ -77,12 +79,10 @@ def load_project(path: Path) -> ProjectSpecs:
     specs = [spec for spec in combine(specs, lambda name: _document(root, name)) if spec.path in wanted]
     problems += [problem for spec in specs for problem in _unknown_ids(spec)]
     if not any(spec.requirements for spec in specs):
-        why = (
-            "its scenarios are examples of other specs' requirements"
-            if had_requirements
-            else "no requirement found"
-        )
-        raise InputError("\n".join(problems) or f"{_listing(sorted(wanted))}: {why}")
+        why = [why_no_requirement(spec.path, spec.text) for spec in specs]
+        if had_requirements:
+            why = [f"{_listing(sorted(wanted))}: its scenarios are examples of other specs' requirements"]
+        raise InputError("\n".join(problems or why))
     if path == root:
         problems += _unmatched_settings(settings, files)
     return ProjectSpecs(root=root, settings=settings, specs=specs, problems=problems)

@@ -6,13 +6,13 @@ from pathlib import Path
 from ..base.cache import Cache
 from ..base.errors import InputError
 from ..base.records import digest
-from ..base.settings import Options, resolve
+from ..base.settings import Options, Setup, resolve
 from ..core.language import Language
 from ..core.spec import Spec
 from ..history.deletions import vanished
 from ..history.identity import project_name
 from ..history.timeline import Timeline
-from ..sandbox.setup import Setup, split_setup
+from ..models.choice import model_labels
 from ..sandbox.tree import list_files, snapshot
 from ..spec.project import ProjectSpecs, load_project
 from .locate.groups import LocateRequest, targets_in_settings
@@ -42,10 +42,10 @@ class Project:
         cls, path: Path, flags: Options, home: Path, language: Language, selection: Selection | None = None
     ) -> "Project":
         found = load_project(path)
-        setup, settings = split_setup(found.settings.options)
-        options, notes = resolve(flags, settings, home)
+        options, notes = resolve(flags, found.settings, home)
         name = project_name(found.root, found.settings.name)
         choice = Choice(found, selection or Selection(), home, language)
+        setup = found.settings.setup
         return cls(found, name, language, options, setup, choice, notes, list(found.problems), home)
 
     @property
@@ -79,7 +79,7 @@ class Project:
 
     def refuse_bad_input(self, *, implementing: bool) -> None:
         """Raises what would stop the whole run anyway, without the wait for a server and a sandbox."""
-        if implementing and self.options.model_labels["agent"] == "none" and not self.options.agent_command:
+        if implementing and model_labels(self.options)["agent"] == "none" and not self.options.agent_command:
             raise InputError("implement needs an agent: choose one with --model or --agent-command.")
         tree = snapshot(self.root, self.trees, [*self.store().own_paths, *self.setup.data])
         code = self.language.open(tree.folder, list_files(tree))

@@ -4,6 +4,7 @@ import asyncio
 import os
 import subprocess
 import sys
+from datetime import UTC, datetime
 
 import pytest
 from specloop.cli.main import main
@@ -64,7 +65,7 @@ def test_names_that_are_not_utf8_stay_apart_in_caches_and_in_the_record(tmp_path
     assert Cache(tmp_path).get("key", Outputs) == outputs
     assert len({digest(Outputs(by_file={name: ""})) for name in NAMES}) == 2
 
-    Recorder(tmp_path, NAMES[0], None).stages([(outputs, {"stage_id": "s"})])
+    Recorder(tmp_path, NAMES[0], None).stage("s", "", outputs, datetime.now(UTC), 0, cached=False)
     Journal(tmp_path).append({"runs": [{"run_id": name} for name in NAMES]})
     found = database.query(tmp_path, "SELECT run_id FROM runs WHERE run_id = ?", NAMES[:1]).rows
     assert found == [(r"test_caf\udce8.py",)]

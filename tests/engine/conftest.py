@@ -6,12 +6,12 @@ import sys
 import zipfile
 
 import pytest
+from specloop.engine.base.settings import Setup
 from specloop.engine.core.sandbox import SandboxError
 from specloop.engine.languages.python.install import recipes
 from specloop.engine.languages.python.install.prepare import prepare_project
 from specloop.engine.sandbox.choose import open_sandbox
 from specloop.engine.sandbox.linux import LandlockSandbox, NamespaceSandbox
-from specloop.engine.sandbox.setup import split_setup
 from specloop.engine.sandbox.tree import snapshot
 
 
@@ -76,7 +76,7 @@ def tree_of(write, tmp_path):
 @pytest.fixture
 def prepare(tmp_path):
     def prepare_with(sandbox, root, **settings):
-        return prepare_project(sandbox, root, tmp_path / "store", [], None, split_setup(settings)[0])
+        return prepare_project(sandbox, root, tmp_path / "store", [], None, Setup(**settings))
 
     return prepare_with
 

@@ -15,7 +15,7 @@ from types import SimpleNamespace
 
 import pytest
 from specloop.engine.base.records import digest
-from specloop.engine.core.calls import ROLES
+from specloop.engine.base.settings import ROLES
 from specloop.flows.server import temporary_server
 
 RULES = {

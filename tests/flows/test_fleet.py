@@ -1,4 +1,4 @@
-"""The fleet's flow and `deploy`, in this process, on the shared server. tests/fleet has them with workers."""
+"""The fleet's flow and `deploy`, in this process, on the shared server. Workers have their own file."""
 
 import json
 import logging
@@ -10,7 +10,8 @@ from contextvars import copy_context
 from logging.handlers import BufferingHandler
 
 import pytest
-from specloop.engine.core.calls import ROLES, OverBudget, Spend
+from specloop.engine.base.settings import ROLES
+from specloop.engine.core.calls import OverBudget, Spend
 from specloop.engine.fleet.file import read_fleet
 from specloop.engine.fleet.records import Limits
 

@@ -10,7 +10,7 @@ import pytest
 import yaml
 from junitparser import JUnitXml
 from specloop import api
-from specloop.engine.core.calls import ROLES
+from specloop.engine.base.settings import ROLES
 from specloop.storage.page import read_projects
 
 

@@ -2,8 +2,8 @@
 
 import pytest
 from specloop.engine.base.cache import Cache
+from specloop.engine.base.settings import ROLES, Budget
 from specloop.engine.core.assessment import Dispute
-from specloop.engine.core.calls import ROLES, Budget
 from specloop.engine.core.trials import Case, Failure
 from specloop.engine.core.writing import Interface, PromptContext, ProofRequest
 from specloop.engine.models.gateway import Models

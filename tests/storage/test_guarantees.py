@@ -6,6 +6,7 @@ import subprocess
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
+from datetime import UTC, datetime
 
 import pytest
 from specloop.engine.base.errors import InfrastructureError
@@ -111,10 +112,10 @@ def test_rows_that_met_a_full_disk_go_out_with_the_next(home, monkeypatch):
     with monkeypatch.context() as disk:
         disk.setattr(os, "fsync", full)
         with pytest.raises(InfrastructureError, match="No space left on device"):
-            recorder.stages([(Usage(), {"stage_id": "1"})])
+            recorder.stage("1", "", Usage(), datetime.now(UTC), 0, cached=False)
     assert list((home / "journal").iterdir()) == []
     recorder.run(status="finished")
-    assert database.query(home, "SELECT stage_id, status FROM stages JOIN runs USING (run_id)").rows == [
+    assert database.query(home, "SELECT stage, status FROM stages JOIN runs USING (run_id)").rows == [
         ("1", "finished")
     ]
 
@@ -127,7 +128,7 @@ def test_threads_that_wait_for_one_write_share_the_next_and_return_only_when_it_
         fsync(handle)
 
     def is_on_disk_after_recording(name):
-        recorder.stages([(Usage(), {"stage_id": name})])
+        recorder.stage(name, "", Usage(), datetime.now(UTC), 0, cached=False)
         return any(name in str(Journal.read(each).to_pylist()) for each in Journal(home).segments())
 
     names = [f"stage {number:02}" for number in range(16)]

@@ -2,7 +2,6 @@
 
 import base64
 import hashlib
-import json
 from datetime import UTC, datetime
 from importlib.metadata import version
 from importlib.resources import files
@@ -11,7 +10,7 @@ from typing import Any
 
 from jinja2 import Environment, StrictUndefined
 
-from ...base.escape import printable
+from ...base.escape import printable, script_json
 
 _SCRIPTS = ("elements.js", "charts.js", "evidence.js", "requirements.js", "project.js", "fleet.js", "main.js")
 
@@ -25,7 +24,7 @@ def html_document(projects: list[dict[str, Any]]) -> str:
         style=_asset("page.css"),
         scripts=scripts,
         script_hashes=" ".join(map(_policy_hash, scripts)),
-        data=_inert_json({"written": written, "projects": projects}),
+        data=script_json(_lean({"written": written, "projects": projects})),
     )
 
 
@@ -39,11 +38,6 @@ def _plotly() -> str:
 
 def _policy_hash(script: str) -> str:
     return f"'sha256-{base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()}'"
-
-
-def _inert_json(value: object) -> str:
-    """With no `<`, nothing in it can end its script element."""
-    return json.dumps(_lean(value), ensure_ascii=False, separators=(",", ":")).replace("<", "\\u003c")
 
 
 def _lean(value: object) -> object:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from ...base.records import digest
-from ...core.calls import ROLES
+from ...base.settings import ROLES
 from ...core.language import Code
 from ...core.proof import Basis, FrozenTests, Proof, Question
 from ...core.targets import files_of

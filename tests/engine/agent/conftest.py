@@ -13,8 +13,8 @@ from specloop.engine.agent.goal import goal_of
 from specloop.engine.agent.scoring import score_attempt
 from specloop.engine.agent.stops import reason_to_stop, result_of
 from specloop.engine.base.cache import Cache
+from specloop.engine.base.settings import Budget
 from specloop.engine.core.agent import Attempt, Round
-from specloop.engine.core.calls import Budget
 from specloop.engine.core.evidence import RequirementEvidence
 from specloop.engine.core.sandbox import SandboxError
 from specloop.engine.core.verdict import TestReport as Report

@@ -3,7 +3,8 @@ import shutil
 
 import pytest
 from specloop.engine.agent import builtin
-from specloop.engine.core.calls import Budget, ModelError
+from specloop.engine.base.settings import Budget
+from specloop.engine.core.calls import ModelError
 
 FIX = ("edit", {"path": "./fees.py", "old": "31", "new": "30"})
 FINISH = ("finish", {"summary": "Done."})

@@ -5,7 +5,7 @@ from specloop.engine.agent.guard import refusal
 from specloop.engine.agent.review import review
 from specloop.engine.agent.stops import best_of, reason_to_stop
 from specloop.engine.base.errors import InputError
-from specloop.engine.base.settings import Options, resolve
+from specloop.engine.base.settings import Options, parse_options, resolve
 from specloop.engine.core.agent import Attempt, Round
 
 FIX = "sed -i s/31/30/ fees.py"
@@ -52,13 +52,13 @@ def test_a_gate_or_an_agent_that_does_not_start_is_bad_input(loop):
 
 
 def test_a_repository_may_set_gates_and_less_time_but_nothing_on_the_host(tmp_path):
-    assert resolve(Options(), {"gates": "ruff check", "budget_minutes": 5}, tmp_path)[0].gates == [
+    assert resolve(Options(), Options(gates="ruff check", budget_minutes=5), tmp_path)[0].gates == [
         "ruff check"
     ]
-    options, notes = resolve(Options(), {"branch": "main", "budget_minutes": 121}, tmp_path)
+    options, notes = resolve(Options(), Options(branch="main", budget_minutes=121), tmp_path)
     assert (options.branch, options.agent_minutes, len(notes)) == (None, 120, 2)
     with pytest.raises(InputError, match="a gate must be a shell command"):
-        resolve(Options(), {"gates": [" "]}, tmp_path)
+        parse_options({"gates": [" "]}, "a file")
 
 
 def test_the_same_failures_three_times_are_stuck(loop):

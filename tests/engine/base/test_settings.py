@@ -3,7 +3,8 @@ import os
 import pytest
 from specloop.cli.main import main
 from specloop.engine.base.errors import InputError
-from specloop.engine.base.settings import Options, resolve
+from specloop.engine.base.settings import Options, ProjectSettings, parse_options, resolve
+from specloop.engine.models.choice import model_labels
 from specloop.flows.server import quieten_prefect
 
 
@@ -19,7 +20,7 @@ def test_flags_beat_variables_which_beat_the_project_and_then_the_user(tmp_path)
     os.environ.update(
         SPECLOOP_MAX_ITERATIONS="4", SPECLOOP_BUDGET_TOKENS="7", SPECLOOP_JUDGE_MODEL="ollama:judge"
     )
-    project = {"model": "ollama:project", "max_iterations": 2, "budget": 10}
+    project = ProjectSettings(model="ollama:project", max_iterations=2, budget=10, name="shop")
 
     options, notes = resolve(Options(budget_tokens=9), project, tmp_path)
 
@@ -29,7 +30,7 @@ def test_flags_beat_variables_which_beat_the_project_and_then_the_user(tmp_path)
         10,
         3,
     )
-    assert (options.model_labels["judge"], options.model_labels["tester"], notes) == (
+    assert (model_labels(options)["judge"], model_labels(options)["tester"], notes) == (
         "ollama:judge",
         "ollama:project",
         [],
@@ -37,8 +38,8 @@ def test_flags_beat_variables_which_beat_the_project_and_then_the_user(tmp_path)
 
 
 def test_model_none_as_a_flag_turns_off_every_role(tmp_path):
-    options, _ = resolve(Options(model="none"), {"models": {"judge": "ollama:x"}}, tmp_path)
-    assert set(options.model_labels.values()) == {"none"}
+    options, _ = resolve(Options(model="none"), ProjectSettings(models={"judge": "ollama:x"}), tmp_path)
+    assert set(model_labels(options).values()) == {"none"}
 
 
 @pytest.mark.parametrize(
@@ -57,7 +58,7 @@ def test_model_none_as_a_flag_turns_off_every_role(tmp_path):
     ],
 )
 def test_a_repository_is_not_trusted_with_the_host_or_the_budget(tmp_path, setting):
-    options, (note,) = resolve(Options(), setting, tmp_path)
+    options, (note,) = resolve(Options(), ProjectSettings(**setting), tmp_path)
     assert options == Options()
     assert f"`{next(iter(setting))}`" in note
 
@@ -66,7 +67,7 @@ def test_a_repository_is_not_trusted_with_the_host_or_the_budget(tmp_path, setti
 def test_a_bad_variable_is_named(tmp_path, value):
     os.environ["SPECLOOP_BUDGET"] = value
     with pytest.raises(InputError, match=f"SPECLOOP_. variables: budget = '{value}'"):
-        resolve(Options(), {}, tmp_path)
+        resolve(Options(), Options(), tmp_path)
 
 
 def test_telemetry_is_off_unless_the_user_turned_it_on():
@@ -87,3 +88,10 @@ def test_the_gate_does_not_pass_over_a_misplaced_setting(tmp_path, capsys, setti
     (tmp_path / "specloop.toml").write_text(f'{setting} = ["a"]\n')
     assert main(["check", str(tmp_path)]) == 2
     assert hint in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("name", ["model", "base_url", "agent_command", "models"])
+def test_a_value_that_may_hold_a_key_is_not_quoted(name):
+    with pytest.raises(InputError, match=f"a file: {name}") as raised:
+        parse_options({name: ["ask", "--key", "s3cr3t"]}, "a file")
+    assert "s3cr3t" not in str(raised.value)

@@ -72,7 +72,7 @@ def test_anchors_merge_and_two_refs_of_one_repository_are_two_projects(read):
     [
         ("", "a fleet file is a table"),
         ("name: acme\nrepositories:\n", ":2: `repositories` must be a list"),
-        ("repos: []", ":1: there is no setting repos here. Did you mean repositories"),
+        ("repos: []", ":1: there is no setting repos. Did you mean repositories"),
         ("repositories:\n- path: a\n  branch: x", ":3: .*Did you mean ref"),
         ("repositories:\n- path: a\n  path: b", ":3: path is given twice"),
         ("repositories:\n- path: a\n- path: b/a", ":3: .*:2 is called a too"),
@@ -90,7 +90,7 @@ def test_anchors_merge_and_two_refs_of_one_repository_are_two_projects(read):
         ("defaults:\n  agent_command: [a, s3cr3t]\nrepositories: [a]", ":2: agent_command must be text"),
         ("defaults:\n  budget: -1\nrepositories: [a]", ":2: budget = '-1'"),
         ("defaults:\n  model: gpt\nrepositories: [a]", ":2: 'gpt' is not a model"),
-        ("limits:\n  runs_at_once: 0\nrepositories: []", ":2: runs_at_once = 0"),
+        ("limits:\n  runs_at_once: 0\nrepositories: []", ":2: runs_at_once = '0'"),
         ("x-a: &a [*a]", "broken YAML"),
         (
             "".join(f"x-{n + 1}: &a{n + 1} [{f'*a{n}, ' * 9 if n else 'x'}]\n" for n in range(9)),

@@ -12,7 +12,8 @@ import pytest
 from pydantic import Field
 from specloop.engine.base.cache import Cache
 from specloop.engine.base.records import Record
-from specloop.engine.core.calls import ROLES, Budget, Message, Prompt
+from specloop.engine.base.settings import ROLES, Budget
+from specloop.engine.core.calls import Message, Prompt
 from specloop.engine.models import choice, connection
 from specloop.engine.models.gateway import Models
 

@@ -6,12 +6,8 @@ import pytest
 from anthropic.types import Model
 from openai.types import ChatModel
 from specloop.engine.base.errors import InputError
-from specloop.engine.models.choice import (
-    DEFAULT_MODELS,
-    default_model,
-    may_come_from_repository,
-    parse_choice,
-)
+from specloop.engine.base.settings import may_come_from_repository
+from specloop.engine.models.choice import DEFAULT_MODELS, default_model, parse_choice
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,8 @@ import threading
 
 import pytest
 from specloop.engine.base.records import Record
-from specloop.engine.core.calls import Budget, ModelError, NoAnswer, OverBudget, Spend
+from specloop.engine.base.settings import Budget
+from specloop.engine.core.calls import ModelError, NoAnswer, OverBudget, Spend
 
 
 def must_be_four(reply):

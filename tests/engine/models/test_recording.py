@@ -3,7 +3,8 @@ import json
 import pytest
 from specloop.engine.base.errors import InputError
 from specloop.engine.base.records import Record
-from specloop.engine.core.calls import Budget, NoAnswer, NotRecorded, Spend
+from specloop.engine.base.settings import Budget
+from specloop.engine.core.calls import NoAnswer, NotRecorded, Spend
 
 
 @pytest.fixture

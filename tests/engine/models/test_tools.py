@@ -3,7 +3,8 @@ from typing import Literal
 
 import pytest
 from specloop.engine.base.records import Record
-from specloop.engine.core.calls import Budget, Message, OverBudget, Prompt
+from specloop.engine.base.settings import Budget
+from specloop.engine.core.calls import Message, OverBudget, Prompt
 from specloop.engine.models.dialogue import Dialogue, Mistake
 
 

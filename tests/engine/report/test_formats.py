@@ -11,7 +11,7 @@ from specloop import api
 from specloop.engine.core.blame import Violation
 from specloop.engine.core.calls import Usage
 from specloop.engine.core.proof import Question
-from specloop.engine.fleet import pages
+from specloop.engine.report import artifacts
 
 
 def verdict(number, name, reason=None, text="It holds.", spec="specs/my cart.md", **more):
@@ -164,7 +164,10 @@ class TestTextStaysText:
         assert not re.search(r"https://|www\.", re.sub("(?sm)^````text.*^````", "", text))
 
     def test_in_prefects_artifacts(self, odd, hostile):
-        table, patch = html(pages.verdicts_page(odd)), html(pages.patch_page("A patch.", hostile, hostile))
+        table, patch = (
+            html(artifacts.verdicts_page(odd)),
+            html(artifacts.patch_page("A patch.", hostile, hostile)),
+        )
         own = {"h3", "p", "strong", "pre", "code", "table", "thead", "tbody", "tr", "th", "td"}
         assert set(re.findall(r"<(\w+)", table + patch)) <= own
         assert (table.count("<td>"), patch.count("<pre>")) == (8, 1)

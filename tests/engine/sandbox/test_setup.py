@@ -2,7 +2,8 @@
 
 import pytest
 from specloop.engine.base.errors import InputError
-from specloop.engine.sandbox.setup import Setup, split_setup
+from specloop.engine.base.settings import ProjectSettings, Setup, parse_settings
+from specloop.engine.sandbox.data import snapshot_data
 
 
 def test_the_setup_is_taken_out_of_the_settings():
@@ -14,7 +15,8 @@ def test_the_setup_is_taken_out_of_the_settings():
         "model": "m",
     }
     expected = Setup(install=["make"], env={"A": "$HOME", "N": "1"}, data=["big"], extras=["x"])
-    assert split_setup(settings) == (expected, {"model": "m"})
+    parsed = parse_settings(ProjectSettings, settings, str)
+    assert (parsed.setup, parsed.model) == (expected, "m")
 
 
 @pytest.mark.parametrize(
@@ -33,6 +35,6 @@ def test_the_setup_is_taken_out_of_the_settings():
         ({"data": ".git/hooks"}, "belongs to a tool"),
     ],
 )
-def test_a_faulty_setup_is_named(settings, message):
+def test_a_faulty_setup_is_named(settings, message, tmp_path):
     with pytest.raises(InputError, match=message):
-        split_setup(settings)
+        snapshot_data(tmp_path, tmp_path, parse_settings(Setup, settings, str).data)

@@ -3,7 +3,7 @@ import json
 import pytest
 from specloop.cli.main import main
 from specloop.engine.base.errors import InputError
-from specloop.engine.core.spec import ProjectSettings
+from specloop.engine.base.settings import ProjectSettings
 from specloop.engine.spec.discovery import spec_paths
 from specloop.engine.spec.project import find_root, load_project
 
@@ -99,6 +99,7 @@ def test_one_file_reads_as_it_does_with_the_whole_project(tree):
         ({"a.py": ""}, "gone.md", "gone.md: no such file"),
         ({"a.py": ""}, "", "no spec found in"),
         ({"spec.md": "# Empty\n"}, "", "spec.md: no requirement found"),
+        ({"specs/a.csv": "ID,Requirement\nR1,\n"}, "", "a.csv:1: .* the column 'Requirement' is empty"),
         ({"spec.md": RULE * 2}, "", "spec.md:2: duplicate id"),
     ],
 )

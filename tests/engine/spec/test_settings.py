@@ -41,8 +41,8 @@ def test_status_of_a_spec_and_of_one_requirement(with_front_matter):
 @pytest.mark.parametrize(
     ("yaml", "message"),
     [
-        ("title: a\ntarget: [a.py]", "spec.md:3: unknown setting 'target'; did you mean targets"),
-        ("known-good: [a.py]", "spec.md:2: .*did you mean known_good"),
+        ("title: a\ntarget: [a.py]", "spec.md:3: there is no setting target. Did you mean targets"),
+        ("known-good: [a.py]", "spec.md:2: .*Did you mean known_good"),
         ("targets: 5", "spec.md:2: targets must be a list of paths"),
         ("known_bad: [a.py]", "spec.md:2: known_bad must be a table"),
         ("status: retierd", "spec.md:2: status must be active, planned or retired"),
@@ -87,7 +87,7 @@ targets = ["cart.py"]
 )
 def test_project_settings(files):
     settings = parse_project_settings(*files)
-    assert (settings.name, settings.specs, settings.options) == ("café", ["docs/*.md"], {"budget": 2.5})
+    assert (settings.name, settings.specs, settings.budget) == ("café", ["docs/*.md"], 2.5)
     assert settings_for("docs/cart.md", settings) == SpecSettings(targets=["cart.py"], status="planned")
     assert settings_for("spec.md", settings) is None
 
@@ -99,10 +99,17 @@ def test_project_settings(files):
         ("\nname = 3", "specloop.toml:2: name must be text"),
         ("specs = [1]", "specloop.toml:1: specs must be a list"),
         ("[spec]\ntargets = []", "specloop.toml:1: a spec's settings go in a table"),
-        ("[spec.'a.md']\ntests = []\ncolour = 1", "specloop.toml:3: unknown setting 'colour'"),
+        ("[spec.'a.md']\ntests = []\ncolour = 1", "specloop.toml:3: there is no setting colour"),
     ],
 )
 @pytest.mark.requirement("READ-8")
 def test_slips_in_project_settings(toml, message):
     with pytest.raises(InputError, match=message):
         parse_project_settings(toml.encode())
+
+
+def test_a_slip_in_another_setting_hides_no_table_of_an_old_commit():
+    toml = b"budjet = 1\n[spec.'a.md']\ncontext = 'terms.md'"
+    with pytest.raises(InputError, match=r"specloop\.toml:1: .* Did you mean budget"):
+        parse_project_settings(toml)
+    assert parse_project_settings(toml, only_spec_tables=True).per_spec["a.md"].context == ["terms.md"]

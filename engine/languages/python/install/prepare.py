@@ -7,9 +7,9 @@ from packaging.specifiers import SpecifierSet
 
 from ....base.escape import printable
 from ....base.records import digest
+from ....base.settings import Setup
 from ....core.sandbox import Environment, Installed, Origin, Sandbox, Tree
 from ....sandbox.project import copy_and_install
-from ....sandbox.setup import Setup
 from ....sandbox.tree import repository_around, snapshot
 from . import recipes
 from .project.read import parts_outside, read_project

@@ -11,8 +11,8 @@ from packaging.utils import canonicalize_name
 
 from .....base.errors import InputError
 from .....base.records import digest
+from .....base.settings import Setup
 from .....core.sandbox import Tree
-from .....sandbox.setup import Setup
 from .....sandbox.tree import walk
 from ..inside.dependencies import ALWAYS
 from . import layout, testing

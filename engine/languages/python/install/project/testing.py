@@ -7,7 +7,7 @@ from typing import Any
 from packaging.utils import canonicalize_name
 
 from .....base.errors import InputError
-from .....sandbox.setup import Setup
+from .....base.settings import Setup
 from .files import Folder, dig, lines
 from .records import Manifest
 from .requirements import parse_requirements, read_requirements

@@ -5,10 +5,10 @@ from pathlib import Path
 
 import pytest
 from specloop.engine.base.errors import InputError
+from specloop.engine.base.settings import Setup
 from specloop.engine.core.sandbox import Job
 from specloop.engine.languages.python.install.project.read import parts_outside, read_project
 from specloop.engine.sandbox import tree
-from specloop.engine.sandbox.setup import Setup
 
 
 def test_extras_and_groups_are_chosen_by_name(tree_of):

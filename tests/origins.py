@@ -1,3 +1,5 @@
+"""Git repositories to fetch from, and a forge that serves them."""
+
 import base64
 import subprocess
 import threading

@@ -12,9 +12,10 @@ from pathlib import Path
 from urllib.request import ProxyHandler, Request, build_opener
 
 import pytest
-from specloop.engine.core.calls import ROLES
+from specloop.engine.base.settings import ROLES
 from specloop.storage import database
-from specloop.tests.pipeline.conftest import CODE, RULES, script  # noqa: F401
+
+from .conftest import CODE, RULES
 
 pytestmark = pytest.mark.live
 
@@ -124,7 +125,7 @@ def site(tmp_path):
         yield Location(tmp_path / "site", stack)
 
 
-def test_a_commit_leads_by_its_schedule_to_a_verdict(site, origin, forge, script):  # noqa: F811
+def test_a_commit_leads_by_its_schedule_to_a_verdict(site, origin, forge, script):
     fees, rates = origin("fees"), origin("rates")
     good = fees.commit({"spec.md": f"{HEAD}- **R2**: {RULES['R2']}\n", "fees.py": CODE})
     rates.commit({"billing/spec.md": EXAMPLE, "billing/fees.py": CODE})

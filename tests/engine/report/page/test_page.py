@@ -143,3 +143,26 @@ def test_the_command_chooses_projects_and_names_what_is_wrong(specloop, project,
     assert (done.status, "Choose from: shop" in done.err, (tmp_path / "a.html").exists()) == (2, True, False)
     assert specloop("report", "-o", tmp_path / "new" / "a.html", "--project", "SHO").status == 0
     assert "It adds." in (tmp_path / "new" / "a.html").read_text()
+
+
+def test_a_branch_is_named_and_shows_the_mutants_of_its_own_proof(browser, project, tmp_path):
+    kill = {"mutant": "m", "clause": 1, "description": "Off by one", "killed_by": ["t::a"], "diff": "+30\n"}
+    result = {"frozen": {"proof": {"clauses": [{"text": "It adds."}], "kills": [kill]}}}
+    project.commit(0, R1="It adds.")
+    project.checkout("-b", "topic")
+    project.commit(1, R1="It adds up.")
+    stage = {"stage": "validate with mutants", "requirement_id": "R1", "result": result}
+    project.run(2, {"R1": "verified"}, tables={"stages": [stage]})
+    write_page(project.home, tmp_path / "topic.html")
+    project.checkout("main")
+    write_page(project.home, tmp_path / "main.html")
+
+    tab = browser.new_page()
+    tab.set_default_timeout(PATIENCE_MS)
+    tab.goto((tmp_path / "topic.html").as_uri())
+    tab.click("a.row")
+    tab.wait_for_selector("#evidence h2")
+    assert "branch topic" in tab.inner_text("body")
+    assert texts(tab, ".mutant") == ["Off by one killed +30 Aimed at clause 1, caught by a"]
+    tab.goto((tmp_path / "main.html").as_uri())
+    assert "no verdict on this branch" in tab.inner_text("body")

@@ -7,8 +7,9 @@ from types import SimpleNamespace
 
 import httpx
 import pytest
-from specloop.engine.base.errors import InfrastructureError
+from specloop.engine.base.errors import InfrastructureError, InputError
 from specloop.flows.serve import _keep_password
+from specloop.flows.served import served_url, sole_server
 
 SHOW = """
 from specloop.flows.prefect_settings import users_settings
@@ -63,3 +64,16 @@ def test_a_plan_that_refuses_the_pool_is_named_as_the_cause(monkeypatch):
     with temporary_settings(settings), pytest.raises(InfrastructureError, match="specloop serve") as raised:
         deploy(fleet, "pool")
     assert "does not support" in str(raised.value) and "again" not in str(raised.value)
+
+
+def test_the_address_of_serve_counts_only_while_it_runs(tmp_path):
+    with sole_server(tmp_path) as announce:
+        assert served_url(tmp_path) is None
+        announce("http://host.invalid/api")
+        assert served_url(tmp_path) == "http://host.invalid/api"
+        with (
+            pytest.raises(InputError, match=r"already running at http://host\.invalid for"),
+            sole_server(tmp_path),
+        ):
+            pass
+    assert served_url(tmp_path) is None

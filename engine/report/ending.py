@@ -1,11 +1,10 @@
 """The name of the state in which a run ends."""
 
-from collections import Counter
-from typing import NamedTuple, get_args
+from typing import NamedTuple
 
 from ..base.errors import ExitStatus, SpecloopError
 from ..core.report import Report
-from ..core.verdict import Name
+from .findings import tally
 
 
 class Ending(NamedTuple):
@@ -19,7 +18,8 @@ def ending_of(outcome: Report | SpecloopError) -> Ending:
         name = "BadInput" if outcome.exit_status == ExitStatus.BAD_INPUT else "InfrastructureFailed"
         return Ending(name, True, str(outcome))
     status, agent = outcome.exit_status(), outcome.agent
-    message = "; ".join([tally(outcome), *([f"agent: {agent.status}"] if agent else []), *outcome.problems])
+    totals = tally(outcome.verdicts) or "nothing checked"
+    message = "; ".join([totals, *([f"agent: {agent.status}"] if agent else []), *outcome.problems])
     counted = [each for each in outcome.verdicts if not each.accepted]
     if any(each.verdict == "violated" for each in counted):
         return Ending("Violated", True, message)
@@ -31,11 +31,6 @@ def ending_of(outcome: Report | SpecloopError) -> Ending:
     if agent and agent.patch and not agent.applied:
         return Ending("PatchReady", False, f"with the patch: {message}")
     return Ending("Verified" if status == ExitStatus.OK else "Inconclusive", False, message)
-
-
-def tally(report: Report) -> str:
-    counts = Counter(each.verdict for each in report.verdicts)
-    return ", ".join(f"{counts[name]} {name}" for name in get_args(Name) if counts[name]) or "nothing checked"
 
 
 def short_name(project: str) -> str:

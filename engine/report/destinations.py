@@ -4,9 +4,9 @@ import os
 from pathlib import Path
 from typing import Literal
 
-from ..engine.base.errors import InputError
-from ..engine.report.formats import BY_SUFFIX, Format
-from ..engine.spec.project import load_project
+from ..base.errors import InputError
+from ..spec.project import load_project
+from .formats import BY_SUFFIX, Format
 
 FormatFlag = Literal["table", "json", "junit", "sarif", "markdown"]
 

@@ -32,5 +32,5 @@ def test_importing_it_loads_neither_prefect_nor_a_model_sdk():
 
 
 def test_the_manual_covers_every_name():
-    manual = (Path(__file__).parents[3] / "docs" / "api.md").read_text()
+    manual = (Path(__file__).parents[2] / "docs" / "api.md").read_text()
     assert [name for name in api.__all__ if not re.search(rf"`{name}\b", manual)] == []

@@ -132,3 +132,15 @@ def test_bash_completes_commands_flags_and_choices(specloop):
     script = specloop("completion", "bash").out + "".join(map(ask, lines))
     done = subprocess.run(["bash"], input=script, capture_output=True, text=True, check=True)
     assert done.stdout.split() == ["doctor", "--format", "sarif"]
+
+
+def test_commands_that_only_read_load_neither_prefect_nor_a_model_sdk(odd):
+    commands = ["history", "check", "drift", "lag", "requirements", "explain R1", "sql SELECT(1)", "report"]
+    commands += ["export", "prune --dry-run"]
+    program = (
+        "import sys; from specloop.cli.main import main\n"
+        "statuses = {main(command.split()) for command in sys.argv[1:]}\n"
+        "print(statuses, {'prefect', 'openai', 'anthropic'} & set(sys.modules))"
+    )
+    said = subprocess.check_output([sys.executable, "-c", program, *commands], text=True)
+    assert said.splitlines()[-1] == "{0, 1} set()"

@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 from specloop.storage import database
 
-COOKBOOK = (Path(__file__).parents[3] / "docs" / "queries.md").read_text()
+COOKBOOK = (Path(__file__).parents[2] / "docs" / "queries.md").read_text()
 RECIPES = dict(re.findall(r"^## (.*)\n(?:(?!## ).*\n)*?```sql\n((?:.*\n)*?)```", COOKBOOK, re.MULTILINE))
 TESTS = "tests/test_a.py::"
 

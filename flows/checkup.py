@@ -9,22 +9,24 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from ..engine.base.cache import Cache
-from ..engine.base.errors import ExitStatus, InputError, SpecloopError
+from ..engine.base.errors import ExitStatus, SpecloopError
 from ..engine.base.git import NoRepository, Repository
 from ..engine.base.records import Record
-from ..engine.base.settings import Options, resolve
+from ..engine.base.settings import Budget, Options, resolve, split_model
 from ..engine.base.wording import count
-from ..engine.core.calls import Budget, Message, NoAnswer, Prompt, Role
+from ..engine.core.calls import Message, NoAnswer, Prompt, Role
 from ..engine.core.sandbox import SandboxError
 from ..engine.languages.python.install.prepare import prepare_project
-from ..engine.languages.python.language import PYTHON
+from ..engine.models.choice import model_labels, model_of_each_role
 from ..engine.models.gateway import Models
 from ..engine.sandbox.choose import open_sandbox
+from ..engine.spec.project import NoSpecFound
 from ..engine.stages.project import Project
 from ..engine.stages.validate.alternatives import ALTERNATIVE_MAX_TOKENS
 from ..engine.stages.validate.calibration import calibrate_judge
-from ..flows.server import prefect_server, quieten_prefect
 from ..storage import database
+from .run import load_project
+from .server import prefect_server, quieten_prefect
 
 LOW_DISK_BYTES = 2**30
 _NO_MODEL = (
@@ -57,6 +59,14 @@ class Checkup:
         self._has_options = False
 
     def findings(self) -> Iterator[Finding]:
+        """A failure that several checks meet is reported once."""
+        said = set()
+        for finding in self._run_checks():
+            if finding.status != "failed" or finding.detail not in said:
+                yield finding
+            said.add(finding.detail)
+
+    def _run_checks(self) -> Iterator[Finding]:
         home = list(_guarded("home", self._check_home))
         yield from home
         is_usable = home[0].status != "failed"
@@ -91,18 +101,17 @@ class Checkup:
             ).rows
         except database.DatabaseBusy as error:
             yield _noted("record", str(error), "Runs go on meanwhile; their rows wait in the journal.")
-        except SpecloopError as error:
+        except database.DatabaseUnusable as error:
             cure = "If it is damaged, restore it from a backup, or move it away to start a new record."
-            cure *= "cannot be" in str(error)
             yield Finding("record", "failed", str(error), cure, error.exit_status)
         else:
             yield Finding("record", "ok", f"{count(runs, 'run')} of {count(projects, 'project')}")
 
     def _check_project(self) -> Iterator[Finding]:
         try:
-            self._project = project = Project.load(self._path or Path(), self._options, self._home, PYTHON)
-        except InputError as error:
-            if self._path or not str(error).startswith("no spec found"):
+            self._project = project = load_project(self._path or Path(), self._options)
+        except NoSpecFound:
+            if self._path:
                 raise
             yield _noted(
                 "project", "no spec was found here", "Run specloop init, or specloop demo for an example."
@@ -118,7 +127,7 @@ class Checkup:
         project.refuse_bad_input(implementing=False)
 
     def _resolve_options(self) -> Iterator[Finding]:
-        self._options, notes = resolve(self._options, {}, self._home)
+        self._options, notes = resolve(self._options, Options(), self._home)
         self._has_options = True
         yield from (Finding("settings", "warning", note) for note in notes)
 
@@ -170,9 +179,9 @@ class Checkup:
 
     def _check_models(self) -> Iterator[Finding]:
         roles: dict[str, list[Role]] = {}
-        for role, model in self._options.model_of_each_role.items():
+        for role, model in model_of_each_role(self._options).items():
             roles.setdefault(model, []).append(role)
-        labels = self._options.model_labels
+        labels = model_labels(self._options)
         for own in roles.values():
             name = labels[own[0]] + f" ({', '.join(own)})" * (len(roles) > 1)
             if labels[own[0]] == "none":
@@ -186,14 +195,14 @@ class Checkup:
         prompt = Prompt(
             role=roles[0], step="doctor", system="", messages=[question], max_tokens=ALTERNATIVE_MAX_TOKENS
         )
-        choice: dict[Role, str] = {role: self._options.model_of_each_role[role] for role in roles}
+        choice: dict[Role, str] = {role: model_of_each_role(self._options)[role] for role in roles}
         with (
             tempfile.TemporaryDirectory() as scratch,
             closing(
                 Models(choice, budget=Budget(), cache=Cache(Path(scratch)), base_url=self._options.endpoint)
             ) as models,
         ):
-            if name.startswith("replay:"):
+            if split_model(choice[roles[0]])[0] == "replay":
                 yield Finding("model", "ok", f"{name} is a recording")
                 return
             try:

@@ -1,16 +1,15 @@
 """Markdown for Prefect's artifacts, in which the words of specs, tests and models stay text."""
 
-import re
 from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime
-from typing import get_args
 
-from ..base.escape import printable, shortened
-from ..base.wording import count
+from ..base.escape import markdown_block, markdown_plain, shortened
+from ..base.wording import cost, count
 from ..core.report import Report
-from ..core.verdict import Name, Verdict
-from .ending import tally
-from .news import Drift
+from ..core.verdict import Verdict
+from ..history.replay import Revision
+from ..history.state import Change
+from .findings import tally, worst_first
 
 MAX_ROWS = 300
 MAX_CELL = 400
@@ -18,7 +17,6 @@ MAX_PATCH = 500_000  # Prefect Cloud takes about a megabyte
 
 
 def verdicts_page(report: Report) -> str:
-    worst_first = sorted(report.verdicts, key=lambda each: get_args(Name).index(each.verdict))
     rows = [
         [
             f"**{each.verdict}**" + (f" ({each.reason})" if each.reason else ""),
@@ -26,13 +24,13 @@ def verdicts_page(report: Report) -> str:
             text(each.requirement.text),
             text(finding(each)),
         ]
-        for each in worst_first
+        for each in worst_first(report.verdicts)
     ]
-    cost = "cost unknown" if report.cost_usd is None else f"${report.cost_usd:.2f}"
-    spent = f"{count(report.usage.calls, 'model call')} ({cost}), {count(report.sandbox_runs, 'sandbox run')}"
+    calls = f"{count(report.usage.calls, 'model call')} ({cost(report.cost_usd)})"
+    spent = f"{calls}, {count(report.sandbox_runs, 'sandbox run')}"
     return "\n\n".join(
         [
-            f"### {tally(report)}",
+            f"### {tally(report.verdicts) or 'nothing checked'}",
             f"The verdicts are on {report.tested}.",
             _table(["Verdict", "Requirement", "Text", "Why"], rows),
             f"{spent}. In DuckDB: `run_id = '{report.run_id}'`",
@@ -41,7 +39,8 @@ def verdicts_page(report: Report) -> str:
     )
 
 
-def drift_page(drift: Sequence[Drift]) -> str:
+def drift_page(drift: Sequence[tuple[Revision, Change, bool]]) -> str:
+    """Each change comes with whether it is new since the last run."""
     rows = [
         [
             f"**{change.change}** (new)" if is_new else change.change,
@@ -52,7 +51,7 @@ def drift_page(drift: Sequence[Drift]) -> str:
         ]
         for revision, change, is_new in drift
     ]
-    heading = f"### {count(sum(each.is_new for each in drift), 'change')} since the last run"
+    heading = f"### {count(sum(is_new for *_, is_new in drift), 'change')} since the last run"
     return f"{heading}\n\n{_table(['Change', 'Requirement', 'Before', 'After', 'Commit'], rows)}"
 
 
@@ -60,8 +59,7 @@ def patch_page(about: str, patch: str, kept_as: str) -> str:
     where = f"Apply it with `git apply`. It is also kept as {text(kept_as)}"
     if len(patch) > MAX_PATCH:
         return f"{about} It is too long to show. {where}"
-    fence = "`" * max([3, *(len(each) + 1 for each in re.findall("`+", patch))])
-    return f"{about} {where}\n\n{fence}diff\n{_storable(patch)}{fence}"
+    return f"{about} {where}\n\n{markdown_block(patch, 'diff')}"
 
 
 def finding(verdict: Verdict) -> str:
@@ -70,18 +68,8 @@ def finding(verdict: Verdict) -> str:
     return verdict.why
 
 
-def one_line(words: str) -> str:
-    return shortened(printable(" ".join(_storable(words).split())), MAX_CELL)
-
-
 def text(words: str) -> str:
-    escaped = re.sub(r"[!-/:-@\[-`{-~]", r"\\\g<0>", one_line(words))
-    # Renderers make a link of a bare address even when it is escaped.
-    return re.sub(r"(?i)(?<=\\:)(?=\\/)|(?<=www)(?=\\\.)|(?<=\w)(?=\\@\w)", "\u2060", escaped)
-
-
-def _storable(words: str) -> str:
-    return words.replace("\0", "\ufffd").encode(errors="replace").decode()
+    return markdown_plain(shortened(words, MAX_CELL))
 
 
 def _table(headings: list[str], rows: Sequence[Iterable[str]]) -> str:

@@ -1,0 +1,37 @@
+"""What `explain` and `demo` ask of the record."""
+
+from pathlib import Path
+from typing import Any
+
+from ..engine.core.spec import Requirement
+from ..engine.history.work_tree import WorkTree
+from . import database
+
+_LATEST = """SELECT run_id, verdict, reason, why, input, expected, actual, decided_at, fingerprint,
+    commit_sha, branch, spec, requirement_id,
+    NOT coalesce(files_digest = $4, head_sha IS NULL AND commit_sha = $5, false) AS code_changed
+FROM verdicts JOIN branch_runs USING (project, run_id)
+WHERE project = $1 AND coalesce(lineage = $2, spec || '#' || requirement_id = $3)
+ORDER BY distance, decided_at DESC LIMIT 1"""
+_TESTS = """SELECT test_id AS id, origin, trust, outcome, why FROM tests
+WHERE (run_id, spec, requirement_id) = (?, ?, ?) ORDER BY id"""
+_CALLS = """SELECT coalesce(requirement_id, '(shared)') AS requirement,
+    count(*) FILTER (run_id = ?) AS calls_for_revision_1,
+    count(*) FILTER (run_id = ?) AS calls_for_revision_2
+FROM model_calls WHERE run_id IN (?, ?) GROUP BY ALL ORDER BY ALL"""
+
+
+def latest_verdict(
+    home: Path, project: str, requirement: Requirement, lineage: str | None, tree: WorkTree
+) -> tuple[dict[str, Any] | None, list[dict[str, Any]]]:
+    """The requirement's last verdict on this branch, if it has one, and the tests of that run."""
+    asked = [project, lineage, f"{requirement.spec}#{requirement.id}", tree.files_digest, tree.commit]
+    if not (found := database.query(home, _LATEST, asked).as_dicts()):
+        return None, []
+    latest = found[0] | {"wording_changed": found[0]["fingerprint"] != requirement.fingerprint}
+    then = [latest["run_id"], latest.pop("spec"), latest.pop("requirement_id")]
+    return latest, database.query(home, _TESTS, then).as_dicts()
+
+
+def calls_by_revision(home: Path, first_run: str, second_run: str) -> database.Result:
+    return database.query(home, _CALLS, [first_run, second_run] * 2)
