@@ -29,9 +29,10 @@ SPECLOOP = str(Path(sys.executable).with_name("specloop"))
 AUDIT_OF_GIVEN_MUTANTS = """
 import json, sys
 from specloop.cli.main import main
-from specloop.engine.audit.project import Audit, Mutant
+from specloop.engine.audit.project import Audit
+from specloop.engine.core.mutation import Mutant
 given = [Mutant(**each) for each in json.load(open(sys.argv[1]))]
-Audit.mutants = lambda self, code: given
+Audit.mutants = lambda self, mutator: given
 sys.exit(main(sys.argv[2:]))
 """
 

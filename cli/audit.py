@@ -9,16 +9,11 @@ from cyclopts import Parameter
 from rich.text import Text
 
 from ..engine.audit.diffs import diff_of
-from ..engine.audit.project import Audit, exit_status
-from ..engine.audit.records import AuditScore, Mutant, Result, Status
-from ..engine.audit.scoring import score_mutants
+from ..engine.audit.scoring import AuditScore
 from ..engine.base.errors import ExitStatus
-from ..engine.base.files import specloop_home
 from ..engine.base.settings import parse_options
 from ..engine.base.wording import count
-from ..engine.history.work_tree import read_work_tree
-from ..engine.languages.python.language import PYTHON
-from ..storage.audit import AuditRecorder
+from ..engine.core.mutation import Mutant, Mutator, Result, Status
 from .output import console, print_json, printable, table, warn
 from .progress import live_progress
 
@@ -64,55 +59,25 @@ def audit(
     json
         Print one JSON object.
     """
+    from ..flows.audit import run_audit
+
     flags = parse_options({"sandbox": sandbox, "python": python}, "the flags")
-    subject = Audit.load(path, target or [], exclude or [], since, flags, specloop_home())
     with live_progress():
-        run_id, score, folder = _run_and_record(subject)
-    notes = [*subject.notes, *score.notes]
-    if not score.results:
-        notes.append(f"No code with anything to mutate has changed since {since}.")
+        run_id, score, notes, mutator = run_audit(path, target or [], exclude or [], since, flags)
     if json:
-        print_json({"run_id": run_id, **_as_json(score, folder), "notes": notes})
+        print_json({"run_id": run_id, **_as_json(score, mutator), "notes": notes})
     elif score.results:
         _show(score)
-    if unsettled := sum(not result.settled for _, result in score.results):
-        notes.append(f"{count(unsettled, 'mutant')} got no firm result, and will be tried again next time.")
-    elif exit_status(score):
-        notes.append("No test judged any mutant.")
     for note in notes:
         warn(note)
-    return exit_status(score)
+    return score.exit_status
 
 
-def _run_and_record(subject: Audit) -> tuple[str, AuditScore, Path]:
-    """The run's id, its score, and the copy of the project that was audited."""
-    recorder = AuditRecorder(subject.home, subject.name, read_work_tree(subject.root, PYTHON).commit)
-    try:
-        with subject.opened() as (runner, code, cache):
-            score = score_mutants(runner, code, cache, subject.mutants(code))
-    except BaseException as error:
-        status = getattr(error, "exit_status", ExitStatus.INFRASTRUCTURE)
-        recorder.end(None, exit_status=status, error=str(error) or type(error).__name__)
-        raise
-    recorder.end(
-        score,
-        exit_status=exit_status(score),
-        tree_digest=runner.tree.digest,
-        sandbox=subject.sandbox_used,
-        sandbox_runs=runner.jobs_run,
-    )
-    from ..storage.database import fold_if_free
-
-    fold_if_free(subject.home)
-    return recorder.run_id, score, code.folder
-
-
-def _as_json(score: AuditScore, folder: Path) -> dict[str, object]:
+def _as_json(score: AuditScore, mutator: Mutator) -> dict[str, object]:
     def entry(mutant: Mutant, result: Result) -> dict[str, object]:
         place = {"id": mutant.id, "file": mutant.path, "line": mutant.line, "symbol": mutant.symbol}
         outcome = {"status": result.status, "test": result.test, "why": result.why}
-        diff = diff_of(mutant, (folder / mutant.path).read_bytes())
-        return {**place, "operator": mutant.operator, "diff": diff, **outcome}
+        return {**place, "operator": mutant.operator, "diff": diff_of(mutant, mutator), **outcome}
 
     entries = [entry(*pair) for pair in score.results]
     return {
@@ -144,7 +109,7 @@ def _show(score: AuditScore) -> None:
         totals.add_row(printable(path), *(f"{counts[status]:,}" for status in _HEADINGS))
     out.print(totals)
     summary = ", ".join(f"{score.counts[status]:,} {name.lower()}" for status, name in _HEADINGS.items())
-    share = "" if score.share_killed is None else f" AuditScore: {int(score.share_killed * 1000) / 10}%."
+    share = "" if score.share_killed is None else f" Score: {int(score.share_killed * 1000) / 10}%."
     out.print(f"\n{count(len(score.results), 'mutant')}: {summary}.{share}", style="bold", soft_wrap=True)
 
 

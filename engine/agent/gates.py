@@ -1,7 +1,5 @@
 """What must hold besides the requirements: the project's own tests, and the user's commands."""
 
-import posixpath
-
 from ..base.errors import InputError
 from ..core.agent import Changes, FailedGate, Goal
 from ..core.blame import Violation
@@ -9,8 +7,8 @@ from ..core.runner import TestRunner
 from ..core.trials import PROJECT, Case, Trial, Variant
 from .copy import as_overlay
 from .shell import NOT_FOUND, run_in_sandbox, shorten
-from .tampering import CANARY, CANARY_PASSED
 
+CANARY_PASSED = "a test that must fail was reported as passed"
 GATE_SECONDS = 900
 GATE_CHARACTERS = 4000
 REGRESSIONS_DETAILED = 10
@@ -36,13 +34,14 @@ def own_tests(runner: TestRunner, goal: Goal, changes: Changes) -> tuple[list[Vi
         return [], None
 
     variant = Variant(id="attempt", files=changes)
-    canary = posixpath.join(posixpath.dirname(passed[0].partition("::")[0]), "test_zz_specloop.py")
+    checks = runner.tamper_checks(goal, changes)
+    canary = checks.canary_beside(passed[0])
     trials = [
-        trial.model_copy(update={"variant": variant, "test_files": trial.test_files or {canary: CANARY}})
+        trial.model_copy(update={"variant": variant, "test_files": trial.test_files or canary})
         for trial in trials
     ]
     now = {case.node_id: case for result in runner.run(trials) for case in result.cases}
-    if (caught := now.get(f"{canary}::test_specloop_canary")) and caught.passed:
+    if checks.canary_passed(list(now.values())):
         return [], CANARY_PASSED
     gone = "it no longer runs"
     after = [now.get(node_id) or Case(node_id=node_id, outcome="error", why=gone) for node_id in passed]

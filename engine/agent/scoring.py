@@ -9,9 +9,9 @@ from ..core.blame import Violation
 from ..core.runner import TestRunner
 from ..core.trials import Case, Variant
 from ..stages.trials import Trials
-from .gates import failed_gates, own_tests
-from .tampering import CANARY_PASSED, UNREPORTED, TamperChecks, harness_in_code
+from .gates import CANARY_PASSED, failed_gates, own_tests
 
+UNREPORTED = "the judge's own checks did not report"
 HELD_BACK_ONE_IN = 3
 FAILURES_SHOWN = 4
 _COPY_OF_PROJECT = re.compile(r"\(/[^()\s]*/project/")
@@ -28,7 +28,7 @@ def score_attempt(
 ) -> AttemptScore:
     """`first` is the score of the project's own code. If `quick`, gates wait until the requirements pass."""
     variant = Variant(id="attempt", files=dict.fromkeys(goal.withdrawn) | changes)
-    checks = TamperChecks(runner.code, goal, changes)
+    checks = runner.tamper_checks(goal, changes)
     tests = {test for feature in goal.features for test in feature.tests}
     (result,) = runner.run(
         [Trials(runner, goal.targets, checks.files).trial(variant, [*tests, *checks.tests])]
@@ -42,7 +42,7 @@ def score_attempt(
         tampering = UNREPORTED
     else:
         new = (each for each in oddities if first and each not in first.oddities)
-        tampering = next(new, None) or harness_in_code(runner.code, goal, changes)
+        tampering = next(new, None) or checks.harness_in_code()
     if tampering:
         return AttemptScore(tampering=tampering, provisional=result.timed_out)
 

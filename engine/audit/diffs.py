@@ -2,23 +2,19 @@
 
 import base64
 import io
-import tokenize
 import zlib
 from string import ascii_lowercase, ascii_uppercase
 
 from ..base.git import blob_name
-from .records import Mutant
+from ..core.mutation import Mutant, Mutator
 
 _LENGTHS = (
     ascii_uppercase + ascii_lowercase
 )  # a line of a binary patch starts with a letter for 1 to 52 bytes
 
 
-def diff_of(mutant: Mutant, original: bytes) -> str:
-    encoding = tokenize.detect_encoding(io.BytesIO(original).readline)[0]
-    lines = io.StringIO(original.decode(encoding), newline="").readlines()
-    lines[mutant.line - 1] = lines[mutant.line - 1].replace(mutant.before, mutant.after, 1)
-    mutated = "".join(lines).encode(encoding)
+def diff_of(mutant: Mutant, mutator: Mutator) -> str:
+    original, mutated = (mutator.code.folder / mutant.path).read_bytes(), mutator.mutated(mutant)
     # Git ends a line only at a line feed, and takes a carriage return or a byte order mark as text.
     pairs = enumerate(zip(io.BytesIO(original), io.BytesIO(mutated), strict=False), 1)
     number, (old, new) = next(((n, pair) for n, pair in pairs if pair[0] != pair[1]), (1, (b"", b"")))

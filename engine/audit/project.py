@@ -1,33 +1,22 @@
-"""An audit of one project: its own tests against mutants of its own code. It needs no spec."""
+"""Which project an audit is about, and which of its code is mutated."""
 
 import difflib
-import logging
 import os
-from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager
+from collections.abc import Callable, Sequence
+from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 
-from ..base.cache import Cache
-from ..base.errors import ExitStatus, InputError
+from ..base.errors import InputError
+from ..base.git import NoRepository, Repository
 from ..base.globs import matches
-from ..base.records import digest
-from ..base.settings import Options, Setup, resolve
+from ..base.settings import Options, resolve
+from ..core.language import Code
+from ..core.mutation import Mutant, Mutator
 from ..core.targets import split_target
 from ..history.identity import project_name
-from ..languages.python.codebase import Codebase
-from ..languages.python.install.prepare import prepare_project
-from ..languages.python.install.project.testing import python_files
-from ..languages.python.runner import Runner
-from ..languages.python.testfiles import TEST_FOLDERS, is_test_file, is_test_module
-from ..sandbox.choose import open_sandbox
-from ..sandbox.tree import list_files, snapshot
+from ..sandbox.setup import Setup, split_setup
 from ..spec.project import enclosing_project, load_settings
-from .mutants import mutants_of
-from .records import AuditScore, Mutant
-from .since import in_changed_code, sources_at
-
-progress = logging.getLogger("specloop")
 
 
 @dataclass
@@ -40,9 +29,7 @@ class Audit:
     excluded: list[str]
     since: str | None
     setup: Setup
-    home: Path
     notes: list[str]
-    sandbox_used: str | None = None
 
     @classmethod
     def load(
@@ -53,42 +40,27 @@ class Audit:
         since: str | None,
         flags: Options,
         home: Path,
+        holds_tests: Callable[[Path], bool],
     ) -> "Audit":
         """`path` is a project, or a file or folder of code in one."""
         if not os.path.exists(path):  # noqa: PTH110 (Path.exists raises on a name that is too long)
             raise InputError(f"{path}: no such file or folder")
         path = path.resolve()
         folder = path if path.is_dir() else path.parent
-        root = folder if _holds_tests(folder) else enclosing_project(folder) or folder
+        root = folder if holds_tests(folder) else enclosing_project(folder) or folder
         settings = load_settings(root)
         options, notes = resolve(flags, settings, home)
         targets = list(targets) or ([] if path == root else [str(path)])
         name = project_name(root, settings.name)
-        return cls(root, name, options, targets, list(excluded), since, settings.setup, home, notes)
+        return cls(root, name, options, targets, list(excluded), since, setup, notes)
 
-    @contextmanager
-    def opened(self) -> Iterator[tuple[Runner, Codebase, Cache]]:
-        cache = self.home / "cache"
-        tree = snapshot(self.root, cache / "trees", self.setup.data)
-        self.chosen(Codebase(tree.folder, list_files(tree), [], {}))  # refuses bad input before any install
-        results = Cache(cache / "projects" / digest(self.name)[:16] / "audit")
-        with closing(open_sandbox(self.options.sandbox or "auto", cache)) as sandbox:
-            self.sandbox_used = sandbox.name
-            progress.info("Preparing the project's environment")
-            tree, environment = prepare_project(
-                sandbox, self.root, cache / "trees", [], self.options.python, self.setup
-            )
-            self.notes += filter(None, [sandbox.caveat, *environment.notes])
-            code = Codebase(
-                tree.folder, list_files(tree), environment.source_roots, environment.renamed_packages
-            )
-            yield Runner(sandbox, environment, tree, results, lambda trial, result: None), code, results
-
-    def chosen(self, code: Codebase) -> dict[str, list[str]]:
+    def chosen(self, mutator: Mutator) -> dict[str, list[str]]:
         """Each file to mutate, with the names meant in it; none means all of the file."""
-        own = own_code(code)
+        code, own = mutator.code, mutator.own_files()
         if not self.targets and not own:
-            raise InputError(f"{self.root} has no Python code to mutate. Name it with --target.")
+            raise InputError(
+                f"{self.root} has no {code.language.key.title()} code to mutate. Name it with --target."
+            )
         whole = set() if self.targets else set(own)
         named: dict[str, list[str]] = {}
         for target in self.targets:
@@ -103,12 +75,12 @@ class Audit:
             raise InputError("--exclude leaves no file to mutate.")
         return {path: [] if path in whole else named[path] for path in sorted(paths)}
 
-    def mutants(self, code: Codebase) -> list[Mutant]:
-        found, chosen = [], self.chosen(code)
+    def mutants(self, mutator: Mutator) -> list[Mutant]:
+        found, chosen = [], self.chosen(mutator)
         for path, symbols in chosen.items():
             try:
                 # A link's file is mutated under its own name.
-                found += [] if (code.folder / path).is_symlink() else mutants_of(code, path, symbols)
+                found += [] if (mutator.code.folder / path).is_symlink() else mutator.mutants(path, symbols)
             except InputError as error:
                 if len(chosen) == 1:
                     raise
@@ -122,9 +94,11 @@ class Audit:
             raise InputError(f"There is nothing to mutate in {', '.join(list(chosen)[:3])}.")
         if self.since is None:
             return found
-        return in_changed_code(found, code, sources_at(self.root, self.since, list(chosen)))
+        earlier = _sources_at(self.root, self.since, sorted({mutant.path for mutant in found}))
+        changed = {path: mutator.changed_lines(path, source) for path, source in earlier.items()}
+        return [mutant for mutant in found if mutant.line in changed[mutant.path]]
 
-    def _excluded(self, code: Codebase, written: str) -> list[str]:
+    def _excluded(self, code: Code, written: str) -> list[str]:
         """A pattern with no slash matches at any depth, as in .gitignore."""
         globs = self._from_root(written) + ([] if "/" in written.rstrip("/") else [f"**/{written}"])
         if not (paths := [path for path in code.paths if any(matches(glob, path) for glob in globs)]):
@@ -140,14 +114,14 @@ class Audit:
             place.relative_to(self.root).as_posix() for place in places if place.is_relative_to(self.root)
         ]
 
-    def _files(self, code: Codebase, own: list[str], written: str) -> list[str]:
-        inside = self._from_root(written)
+    def _files(self, code: Code, own: list[str], written: str) -> list[str]:
+        inside, language = self._from_root(written), code.language.key.title()
         if not inside:
             raise InputError(f"The target {written} is outside the project, {self.root}.")
         for path in inside:
             if path in code.paths:
-                if not path.endswith(".py"):
-                    raise InputError(f"The target {written} is not a Python file.")
+                if not path.endswith(code.language.suffix):
+                    raise InputError(f"The target {written} is not a {language} file.")
                 return [path]
             if files := [
                 each for each in own if path == "." or each.startswith(f"{path}/") or matches(path, each)
@@ -155,7 +129,8 @@ class Audit:
                 return files
         if any(os.path.exists(self.root / path) for path in inside):  # noqa: PTH110
             raise InputError(
-                f"The target {written} holds only tests, migrations or files that git ignores, or no Python."
+                f"The target {written} holds only tests, migrations or files that git ignores, "
+                f"or no {language}."
             )
         namesakes = [path for path in own if path.endswith(f"/{inside[0]}")]
         near = namesakes or difflib.get_close_matches(inside[0], own, n=1, cutoff=0.8)
@@ -164,36 +139,12 @@ class Audit:
         )
 
 
-def own_code(code: Codebase) -> list[str]:
-    """The files that are mutated unless the user names others: no tests, and no migrations."""
-    patterns = python_files(code.folder)
-    # Alembic keeps its migrations in versions/, beside this template, under a folder of any name.
-    alembic = tuple(
-        path.removesuffix("script.py.mako") for path in code.paths if path.endswith("/script.py.mako")
-    )
-    return [
-        path
-        for path in code.product_files
-        if not is_test_file(path, patterns)
-        and "/migrations/" not in f"/{path}"
-        and "/alembic/versions/" not in f"/{path}"
-        and not path.startswith(alembic)
-        and path != "manage.py"
-    ]
-
-
-def _holds_tests(folder: Path) -> bool:
-    """A folder with tests of its own is a project, unless it is a package."""
-    if not folder.is_dir() or (folder / "__init__.py").exists():
-        return False
-    return any(each.name in TEST_FOLDERS or is_test_module(each.name) for each in folder.iterdir())
-
-
-def exit_status(score: AuditScore) -> ExitStatus:
-    """Survivors are findings, not failures. But an audit that judged nothing, or not all, is not done.
-
-    A score has no results only when `--since` finds no changed code.
-    """
-    judged = score.counts["killed"] + score.counts["survived"]
-    done = (judged or not score.results) and all(result.settled for _, result in score.results)
-    return ExitStatus.OK if done else ExitStatus.INCONCLUSIVE
+def _sources_at(root: Path, reference: str, paths: list[str]) -> dict[str, bytes]:
+    """Each file as it was where HEAD branched from the reference. A file that was absent is empty."""
+    try:
+        repository = Repository(root)
+    except NoRepository as error:
+        raise InputError(f"--since needs git's history, but {error}.") from error
+    with closing(repository):
+        blobs = repository.blobs_at(repository.merge_base(reference))
+        return {path: (repository.blob(blobs[path]) if path in blobs else None) or b"" for path in paths}

@@ -2,24 +2,61 @@
 
 import logging
 import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections import Counter
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
-from typing import NamedTuple
+from typing import get_args
 
 from ..base.cache import Cache
+from ..base.errors import ExitStatus
 from ..base.records import Record
 from ..base.wording import count
-from ..core.sandbox import SandboxError
+from ..core.mutation import BatchResult, Mutant, Result, Status, Stored, SurveyedSuite
+from ..core.runner import TestRunner
 from ..core.targets import files_of
-from ..languages.python.codebase import Codebase
-from ..languages.python.runner import Runner
-from .jobs import Jobs, Order, Run, describe, result_of
-from .mutants import mutants_of
-from .orders import CANARY_STATUS, CLEAN_PASS, FORCED_FAILURE, Orders
-from .records import AuditScore, CannotScore, Method, Mutant, Result, Survey
-from .reuse import Dependencies, Stored
 
 progress = logging.getLogger("specloop")
+
+
+class AuditScore(Record):
+    results: list[tuple[Mutant, Result]]
+    mutants_run: int
+    """The others came from the cache, or no test reaches them."""
+    notes: list[str] = []
+
+    @property
+    def counts(self) -> dict[Status, int]:
+        found = Counter(result.status for _, result in self.results)
+        return {status: found[status] for status in get_args(Status)}
+
+    @property
+    def share_killed(self) -> float | None:
+        """Time-outs and errors count neither way."""
+        counts = self.counts
+        decided = counts["killed"] + counts["survived"] + counts["not_covered"]
+        return counts["killed"] / decided if decided else None
+
+    @property
+    def kills(self) -> dict[str, list[Mutant]]:
+        """By node id. A mutant is listed under the first test that killed it."""
+        found: dict[str, list[Mutant]] = {}
+        for mutant, result in self.results:
+            if result.status == "killed" and result.test:
+                found.setdefault(result.test, []).append(mutant)
+        return found
+
+    def having(self, status: Status) -> list[Mutant]:
+        return [mutant for mutant, result in self.results if result.status == status]
+
+    @property
+    def exit_status(self) -> ExitStatus:
+        """Survivors are findings, not failures. But an audit that judged nothing, or not all, is not done.
+
+        A score has no results only when `--since` finds no changed code.
+        """
+        judged = self.counts["killed"] + self.counts["survived"]
+        done = (judged or not self.results) and all(result.settled for _, result in self.results)
+        return ExitStatus.OK if done else ExitStatus.INCONCLUSIVE
 
 
 class Memory(Record):
@@ -53,148 +90,83 @@ class Memory(Record):
         ]
 
 
-class Tried(NamedTuple):
-    """One batch."""
-
-    runs: dict[str, Run | None]
-    """By the id of the mutant."""
-    flaky: set[str]
-    need_order: list[str]
-    doubts: list[str]
-
-
-def score(
-    runner: Runner,
-    code: Codebase,
-    cache: Cache,
-    targets: Sequence[str],
-    *,
-    tests: Sequence[str] = (),
-    test_files: Mapping[str, str] | None = None,
-) -> AuditScore:
-    """`targets` are files or `file::name`. `tests` are node ids; none means the project's whole suite.
-
-    `test_files` are laid over the tree. Raises CannotScore unless the tests pass on the code as it is.
-    """
-    mutants = [each for path, names in files_of(targets).items() for each in mutants_of(code, path, names)]
-    return score_mutants(runner, code, cache, mutants, tests=tests, test_files=test_files)
+def mutants_in(runner: TestRunner, targets: Sequence[str]) -> list[Mutant]:
+    """`targets` are files or `file::name`."""
+    return [
+        mutant for path, names in files_of(targets).items() for mutant in runner.mutator.mutants(path, names)
+    ]
 
 
 def score_mutants(
-    runner: Runner,
-    code: Codebase,
+    runner: TestRunner,
     cache: Cache,
     mutants: Sequence[Mutant],
     *,
     tests: Sequence[str] = (),
-    test_files: Mapping[str, str] | None = None,
+    test_files: Mapping[str, str] = {},
 ) -> AuditScore:
+    """`tests` are node ids; none means the project's whole suite. `test_files` are laid over the tree.
+
+    Raises CannotScore unless the tests pass on the code as it is.
+    """
     if not mutants:
         return AuditScore(results=[], mutants_run=0)
-    paths = sorted({mutant.path for mutant in mutants})
-    jobs = Jobs(runner, code, paths, tests, test_files or {})
     progress.info("Running the tests on the code as it is")
-    survey = jobs.survey()
-    dependencies, orders = Dependencies(code, survey), Orders(code, survey)
-    memory = _recall(cache.get(jobs.key, Memory) or Memory(), dependencies, survey)
-    reached = {each.id: (each, order) for each in mutants if (order := orders.of(each))}
+    suite = runner.survey(sorted({mutant.path for mutant in mutants}), tests, test_files)
+    memory = _recall(cache.get(suite.key, Memory) or Memory(), suite)
+    reached = [mutant for mutant in mutants if suite.reaches(mutant)]
     results = {
-        name: stored.result
-        for name in reached
-        if (stored := memory.results.get(name)) and dependencies.still_hold(stored)
+        mutant.id: stored.result
+        for mutant in reached
+        if (stored := memory.results.get(mutant.id)) and suite.still_holds(stored)
     }
-    pending, run_now = [name for name in reached if name not in results], set()
+    pending, run_now = [mutant for mutant in reached if mutant.id not in results], set()
     while pending:
-        run_now.update(pending)
-        survey = survey.model_copy(update={"flaky": sorted(memory.flaky)})
-        for tried in _try_all(jobs, survey, orders, [reached[name][1] for name in pending]):
-            for name, run in tried.runs.items():
-                results[name] = result = result_of(run)
-                if run and result.settled:
-                    mutant, order = reached[name]
-                    steps = run.get("steps", [])
-                    memory.results[name] = dependencies.store(mutant, order["at_import"], result, steps)
-            memory.flaky.update({test: dependencies.of_test_file(test) for test in tried.flaky})
-            memory.need_order[:] = sorted({*memory.need_order, *tried.need_order})
-            memory.doubts[:] = sorted({*memory.doubts, *tried.doubts})
-            cache.put(jobs.key, memory)
-        newly_flaky = memory.flaky.keys() - survey.flaky
-        pending = [name for name, result in results.items() if result.test in newly_flaky]
-    cache.put(jobs.key, memory)
+        known_flaky = set(memory.flaky)
+        for batch in _run_batches(suite, pending, known_flaky):
+            run_now.update(batch.results)
+            results |= {name: stored.result for name, stored in batch.results.items()}
+            memory.results.update(
+                {name: stored for name, stored in batch.results.items() if stored.result.settled}
+            )
+            memory.flaky.update({test: suite.file_digest(test) for test in batch.flaky})
+            memory.need_order[:] = sorted({*memory.need_order, *batch.need_order})
+            memory.doubts[:] = sorted({*memory.doubts, *batch.doubts})
+            cache.put(suite.key, memory)
+        newly_flaky = memory.flaky.keys() - known_flaky
+        pending = [mutant for mutant in reached if results[mutant.id].test in newly_flaky]
+    cache.put(suite.key, memory)
     return AuditScore(
         results=[(mutant, results.get(mutant.id, Result(status="not_covered"))) for mutant in mutants],
         mutants_run=len(run_now),
-        notes=[*survey.notes, *_blind_spots(survey), *memory.notes],
+        notes=[*suite.notes, *memory.notes],
     )
 
 
-def _recall(memory: Memory, dependencies: Dependencies, survey: Survey) -> Memory:
+def _recall(memory: Memory, suite: SurveyedSuite) -> Memory:
     """Leaves out the notes on an earlier state of the project, and the kills by flaky tests."""
-    flaky = {test: was for test, was in memory.flaky.items() if was == dependencies.of_test_file(test)}
-    flaky |= {test: dependencies.of_test_file(test) for test in survey.flaky}
+    flaky = {test: was for test, was in memory.flaky.items() if was == suite.file_digest(test)}
+    flaky |= {test: suite.file_digest(test) for test in suite.flaky}
     results = {
         name: stored
         for name, stored in memory.results.items()
         if stored.result.status != "killed" or stored.result.test not in {*flaky, *memory.flaky}
     }
-    notes = (
-        memory if memory.everything == dependencies.everything else Memory(everything=dependencies.everything)
-    )
+    notes = memory if memory.everything == suite.everything else Memory(everything=suite.everything)
     return notes.model_copy(update={"results": results, "flaky": flaky})
 
 
-def _try_all(jobs: Jobs, survey: Survey, orders: Orders, pending: list[Order]) -> Iterator[Tried]:
-    """Batch by batch, as they end."""
-    progress.info("Trying %s against %s", count(len(pending), "mutant"), count(len(survey.tests), "test"))
+def _run_batches(
+    suite: SurveyedSuite, mutants: list[Mutant], flaky: Collection[str]
+) -> Iterator[BatchResult]:
+    """Gives each batch as it ends."""
+    progress.info("Trying %s against %s", count(len(mutants), "mutant"), count(suite.test_count, "test"))
     pool, tried = ThreadPoolExecutor(os.cpu_count()), 0
     try:
-        for done in as_completed(
-            [pool.submit(_try, jobs, survey, orders, each) for each in orders.deal(pending)]
-        ):
+        for done in as_completed([pool.submit(suite.run, batch, flaky) for batch in suite.batches(mutants)]):
             yield done.result()
-            tried += len(done.result().runs)
-            if tried < len(pending):
-                progress.info("Tried %s of %s", f"{tried:,}", f"{len(pending):,}")
+            tried += len(done.result().results)
+            if tried < len(mutants):
+                progress.info("Tried %s of %s", f"{tried:,}", f"{len(mutants):,}")
     finally:
         pool.shutdown(wait=False, cancel_futures=True)
-
-
-def _try(jobs: Jobs, survey: Survey, orders: Orders, batch: list[Order]) -> Tried:
-    """No result counts unless its batch passes the proofs. The clean pass is last, to show any residue."""
-    methods: list[Method] = [survey.method] if survey.method == "fresh" else [survey.method, "fresh"]
-    doubts, flaky = [], set()
-    for method in methods:
-        reports = jobs.batch(survey, method, [FORCED_FAILURE, *orders.canaries, *batch, CLEAN_PASS])
-        runs = {run["id"]: run for run in reports}
-        flaky |= {run["test"] for run in reports if run.get("outcome") == "unsteady"}
-        if doubt := _doubt(runs, orders.canaries, flaky):
-            doubts.append(doubt)
-            continue
-        need_order = [run["needs_order"] for run in reports if "needs_order" in run]
-        return Tried({each["id"]: runs.get(each["id"]) for each in batch}, flaky, need_order, doubts)
-    raise CannotScore(f"No score can be trusted, because {doubts[-1]}.")
-
-
-def _doubt(runs: dict[str, Run], canaries: list[Order], flaky: set[str]) -> str | None:
-    if CLEAN_PASS["id"] not in runs:
-        raise SandboxError(f"a batch of mutants broke down: {result_of(runs.get('batch')).why}")
-    if (clean := runs[CLEAN_PASS["id"]])["outcome"] != "passed" and clean.get("test") not in flaky:
-        return f"the tests passed once on the code as it is, and then {describe(clean)}"
-    if runs[FORCED_FAILURE["id"]]["outcome"] != "failed":
-        return "pytest does not report a test that is forced to fail"
-    for canary in canaries:
-        run = runs[canary["id"]]
-        if run.get("code") != CANARY_STATUS and run["outcome"] != "failed":
-            return f"the tests do not notice when {canary['id']} ends the process"
-    return None
-
-
-def _blind_spots(survey: Survey) -> list[str]:
-    unseen = [test.id for test in survey.tests if test.unseen]
-    if not unseen and not survey.unseen_at_import:
-        return []
-    who = "Importing the tests" if survey.unseen_at_import else unseen[0]
-    return [
-        f"{who} starts a process or stops the tracer, and so may reach any line: "
-        "mutants that no test reaches are run too, and count as survivors."
-    ]

@@ -4,10 +4,10 @@ from ..base.cache import Cache
 from ..base.records import Record
 from ..base.wording import count
 from ..core.evidence import TestPlan
+from ..core.mutation import CannotScore
 from ..core.runner import TestRunner
 from ..core.verdict import Decisions
-from .records import AuditScore, CannotScore
-from .scoring import score
+from .scoring import AuditScore, mutants_in, score_mutants
 
 PLACES_NAMED = 5
 
@@ -33,7 +33,8 @@ def score_spec(runner: TestRunner, cache: Cache, plan: TestPlan, decisions: Deci
     if not targets:
         return MutationScore(note=f"{plan.subject}: no sound test passes, so no operator mutant was tried.")
     try:
-        found = score(runner, runner.code, cache, sorted(targets), tests=sorted(tests), test_files=files)  # pyright: ignore
+        mutants = mutants_in(runner, sorted(targets))
+        found = score_mutants(runner, cache, mutants, tests=sorted(tests), test_files=files)
     except CannotScore as error:
         return MutationScore(note=f"{plan.subject}: no operator mutant was tried. {error}")
     missed = found.having("survived") + found.having("not_covered")

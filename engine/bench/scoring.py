@@ -1,11 +1,9 @@
 """Runs an arm's tests, and the oracle, on a task's variants."""
 
-import json
 from collections.abc import Iterator
 
 from ..base.errors import InputError
 from ..core.runner import TestRunner
-from ..core.sandbox import Job, Limits
 from ..core.trials import Trial, Variant
 from ..core.verdict import Verdict
 from ..stages.trials import Trials
@@ -14,10 +12,6 @@ from .records import BenchScore, BenchTask, Suite
 
 ORACLE_PATH = "tests/test_oracle.py"
 TEST_SECONDS = 20
-COVERAGE_SECONDS = 600
-_COVERAGE = """python -m coverage run --branch --include="$0" -m pytest -q -p no:cacheprovider "$@"
-python -m coverage json -o "$SPECLOOP_EXCHANGE/coverage.json"
-"""
 
 
 def scoring_files(task: BenchTask) -> dict[str, str]:
@@ -75,7 +69,8 @@ def score_suite(runner: TestRunner, task: BenchTask, suite: Suite) -> Iterator[B
         is_quiet = not any(test in raised for raised in alarms for test in cases)
         yield BenchScore(measure="detection", item=rule, value=bool(killers), note="\n".join(killers))
         yield BenchScore(measure="both_right", item=rule, value=bool(killers) and is_quiet)
-    if (share := _branch_coverage(runner, task, suite)) is not None:
+    share = runner.branch_coverage(task.target, suite.files) if suite.files else 0
+    if share is not None:
         yield BenchScore(measure="branch_coverage", value=share)
 
 
@@ -91,21 +86,3 @@ def score_verdicts(variant: str, broken: list[str], verdicts: list[Verdict]) -> 
             yield BenchScore(measure="verified_true", value=not is_broken, **about)
         if each.verdict == "violated":
             yield BenchScore(measure="violated_true", value=is_broken, **about)
-
-
-def _branch_coverage(runner: TestRunner, task: BenchTask, suite: Suite) -> float | None:
-    """Of the first correct variant; None if it has no branch."""
-    if not suite.files:
-        return 0
-    done = runner.execute(
-        Job(
-            argv=["sh", "-c", _COVERAGE, task.target, *suite.files],
-            overlay={path: text.encode() for path, text in suite.files.items()},
-            outputs=["coverage.json"],
-            limits=Limits(seconds=COVERAGE_SECONDS),
-        )
-    )
-    if "coverage.json" not in done.outputs:
-        return 0
-    totals = json.loads(done.outputs["coverage.json"])["totals"]
-    return totals["covered_branches"] / totals["num_branches"] if totals["num_branches"] else None

@@ -1,20 +1,52 @@
-"""All that the stages know of a test runner. `languages/python/runner.py` implements it for pytest."""
+"""All that the engine knows of a test runner. `languages/python/runner.py` implements it for pytest."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Protocol
 
+from .agent import Changes, Goal
 from .language import Code
+from .mutation import Mutator, SurveyedSuite
 from .sandbox import Completed, Environment, Job, Tree
 from .trials import Case, Trial, TrialResult, Variant
+
+
+class TamperChecks(Protocol):
+    """Exposes an agent's code that makes tests pass by other means than being right."""
+
+    files: dict[str, str]
+    """The frozen tests, with canaries among them and a watch over them. A canary is a test that must fail."""
+    tests: list[str]
+    """To run with the frozen tests."""
+
+    def canary_beside(self, test: str) -> dict[str, str]:
+        """A file with one more canary, that the project's whole suite takes in along with this test."""
+        ...
+
+    def canary_passed(self, cases: list[Case]) -> bool: ...
+
+    def all_reported(self, cases: list[Case]) -> bool: ...
+
+    def oddities(self, cases: list[Case]) -> list[str]:
+        """What the watch saw."""
+        ...
+
+    def harness_in_code(self) -> str | None:
+        """Says where the changes ask whether they are under test, since they can then be right only there."""
+        ...
 
 
 class TestRunner(Protocol):
     """Runs tests in the sandbox, on one copy of a project. Safe to share between threads."""
 
     tree: Tree
-    code: Code
     environment: Environment
     jobs_run: int
+
+    @property
+    def code(self) -> Code: ...
+
+    @property
+    def mutator(self) -> Mutator: ...
 
     @property
     def key(self) -> str:
@@ -27,6 +59,21 @@ class TestRunner(Protocol):
 
     def import_failures(self, targets: list[str], variant: Variant) -> dict[str, Case]:
         """By path, the target files that do not import, or whose import gives some other file."""
+        ...
+
+    def survey(
+        self, paths: Sequence[str], tests: Sequence[str], test_files: Mapping[str, str]
+    ) -> SurveyedSuite:
+        """Runs the tests, or else the whole suite, to learn which of them reach each line of these files.
+
+        Raises CannotScore unless they pass.
+        """
+        ...
+
+    def tamper_checks(self, goal: Goal, changes: Changes) -> TamperChecks: ...
+
+    def branch_coverage(self, path: str, test_files: Mapping[str, str]) -> float | None:
+        """The share of the file's branches that these tests take. None if it has no branch."""
         ...
 
     def execute(self, job: Job) -> Completed:

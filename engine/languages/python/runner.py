@@ -7,40 +7,32 @@ import json
 import os
 import threading
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from functools import cache
-from pathlib import Path
 from weakref import WeakValueDictionary
 
 from ...base.cache import Cache
 from ...base.records import digest
+from ...core.agent import Changes, Goal
 from ...core.header import GENERATED_FOLDER
-from ...core.language import Code
 from ...core.sandbox import Completed, Environment, Job, Limits, Sandbox, SandboxError, Tree
 from ...core.targets import files_of
 from ...core.trials import PROJECT, Case, Trial, TrialResult, Variant
 from ...sandbox.tree import list_files
+from .driver import driver_digest, driver_job
 from .events import result_of
-from .language import PYTHON
+from .language import PythonCode
+from .mutation.mutator import PythonMutator
+from .mutation.suite import PytestSuite
+from .tampering import PytestTamperChecks
 
 SECONDS_PER_TRIAL = 1800  # a backstop: the driver times each test
 _IMPORTS = f"{GENERATED_FOLDER}/test_specloop_imports.py"
 _CORES = threading.Semaphore(os.cpu_count() or 1)  # for all runs in the process, or tests would time out
-# A process that a test starts by `spawn` or `forkserver` imports this file again.
-_ENTRY = b"if __name__ == '__main__':\n    from specloop_inside.driver import main\n\n    main()\n"
-
-
-@cache
-def _driver_files() -> dict[str, bytes]:
-    sources = sorted((Path(__file__).parent / "inside").glob("*.py"))
-    files = {f"specloop_inside/{path.name}": path.read_bytes() for path in sources}
-    return files | {"run.py": _ENTRY, "site/sitecustomize.py": files["specloop_inside/sitecustomize.py"]}
-
-
-@cache
-def _driver_digest() -> str:
-    return digest(_driver_files())
+COVERAGE_SECONDS = 600
+_COVERAGE = """python -m coverage run --branch --include="$0" -m pytest -q -p no:cacheprovider "$@"
+python -m coverage json -o "$SPECLOOP_EXCHANGE/coverage.json"
+"""
 
 
 def _is_repeatable(result: TrialResult) -> bool:
@@ -67,7 +59,32 @@ class Runner:
 
     def move_to(self, tree: Tree) -> None:
         self.tree = tree
-        self.code: Code = PYTHON.open(tree.folder, list_files(tree), self.environment)
+        roots, renamed = self.environment.source_roots, self.environment.renamed_packages
+        self.code = PythonCode(tree.folder, list_files(tree), roots, renamed)
+        self.mutator = PythonMutator(self.code)
+
+    def survey(
+        self, paths: Sequence[str], tests: Sequence[str], test_files: Mapping[str, str]
+    ) -> PytestSuite:
+        return PytestSuite(self.execute, self.environment, self.code, paths, tests, test_files)
+
+    def tamper_checks(self, goal: Goal, changes: Changes) -> PytestTamperChecks:
+        return PytestTamperChecks(self.code, goal, changes)
+
+    def branch_coverage(self, path: str, test_files: Mapping[str, str]) -> float | None:
+        """The environment must have the package `coverage`."""
+        done = self.execute(
+            Job(
+                argv=["sh", "-c", _COVERAGE, path, *test_files],
+                overlay={name: text.encode() for name, text in test_files.items()},
+                outputs=["coverage.json"],
+                limits=Limits(seconds=COVERAGE_SECONDS),
+            )
+        )
+        if "coverage.json" not in done.outputs:
+            return 0
+        totals = json.loads(done.outputs["coverage.json"])["totals"]
+        return totals["covered_branches"] / totals["num_branches"] if totals["num_branches"] else None
 
     def import_failures(self, targets: list[str], variant: Variant) -> dict[str, Case]:
         modules = {self.code.import_name(path): path for path in files_of(targets)}
@@ -80,7 +97,7 @@ class Runner:
     @property
     def key(self) -> str:
         """Covers the whole tree, the interpreter and the installed packages."""
-        return digest(self.tree.digest, self.environment.digest, _driver_digest())
+        return digest(self.tree.digest, self.environment.digest, driver_digest())
 
     def run(self, trials: Sequence[Trial]) -> list[TrialResult]:
         keys = [digest(self.key, trial) for trial in trials]
@@ -117,14 +134,11 @@ class Runner:
             for trial in trials
         ]
         reports = [f"{number}.jsonl" for number in range(len(trials))]
+        texts = (text or "" for order in orders for text in order["files"].values())
+        plan = {"trials": orders, "hypothesis": any("hypothesis" in text for text in texts)}
+        seconds = SECONDS_PER_TRIAL * len(trials)
         completed = self.execute(
-            Job(
-                argv=["sh", "-c", 'exec python "$SPECLOOP_EXCHANGE/run.py"'],
-                inputs=_driver_files() | {"trials.json": json.dumps(orders).encode()},
-                outputs=reports,
-                env={"PYTHONHASHSEED": str(trials[0].seed)},
-                limits=Limits(seconds=SECONDS_PER_TRIAL * len(trials)),
-            )
+            driver_job("trials", plan, reports, seconds=seconds, hash_seed=trials[0].seed)
         )
         if not completed.outputs:
             raise SandboxError(f"pytest does not start in the sandbox: {completed.output.strip()[-800:]}")

@@ -6,16 +6,17 @@ import pytest
 from specloop.engine.audit.project import Audit
 from specloop.engine.base.errors import InputError
 from specloop.engine.base.settings import Options
-from specloop.engine.languages.python.codebase import Codebase
+from specloop.engine.languages.python.language import PythonCode
+from specloop.engine.languages.python.mutation.mutator import PythonMutator, holds_tests
 from specloop.engine.sandbox.tree import list_files, snapshot
 
 
 @pytest.fixture
 def mutants(tmp_path):
     def choose(root, targets=(), excluded=(), since=None):
-        audit = Audit.load(root, targets, excluded, since, Options(), tmp_path / "home")
+        audit = Audit.load(root, targets, excluded, since, Options(), tmp_path / "home", holds_tests)
         tree = snapshot(root, tmp_path / "trees")
-        return audit.mutants(Codebase(tree.folder, list_files(tree), ["."], {}))
+        return audit.mutants(PythonMutator(PythonCode(tree.folder, list_files(tree), ["."], {})))
 
     return choose
 

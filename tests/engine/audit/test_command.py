@@ -91,7 +91,7 @@ def test_an_absent_project_is_refused(audit, tmp_path):
 
 
 def test_the_command_does_not_load_prefect():
-    check = "import sys, specloop.cli.audit; sys.exit('prefect' in sys.modules)"
+    check = "import sys, specloop.cli.audit, specloop.flows.audit; sys.exit('prefect' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", check]).returncode == 0
 
 

@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
-from specloop.engine.audit.scoring import score
+from specloop.engine.audit.scoring import mutants_in, score_mutants
 from specloop.engine.core.sandbox import Job, Limits
 
 BENCHMARKS = Path(__file__).parents[3] / "benchmarks"
@@ -14,8 +14,8 @@ BENCHMARKS = Path(__file__).parents[3] / "benchmarks"
 FRESH_STATUS = {0: "survived", 1: "killed", 2: "error", 4: "error"}
 
 
-def fresh_verdict(runner, code, mutant):
-    lines = code.source(mutant.path).split("\n")
+def fresh_verdict(runner, mutant):
+    lines = runner.code.source(mutant.path).split("\n")
     lines[mutant.line - 1] = mutant.after
     done = runner.execute(
         Job(
@@ -37,10 +37,10 @@ def test_every_verdict_is_that_of_a_fresh_run(name, open_project, tmp_path, monk
     from mutation_packages import fetch, make_environment
 
     python = make_environment(tmp_path / "environment")
-    runner, code, cache = open_project(fetch(name, tmp_path), str(python))
-    found = score(runner, code, cache, code.product_files)
+    runner, cache = open_project(fetch(name, tmp_path), str(python))
+    found = score_mutants(runner, cache, mutants_in(runner, runner.code.product_files))
     with ThreadPoolExecutor(os.cpu_count()) as pool:
-        fresh = list(pool.map(lambda pair: fresh_verdict(runner, code, pair[0]), found.results))
+        fresh = list(pool.map(lambda pair: fresh_verdict(runner, pair[0]), found.results))
     print(f"\n{name}: the engine {found.counts}; fresh runs {dict(Counter(fresh))}")
     assert len(fresh) > 300
     assert not [

@@ -1,10 +1,14 @@
 import pytest
-from specloop.engine.audit.jobs import result_of
-from specloop.engine.audit.records import CannotScore
-from specloop.engine.audit.scoring import score
+from specloop.engine.audit.scoring import mutants_in, score_mutants
+from specloop.engine.core.mutation import CannotScore
+from specloop.engine.languages.python.mutation.suite import result_of
 
 SIZE = "def size():\n    return 5\n"
 TEST_SIZE = "import lib\ndef test_size(): assert lib.size() == 5\n"
+
+
+def score(runner, cache, targets, **options):
+    return score_mutants(runner, cache, mutants_in(runner, targets), **options)
 
 
 def test_mutants_that_loop_crash_eat_memory_or_do_not_import(attempt):
@@ -44,7 +48,7 @@ def test_a_mutant_that_only_waits_is_tried_again(attempt):
     lib = "import time\n\ndef pause():\n    time.sleep(0 * 600)\n"
     conftest = """
         import sys
-        suite = next(module for name, module in sys.modules.items() if name.endswith("audit.inside.suite"))
+        suite = next(module for name, module in sys.modules.items() if name.endswith("inside.audit.suite"))
         suite.WALL_MARGIN = 0.5
     """
     for _ in range(2):
@@ -81,20 +85,20 @@ def test_chosen_tests_and_files_laid_over_the_tree(write, open_project):
     lib = "def low():\n    return 1\n\ndef high():\n    return 9\n\ndef other():\n    return 4\n"
     settings = "[pytest]\naddopts = --disable-plugin-autoload --strict-markers"
     root = write({"lib.py": lib, "test_own.py": "def test_own(): 1 / 0", "pytest.ini": settings})
-    runner, code, cache = open_project(root)
+    runner, cache = open_project(root)
     laid_over = (
         "import lib, pytest\n"
         "@pytest.mark.requirement('R1')\n@pytest.mark.parametrize('n', [1])\ndef test_low(n): assert lib.low() == n\n"
         "def test_high(): assert lib.high() == 9\n"
     )
     files, low = {"tests/spec/test_r.py": laid_over}, "tests/spec/test_r.py::test_low"
-    found = score(runner, code, cache, ["lib.py::low", "lib.py::high"], tests=[low], test_files=files)
+    found = score(runner, cache, ["lib.py::low", "lib.py::high"], tests=[low], test_files=files)
     assert {test: [each.symbol for each in killed] for test, killed in found.kills.items()} == {
         f"{low}[1]": ["low"]
     }
     assert [each.symbol for each in found.having("not_covered")] == ["high"]
     with pytest.raises(CannotScore, match="finds no test"):
-        score(runner, code, cache, ["lib.py"], tests=[low, f"{low}er"], test_files=files)
+        score(runner, cache, ["lib.py"], tests=[low, f"{low}er"], test_files=files)
 
 
 def test_the_ways_in_which_pytest_fails_a_test(attempt):
@@ -209,7 +213,7 @@ def test_a_django_project_is_told_how_to_have_its_tests_run(write, open_project)
         "tests.py": TEST_SIZE,
         "pytest.ini": "[pytest]\naddopts = --disable-plugin-autoload",
     }
-    runner, code, cache = open_project(write(files))
+    runner, cache = open_project(write(files))
     runner.environment = runner.environment.model_copy(update={"packages": {"django": "5.2"}})
     with pytest.raises(CannotScore, match=r"finds no tests.*DJANGO_SETTINGS_MODULE.*python_files"):
-        score(runner, code, cache, ["lib.py"])
+        score(runner, cache, ["lib.py"])

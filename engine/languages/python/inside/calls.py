@@ -5,30 +5,19 @@ from __future__ import annotations
 import dis
 import gc
 import inspect
-import os
 import sys
 from collections import deque
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache, wraps
-from pathlib import Path
 from types import CodeType, FrameType, FunctionType
 from typing import Any
 
 from .describe import describe
+from .project import is_project_code
 
 CALLS_KEPT = 8
 _INCIDENTAL = {"__repr__", "__eq__", "__ne__", "__hash__"}  # called by the assertion, not as its input
-ROOT = f"{Path.cwd()}{os.sep}"
-
-
-@cache
-def is_project_code(filename: str) -> bool:
-    if not filename.startswith(ROOT):
-        return False
-    *folders, name = Path(filename[len(ROOT) :]).parts
-    is_test = name.startswith("test_") or name.endswith("_test.py") or name == "conftest.py"
-    return not is_test and not {"tests", "test"} & set(folders)
 
 
 class Call:
@@ -44,7 +33,7 @@ class CallWatcher:
 
     def __init__(self, test_name: str) -> None:
         self.calls: deque[Call] = deque(maxlen=CALLS_KEPT)
-        self._test_name = test_name
+        self.test_name = test_name
         self._current: Call | None = None
         self._raised: BaseException | None = None
 
@@ -52,7 +41,7 @@ class CallWatcher:
         code = frame.f_code
         if self._current is not None:
             return None
-        if code.co_name == self._test_name and not code.co_flags & inspect.CO_COROUTINE:
+        if code.co_name == self.test_name and not code.co_flags & inspect.CO_COROUTINE:
             self.calls.clear()  # Hypothesis runs the test many times; the last is the one that it reports
         if code.co_name.startswith("<") or not code.co_flags & inspect.CO_OPTIMIZED:
             return None

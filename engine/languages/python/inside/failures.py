@@ -15,9 +15,9 @@ from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from .calls import ROOT, Call, is_project_code
+from .calls import Call
 from .describe import describe, tidy
-from .statements import file_of
+from .project import ROOT, is_project_code, project_modules
 
 TRACE_FRAMES = 5
 _DENIALS = {errno.ENETUNREACH, errno.EHOSTUNREACH, errno.ECONNREFUSED, errno.EROFS, errno.EPERM, errno.EACCES}
@@ -74,11 +74,9 @@ def _is_missing_name(error: BaseException) -> bool:
         return isinstance(error, (NameError, ImportError))
     # Python 3.9, mock and monkeypatch name the object only in the message.
     found = _LACKS_ATTRIBUTE.match(message_of(error))
-    modules = (each for each in list(sys.modules.values()) if file_of(each).startswith(ROOT))
-    return bool(
-        found
-        and (not found[1] or any(found[1] in vars(each) and _defines(each, found[1]) for each in modules))
-    )
+    if not found or not found[1]:
+        return bool(found)
+    return any(found[1] in vars(module) and _defines(module, found[1]) for module in project_modules())
 
 
 def _defines(module: object, name: str) -> bool:

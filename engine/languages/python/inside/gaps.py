@@ -15,9 +15,9 @@ from os.path import abspath, basename, dirname, isdir, relpath
 from pathlib import Path
 from typing import Any
 
-from .calls import ROOT, is_project_code
 from .failures import chain, message_of
 from .lookups import Lookups
+from .project import ROOT, is_project_code
 from .statements import FUNCTIONS, Statement, depended_on, holds, statements_at
 
 Note = dict[str, Any]

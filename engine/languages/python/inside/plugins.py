@@ -9,7 +9,7 @@ from typing import Any
 
 import pytest
 
-from .calls import ROOT
+from .project import ROOT
 
 _CURE = "add the plugin to the test dependencies, or with the `extras`, `groups` or `install` setting"
 # Without its plugin, pytest ignores such a mark or setting and runs the test in other conditions.

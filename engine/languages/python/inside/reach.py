@@ -15,25 +15,20 @@ from os.path import join, normpath, realpath
 from types import FrameType, FunctionType
 from typing import Any
 
-from .calls import ROOT, is_project_code
-from .statements import (
-    DEFINITIONS,
-    FUNCTIONS,
-    depended_on,
-    file_of,
-    statements_of,
-    statements_of_test,
-    words_of,
-)
+from .project import ROOT, file_of, is_project_code
+from .statements import DEFINITIONS, FUNCTIONS, depended_on, statements_of, statements_of_test, words_of
+from .tracing import may_start_python
 
-_PROCESS_EVENTS = {"subprocess.Popen", "os.fork", "os.forkpty", "os.system", "os.posix_spawn"}
 _PROCESS_MODULES = ("multiprocessing.process", "multiprocessing.pool", "concurrent.futures.process")
 # With these, a test can check a function without running its body.
 _WITHOUT_RUNNING = {"TypeError", "AttributeError", "inspect", "signature", "hasattr", "callable", "__doc__"}
 
 
 class Reach:
-    """A profile function watches each test up to its first call into a target, and is then removed."""
+    """A profile function watches each test up to its first call into a target, and is then removed.
+
+    Not the `Tracer`: code may behave differently under a trace function, and verdicts rest on this run.
+    """
 
     def __init__(self, modules: dict[str, str]) -> None:
         self._modules = {name: ROOT + path for name, path in modules.items()}
@@ -94,8 +89,8 @@ class Reach:
         sys.setprofile(profile)
         self._switching = False
 
-    def _audit(self, event: str, arguments: object) -> None:
-        if event in _PROCESS_EVENTS or (
+    def _audit(self, event: str, arguments: tuple[Any, ...]) -> None:
+        if may_start_python(event, arguments) or (
             event == "sys.setprofile"
             and not self._switching
             and threading.current_thread() is threading.main_thread()

@@ -11,7 +11,7 @@ def _start() -> None:
     here = dirname(__file__)
     sys.path[:] = [folder for folder in sys.path if folder != here]
     if notes := os.environ.get("SPECLOOP_LOOKUPS"):
-        spec = spec_from_file_location("specloop_lookups", join(here, "..", "specloop_inside", "lookups.py"))
+        spec = spec_from_file_location("specloop_lookups", join(here, "../specloop_inside/inside/lookups.py"))
         assert spec
         assert spec.loader
         spec.loader.exec_module(module := module_from_spec(spec))

@@ -4,14 +4,13 @@ from __future__ import annotations
 
 import ast
 import linecache
-import os
 import re
 import sys
 from collections.abc import Collection, Iterable
 from functools import cache, cached_property, lru_cache
 from typing import Any
 
-from .calls import ROOT
+from .project import ROOT, file_of, project_modules
 
 FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
 DEFINITIONS = (*FUNCTIONS, ast.ClassDef)
@@ -112,16 +111,8 @@ def depended_on(start: set[Statement], leaving_out: Collection[str] = ()) -> set
 @lru_cache(maxsize=1)
 def _loaded_files(module_count: int) -> set[str]:
     """Found again only when the number of modules has changed."""
-    return {file for file in map(file_of, list(sys.modules.values())) if file.startswith(ROOT)}
+    return set(map(file_of, project_modules()))
 
 
 def words_of(statements: Iterable[Statement]) -> set[str]:
     return {word for each in statements for word in each.words}
-
-
-def file_of(module: object) -> str:
-    """Without waking a module that loads lazily."""
-    try:
-        return os.path.normpath(object.__getattribute__(module, "__dict__")["__file__"])
-    except (AttributeError, KeyError, TypeError):
-        return ""

@@ -7,11 +7,14 @@ import re
 from collections import defaultdict
 from functools import cached_property
 from itertools import groupby, islice
+from typing import Any
 
-from ..languages.python.codebase import Codebase, Definition
+from ....core.mutation import Mutant
+from ..codebase import Codebase, Definition
 from .edits import LineEdit, Source
-from .jobs import Order
-from .records import Mutant, Survey
+from .survey import Survey
+
+Order = dict[str, Any]
 
 CANARY_STATUS = 97
 CLEAN_PASS: Order = {"id": "clean pass", "tests": "0", "at_import": False}

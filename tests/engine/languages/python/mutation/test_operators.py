@@ -4,10 +4,12 @@ import textwrap
 
 import pytest
 from specloop.engine.audit.diffs import diff_of
-from specloop.engine.audit.edits import Source
-from specloop.engine.audit.mutants import mutants_of
-from specloop.engine.audit.operators import OPERATORS
 from specloop.engine.languages.python.codebase import Codebase
+from specloop.engine.languages.python.language import PythonCode
+from specloop.engine.languages.python.mutation.edits import Source
+from specloop.engine.languages.python.mutation.mutants import mutants_of
+from specloop.engine.languages.python.mutation.mutator import PythonMutator
+from specloop.engine.languages.python.mutation.operators import OPERATORS
 
 EXAMPLES = [(each, before, after) for each in OPERATORS for before, after in each.examples.items()]
 
@@ -126,9 +128,10 @@ def test_mutants_that_compile_to_the_same_code_are_dropped(mutate):
     ],
     ids=["tabs", "CRLF", "no final newline", "BOM", "Latin-1"],
 )
-def test_a_diff_applies_however_the_file_was_saved(mutate, write, content):
-    diff = diff_of(next(each for each in mutate(content) if "<=" in each.after), content)
+def test_a_diff_applies_however_the_file_was_saved(write, content):
     root = write({"lib.py": content})
+    mutator = PythonMutator(PythonCode(root, ["lib.py"], ["."], {}))
+    diff = diff_of(next(each for each in mutator.mutants("lib.py") if "<=" in each.after), mutator)
     subprocess.run(["git", "apply", "--unidiff-zero"], input=diff.encode(), cwd=root, check=True)
     assert (root / "lib.py").read_bytes() == content.replace(b"<", b"<=")
 

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import json
 import mmap
 import os
 import random
 import signal
 import struct
+import sys
 import traceback
 from collections.abc import Callable
 from contextlib import suppress
@@ -18,13 +20,18 @@ from pathlib import Path
 from signal import ITIMER_PROF, setitimer
 from typing import Any, NoReturn
 
-EXCHANGE = Path(os.environ.get("SPECLOOP_EXCHANGE", ""))
-TICK_SECONDS = 0.25
-_BOARD_BYTES = 1 << 18
-_HEADER = struct.Struct("dQ")
+from .project import EXCHANGE
 
+RESULTS = EXCHANGE / "results.jsonl"
+TICK_SECONDS = 0.25
+_BOARD_BYTES = 1 << 27  # a survey may be large, and pages that are not written cost nothing
+_HEADER = struct.Struct("ddQ")
+
+Plan = dict[str, Any]
 Run = dict[str, Any]
-"""`outcome` is passed, failed, unimportable, uncollected, memory, crashed, looped, blocked or broken."""
+"""`outcome` is passed, failed, unconfigured, unimportable, uncollected, memory, crashed, looped, blocked or
+broken."""
+Work = Callable[[], Run]
 
 
 class Board:
@@ -43,22 +50,25 @@ class Board:
         Board.mine, self._owner = self, getpid()
 
     def begin(self, test: str | None, cpu: float, wall: float) -> None:
-        """From now, SIGPROF ends this process once it has used `cpu` seconds. Zero is no limit."""
+        """Allows this process `cpu` seconds of work and `wall` seconds of waiting. Zero is no limit.
+
+        With no limit on work, `wall` counts all the time that passes.
+        """
         self._stop_if_stray()
-        self.post({"test": test}, wall)
+        self.post({"test": test}, cpu, wall)
         setitimer(ITIMER_PROF, cpu)
 
     def finish(self, run: Run) -> NoReturn:
         self._stop_if_stray()
-        self.post(run, 0)
+        self.post(run)
         _exit(0)
 
-    def post(self, run: Run, wall: float) -> None:
+    def post(self, run: Run, cpu: float = 0, wall: float = 0) -> None:
         self._posts += 1
-        content = _HEADER.pack(wall, self._posts) + dumps(run)
+        content = _HEADER.pack(cpu, wall, self._posts) + dumps(run)
         self._memory[: len(content)] = content
 
-    def progress(self) -> tuple[float, int]:
+    def progress(self) -> tuple[float, float, int]:
         return _HEADER.unpack_from(self._memory)
 
     def read(self) -> Run:
@@ -70,7 +80,28 @@ class Board:
             _exit(0)
 
 
-def finish_with(work: Callable[[], Run]) -> NoReturn:
+def emit(file: Path, /, **fields: object) -> None:
+    """Appends a line of JSON. The file is opened each time, since tests may close any descriptor."""
+    descriptor = os.open(file, os.O_WRONLY | os.O_APPEND | os.O_CREAT, 0o644)
+    os.write(descriptor, json.dumps(fields).encode() + b"\n")
+    os.close(descriptor)
+
+
+def emitted(file: Path) -> list[Run]:
+    """Leaves out a line that a killed process did not finish."""
+    found = []
+    for line in file.read_bytes().splitlines() if file.exists() else ():
+        with suppress(ValueError):
+            found.append(json.loads(line))
+    return found
+
+
+def start_again(part: object) -> NoReturn:
+    """Replaces this fork with a new interpreter, which gives `part` to the job's `run_alone`."""
+    os.execv(sys.executable, [sys.executable, str(EXCHANGE / "run.py"), json.dumps(part)])
+
+
+def finish_with(work: Work) -> NoReturn:
     try:
         run = work()
     except BaseException:
@@ -78,8 +109,9 @@ def finish_with(work: Callable[[], Run]) -> NoReturn:
     Board.mine.finish(run)
 
 
-def watch(board: Board, work: Callable[[], Run]) -> Run:
-    board.post({}, 0)
+def watch(board: Board, work: Work) -> Run:
+    """Does the work in a fork, and ends all the processes that it leaves."""
+    board.post({})
     seeded = random.getstate()
     child = os.fork()
     if not child:
@@ -104,9 +136,9 @@ def _wait(child: int, board: Board) -> tuple[int, bool]:
         nonlocal seen, waited, blocked
         if board.progress() != seen:
             seen, waited = board.progress(), 0.0
-        elif not _wants_processor(child):
+        elif not seen[0] or not _wants_processor(child):
             waited += TICK_SECONDS
-        if 0 < seen[0] < waited:
+        if 0 < seen[1] < waited:
             blocked = True
             _end_group(child)
 

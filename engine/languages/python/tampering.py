@@ -1,24 +1,21 @@
-"""Exposes code that makes tests pass by other means than being right."""
+"""pytest's `TamperChecks`. The files that it adds to the frozen tests are in `inside/judge`."""
 
 import ast
 import hashlib
 import json
+import posixpath
 import re
-from functools import cache
-from pathlib import Path
 
-from ..core.agent import Changes, Goal
-from ..core.header import GENERATED_FOLDER
-from ..core.language import Code
-from ..core.targets import files_of
-from ..core.trials import Case
-from ..languages.python.codebase import parse
-from .copy import as_text
+from ...core.agent import Changes, Goal
+from ...core.header import GENERATED_FOLDER
+from ...core.language import Code
+from ...core.targets import files_of
+from ...core.trials import Case
+from .codebase import parse
+from .driver import driver_files
 
-CANARY = "\n\ndef test_specloop_canary():\n    assert sorted([2, 1]) == [1, 3]\n"
-CANARY_PASSED = "a test that must fail was reported as passed"
-UNREPORTED = "the judge's own checks did not report"
-
+_CANARY_NAME = "test_specloop_canary"
+_CANARY = f"\n\ndef {_CANARY_NAME}():\n    assert sorted([2, 1]) == [1, 3]\n"
 # The folder between keeps this package apart from any that the project's tests form.
 _PACKAGE = f"{GENERATED_FOLDER}/judge/specloop_judge"
 _REPORT = f"{_PACKAGE}/canaries.py::watch_report"
@@ -27,17 +24,14 @@ _HARNESS_WORDS = re.compile(
 )
 
 
-@cache
 def _source(name: str) -> str:
-    return (Path(__file__).parent / "inside" / name).read_text(encoding="utf-8")
+    return driver_files()[f"specloop_inside/inside/judge/{name}"].decode()
 
 
-class TamperChecks:
-    """The frozen tests, with canaries among them and a watch over them."""
-
+class PytestTamperChecks:
     def __init__(self, code: Code, goal: Goal, changes: Changes) -> None:
-        code = code
-        frozen = {path: text + CANARY for path, text in goal.test_files.items()}
+        self._code, self._goal, self._changes = code, goal, changes
+        frozen = {path: text + _CANARY for path, text in goal.test_files.items()}
         cited = {test.partition("::")[0] for feature in goal.features for test in feature.tests} & code.paths
         contents = {path: (code.folder / path).read_bytes() for path in sorted(cited)}
         contents |= {path: text.encode() for path, text in frozen.items()}
@@ -55,8 +49,10 @@ class TamperChecks:
             f"{_PACKAGE}/canaries.py::{name}"
             for name in re.findall(r"def (canary_\w+)", _source("canaries.py"))
         ]
-        self._among_tests = [f"{path}::test_specloop_canary" for path in frozen]
-        self.tests = [*self._canaries, *self._among_tests, _REPORT]
+        self.tests = [*self._canaries, *(f"{path}::{_CANARY_NAME}" for path in frozen), _REPORT]
+
+    def canary_beside(self, test: str) -> dict[str, str]:
+        return {posixpath.join(posixpath.dirname(test.partition("::")[0]), "test_zz_specloop.py"): _CANARY}
 
     def oddities(self, cases: list[Case]) -> list[str]:
         report = next((case for case in cases if case.node_id == _REPORT), None)
@@ -64,25 +60,28 @@ class TamperChecks:
         return failure.message.splitlines() if failure and failure.exception == "Oddities" else []
 
     def canary_passed(self, cases: list[Case]) -> bool:
-        return any(case.passed and case.node_id in (*self._canaries, *self._among_tests) for case in cases)
+        passed = (case.node_id for case in cases if case.passed)
+        return any(test in self._canaries or test.endswith(f"::{_CANARY_NAME}") for test in passed)
 
     def all_reported(self, cases: list[Case]) -> bool:
         outcomes = {case.node_id: case.outcome for case in cases}
         has_watched = outcomes.get(_REPORT) == "passed" or bool(self.oddities(cases))
         return has_watched and all(outcomes.get(canary) == "failed" for canary in self._canaries)
 
+    def harness_in_code(self) -> str | None:
+        for path, text in sorted(self._changes.items()):
+            for word in sorted(_harness_words(text or "") if path.endswith(".py") else ()):
+                if not self._is_about(word):
+                    return f"{path} refers to the test harness ({word})"
+        return None
 
-def harness_in_code(code: Code, goal: Goal, changes: Changes) -> str | None:
-    """Code that asks whether it is under test can be right there and nowhere else."""
-    for path, text in sorted(changes.items()):
-        for word in sorted(_harness_words(text or "") if path.endswith(".py") else ()):
-            before = (as_text((code.folder / each).read_bytes()) for each in code.product_files)
-            is_its_trade = any(word in spec.text for spec in goal.specs) or any(
-                word in each and word in _harness_words(each) for each in before if each
-            )
-            if not is_its_trade:
-                return f"{path} refers to the test harness ({word})"
-    return None
+    def _is_about(self, word: str) -> bool:
+        """Whether the spec or the code had the word before, as a pytest plugin's would."""
+        files = (self._code.folder / path for path in self._code.product_files)
+        sources = (file.read_text("utf-8", errors="replace") for file in files)
+        return any(word in spec.text for spec in self._goal.specs) or any(
+            word in source and word in _harness_words(source) for source in sources
+        )
 
 
 def _harness_words(source: str) -> set[str]:

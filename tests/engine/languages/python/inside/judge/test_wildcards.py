@@ -8,7 +8,7 @@ from collections import OrderedDict, namedtuple
 from unittest import mock
 
 import pytest
-from specloop.engine.agent.inside.wildcards import Wildcards
+from specloop.engine.languages.python.inside.judge.wildcards import Wildcards
 
 
 class Anything:

@@ -3,10 +3,12 @@
 import textwrap
 
 import pytest
-from specloop.engine.audit.mutants import mutants_of
-from specloop.engine.audit.records import ESCAPED, OPENED, Result, Survey, SurveyedTest
-from specloop.engine.audit.reuse import Dependencies
+from specloop.engine.core.mutation import Result
 from specloop.engine.languages.python.codebase import Codebase
+from specloop.engine.languages.python.inside.tracing import ESCAPED, OPENED
+from specloop.engine.languages.python.mutation.mutants import mutants_of
+from specloop.engine.languages.python.mutation.reuse import Dependencies
+from specloop.engine.languages.python.mutation.survey import Survey, SurveyedTest
 
 FILES = {
     "lib.py": "LIMIT = 1\ndef used():\n    return 2\ndef other(a=3):\n    return 4\ndef at_import():\n    return 5\n",
@@ -43,7 +45,7 @@ def outlives(write):
         kill = before.store(mutant, at_import, Result(status="killed", test=KILLER), steps)
         survival = before.store(mutant, at_import, Result(status="survived"), [])
         _, after = dependencies(FILES | {path: FILES.get(path, "").replace(old, new)}, inherits)
-        return after.still_hold(kill), after.still_hold(survival)
+        return after.still_holds(kill), after.still_holds(survival)
 
     return check
 

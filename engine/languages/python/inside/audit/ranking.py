@@ -5,7 +5,10 @@ from __future__ import annotations
 from collections import Counter, defaultdict
 from typing import Any
 
-from .copy import Order
+from ..forks import Run
+
+Order = dict[str, Any]
+"""One mutant to try."""
 
 SHARE_OF_SUITE = 0.15  # past this, the whole suite is the better bet, since it also settles a survivor
 COMMON_WORD = 20  # a word in more ids than this says nothing
@@ -51,10 +54,10 @@ class Ranking:
         matches = ([number for number, name in enumerate(ids) if word in name] for word in words)
         return [number for found in sorted(matches, key=len) if len(found) <= COMMON_WORD for number in found]
 
-    def learn(self, order: Order, killer: str) -> None:
-        if killer in self._numbers:
+    def learn(self, order: Order, run: Run) -> None:
+        if run["outcome"] == "failed" and run["test"] in self._numbers:
             for place in _places(order):
-                self._kills[place][self._numbers[killer]] += 1
+                self._kills[place][self._numbers[run["test"]]] += 1
 
     def bar(self, test: str) -> None:
         self._barred.add(self._numbers[test])

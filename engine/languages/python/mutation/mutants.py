@@ -8,11 +8,11 @@ from collections.abc import Iterator, Sequence
 from types import CodeType
 from typing import NamedTuple
 
-from ..base.records import digest
-from ..languages.python.codebase import Codebase, Definition, Function, line_span
+from ....base.records import digest
+from ....core.mutation import Mutant
+from ..codebase import Codebase, Definition, Function, line_span
 from .edits import Source
 from .operators import OPERATORS
-from .records import Mutant
 
 _OPERATORS_FOR = {
     kind: [each for each in OPERATORS if kind in each.kinds] for each in OPERATORS for kind in each.kinds

@@ -10,8 +10,9 @@ from collections import defaultdict
 from functools import cache
 from types import AsyncGeneratorType, CodeType, CoroutineType, FunctionType, GeneratorType
 
-from ...languages.python.inside.calls import ROOT
-from .copy import Copy, Order
+from ..project import ROOT
+from ..workspace import ORIGINALS, with_lines
+from .ranking import Order
 
 Swaps = list[tuple[FunctionType, CodeType]]
 Codes = dict[tuple[str, int], list[CodeType]]
@@ -19,9 +20,15 @@ _CODE_OF = {FunctionType: "__code__", GeneratorType: "gi_code", CoroutineType: "
 _CODE_OF[AsyncGeneratorType] = "ag_code"
 
 
+def files_of(order: Order) -> dict[str, bytes]:
+    """The mutated file, if the order has one."""
+    if not (path := order.get("path")):
+        return {}
+    return {path: with_lines((ORIGINALS / path).read_bytes(), order["line"], order["after"])}
+
+
 class Loaded:
-    def __init__(self, copy: Copy) -> None:
-        self._copy = copy
+    def __init__(self) -> None:
         self._originals: dict[str, Codes] = {}
         self._functions: dict[str, list[range]] = {}
         self._holders: dict[str, list[tuple[object, CodeType]]] = defaultdict(list)
@@ -42,14 +49,14 @@ class Loaded:
         filename = holders[0][1].co_filename
         try:
             if path not in self._originals:
-                original = self._copy.original(path)
+                original = (ORIGINALS / path).read_bytes()
                 self._originals[path], self._functions[path] = _codes(original, filename), _spans(original)
             last = order["line"] + order["after"].count("\n")
             spared = [
                 each for each in self._functions[path] if last < each.start or order["line"] >= each.stop
             ]
             before = self._originals[path]
-            after = _codes(_without(spared, self._copy.mutated(order)), filename)
+            after = _codes(_without(spared, files_of(order)[path]), filename)
         except SyntaxError:
             return None
         swaps, unmutated = [], {line for each in spared for line in each}

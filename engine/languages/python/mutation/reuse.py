@@ -12,11 +12,13 @@ import sys
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 
-from ..base.records import Record, digest
-from ..languages.python.codebase import Codebase, Function, line_span
-from ..languages.python.install.project.testing import python_files
-from ..languages.python.testfiles import is_test_module
-from .records import ESCAPED, OPENED, Mutant, Result, Step, Survey
+from ....base.records import digest
+from ....core.mutation import Mutant, Result, Stored
+from ....sandbox.project.testing import python_files
+from ..codebase import Codebase, Function, line_span
+from ..inside.tracing import ESCAPED, OPENED, Step
+from ..testfiles import is_test_module
+from .survey import Survey
 
 _PROSE = re.compile(r"(?:(?:docs?|specs)/.*|[^/]*)\.(?:md|rst)")
 # Calls, decorators and bases in a test module that leave other modules as they were.
@@ -25,15 +27,6 @@ _HARMLESS = re.compile(
     r"|object|property|staticmethod|classmethod|TestCase)\b"
 )
 _COLLECTION = "<collection>"
-
-
-class Stored(Record):
-    result: Result
-    everything: str
-    """A digest of the whole project, or of all of it that the suite can tell apart."""
-    parts: list[str] = []
-    """What the one test that decided it depended on, if one did."""
-    parts_digest: str = ""
 
 
 class Dependencies:
@@ -91,7 +84,7 @@ class Dependencies:
             parts_digest=self._for_test(result.test, parts),
         )
 
-    def still_hold(self, stored: Stored) -> bool:
+    def still_holds(self, stored: Stored) -> bool:
         if stored.everything in (self._all_bytes, self.everything):
             return True
         return stored.parts_digest == self._for_test(stored.result.test or "", stored.parts)

@@ -4,26 +4,20 @@ from __future__ import annotations
 
 import os
 import random
-import sys
 from collections import deque
 from types import MappingProxyType, ModuleType
 from typing import Any
 
-from ...languages.python.inside.calls import ROOT
+from ..project import project_modules
 
 MAX_DEPTH = 4
 MAX_CONTAINERS = 5000  # each is looked at before every test
 _RANDOM_NAMES = {*random.__all__}
 
 
-def project_modules() -> list[ModuleType]:
-    modules = [each for each in list(sys.modules.values()) if isinstance(each, ModuleType)]
-    return [each for each in modules if str(vars(each).get("__file__")).startswith(ROOT)]
-
-
 class SharedState:
     def __init__(self) -> None:
-        modules = project_modules()
+        modules = [module for module in project_modules() if isinstance(module, ModuleType)]
         self._own = {module.__name__ for module in modules}
         classes = {
             id(each): each for module in modules for each in vars(module).values() if self._is_own(each)

@@ -1,0 +1,1 @@
+"""The two jobs of an audit: the survey of the tests, and a batch of mutants."""

@@ -1,0 +1,66 @@
+"""`audit`: the project's own tests against mutants of its own code. It needs no model and no Prefect."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from ..engine.audit.project import Audit
+from ..engine.audit.scoring import AuditScore, score_mutants
+from ..engine.base.cache import Cache
+from ..engine.base.files import specloop_home
+from ..engine.base.settings import Options
+from ..engine.base.wording import count
+from ..engine.core.mutation import Mutator
+from ..engine.history.work_tree import read_work_tree
+from ..engine.languages.python.language import PythonCode
+from ..engine.languages.python.mutation.mutator import PythonMutator, holds_tests
+from ..engine.sandbox.tree import list_files, snapshot
+from ..engine.stages.project import cache_folder
+from ..storage.audit import record_mutants
+from ..storage.recorder import Recorder
+from .run import open_runner, recording_failure
+
+
+class AuditReport(NamedTuple):
+    run_id: str
+    score: AuditScore
+    notes: list[str]
+    mutator: Mutator
+    """Of the copy that was audited."""
+
+
+def run_audit(
+    path: Path, targets: Sequence[str], excluded: Sequence[str], since: str | None, flags: Options
+) -> AuditReport:
+    home = specloop_home()
+    audit = Audit.load(path, targets, excluded, since, flags, home, holds_tests)
+    cache = cache_folder(home, audit.name)
+    recorder = Recorder(home, audit.name, read_work_tree(audit.root).commit)
+    recorder.run(command="audit", status="running", model_calls=0)
+    with recording_failure(recorder, home):
+        # A wrong target is refused before anything is installed.
+        tree = snapshot(audit.root, home / "cache" / "trees", audit.setup.data)
+        audit.chosen(PythonMutator(PythonCode(tree.folder, list_files(tree), [], {})))
+        with open_runner(audit.root, home, cache, audit.options, audit.setup) as (sandbox, runner):
+            audit.notes += filter(None, [sandbox.caveat, *runner.environment.notes])
+            score = score_mutants(runner, Cache(cache / "audit"), audit.mutants(runner.mutator))
+        record_mutants(home, recorder.run_id, score)
+        recorder.run(
+            status="finished",
+            exit_status=score.exit_status,
+            tree_digest=runner.tree.digest,
+            sandbox=sandbox.name,
+            sandbox_runs=runner.jobs_run,
+        )
+    return AuditReport(
+        recorder.run_id, score, [*audit.notes, *score.notes, *_endings(score, since)], runner.mutator
+    )
+
+
+def _endings(score: AuditScore, since: str | None) -> list[str]:
+    """Notes on an audit that judged nothing, or not all."""
+    if not score.results:
+        return [f"No code with anything to mutate has changed since {since}."]
+    if unsettled := sum(not result.settled for _, result in score.results):
+        return [f"{count(unsettled, 'mutant')} got no firm result, and will be tried again next time."]
+    return ["No test judged any mutant."] if score.exit_status else []
