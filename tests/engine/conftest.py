@@ -17,7 +17,7 @@ NO_PLUGINS = {"pytest.ini": "[pytest]\naddopts = --disable-plugin-autoload\n"}
 @pytest.fixture(scope="session")
 def sandbox(tmp_path_factory):
     try:
-        opened = open_sandbox("linux", tmp_path_factory.mktemp("sandbox"))
+        opened = open_sandbox("auto", tmp_path_factory.mktemp("sandbox"))
     except SandboxError as error:
         pytest.skip(str(error))
     with closing(opened):

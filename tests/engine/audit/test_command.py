@@ -61,6 +61,16 @@ def test_an_audit_that_judges_nothing_is_not_a_success(sandbox, audit, write):
     assert "No test judged any mutant" in error
 
 
+@pytest.mark.requirement("AUD-5")
+def test_an_audit_of_no_changed_code_is_a_success(audit, write):
+    root = write(FILES)
+    for command in ("init", "add .", "-c user.name=a -c user.email=a@example.invalid commit -m a"):
+        subprocess.run(["git", *command.split()], cwd=root, check=True, capture_output=True)
+    status, _, error = audit(root, "--since", "HEAD", "--sandbox", "none")
+    assert status == 0
+    assert "No code with anything to mutate has changed" in error
+
+
 def test_failing_tests_are_named_and_recorded(audit, write, home):
     status, out, error = audit(write(FILES | {"tests/test_a.py": "def test_a(): 1 / 0"}), "--sandbox", "none")
     assert (status, out) == (2, "")

@@ -101,7 +101,16 @@ def test_chosen_tests_and_files_laid_over_the_tree(write, open_project):
         score(runner, cache, ["lib.py"], tests=[low, f"{low}er"], test_files=files)
 
 
-def test_the_ways_in_which_pytest_fails_a_test(attempt):
+OLDEST = {"requirements-test.txt": "pytest==7.0.1\nhypothesis==6.100.0\n", "pytest.ini": "[pytest]\n"}
+
+
+@pytest.mark.parametrize(
+    "options",
+    [{}, pytest.param({"more": OLDEST, "python": None}, marks=pytest.mark.live)],
+    ids=["newest", "oldest"],
+)
+def test_the_ways_in_which_pytest_fails_a_test(attempt, options):
+    """Plain tests are run through private parts of pytest, so this is tried on two versions."""
     lib = "import logging\n" + "".join(f"\ndef f{n}():\n    return {n}0\n" for n in range(1, 8))
     tests = """
         import lib, logging, pytest, unittest
@@ -133,7 +142,7 @@ def test_the_ways_in_which_pytest_fails_a_test(attempt):
             if lib.f7() != 70:
                 pytest.skip()
     """
-    tried = attempt(lib, tests, *(f"return {n}1" for n in range(1, 8)))
+    tried = attempt(lib, tests, *(f"return {n}1" for n in range(1, 8)), **options)
     assert tried.statuses == ["killed"] * 6 + ["survived"]
     assert not tried.notes
 

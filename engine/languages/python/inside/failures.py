@@ -4,12 +4,10 @@ from __future__ import annotations
 
 import ast
 import errno
-import linecache
 import os
 import re
 import socket
 import sys
-import textwrap
 import traceback
 from collections.abc import Sequence
 from contextlib import suppress
@@ -18,6 +16,7 @@ from pathlib import Path
 from .calls import Call
 from .describe import describe, tidy
 from .project import ROOT, is_project_code, project_modules
+from .statements import holds, statements_of
 
 TRACE_FRAMES = 5
 _DENIALS = {errno.ENETUNREACH, errno.EHOSTUNREACH, errno.ECONNREFUSED, errno.EROFS, errno.EPERM, errno.EACCES}
@@ -124,11 +123,8 @@ def _is_expectation(node: ast.expr) -> bool:
 
 
 def _statement(frame: traceback.FrameSummary) -> ast.stmt | None:
-    try:
-        module = ast.parse(textwrap.dedent("".join(linecache.getlines(frame.filename))))
-    except SyntaxError:
-        return None
     line = frame.lineno or 0
+    module = ast.Module([top.node for top in statements_of(frame.filename) if holds(top.node, line)], [])
     statements = (node for node in ast.walk(module) if isinstance(node, ast.stmt))
     around = [node for node in statements if node.lineno <= line <= (node.end_lineno or 0)]
     return around[-1] if around else None

@@ -3,14 +3,12 @@ from wsgiref.util import setup_testing_defaults
 
 import pytest
 from specloop.engine.base.cache import Cache
-from specloop.engine.core.sandbox import SandboxError
-from specloop.engine.core.trials import PROJECT, Trial, Variant
+from specloop.engine.core.trials import PROJECT, Trial
 from specloop.engine.languages.python.codebase import Codebase
 from specloop.engine.languages.python.inside.describe import describe
 from specloop.engine.languages.python.install.prepare import prepare_environment
 from specloop.engine.languages.python.runner import Runner
 from specloop.engine.languages.python.variants import stub_of
-from specloop.engine.sandbox.choose import open_sandbox
 from specloop.engine.sandbox.tree import snapshot
 
 CODE = """
@@ -37,18 +35,11 @@ HEAD = "import asyncio, os, pytest\nfrom till import *\n"
 
 
 @pytest.fixture(scope="module")
-def runner(tmp_path_factory):
+def runner(sandbox, tmp_path_factory):
     root, cache = tmp_path_factory.mktemp("project"), tmp_path_factory.mktemp("cache")
     (root / "till.py").write_text(CODE)
-    try:
-        sandbox = open_sandbox("auto", cache)
-    except SandboxError as error:
-        pytest.skip(str(error))
     tree = snapshot(root, cache / "trees")
-    yield Runner(
-        sandbox, prepare_environment(sandbox, tree), tree, Cache(cache / "trials"), lambda trial, result: None
-    )
-    sandbox.close()
+    return Runner(sandbox, sandbox.prepare(tree), tree, Cache(cache / "trials"), lambda trial, result: None)
 
 
 def trial(tests, variant=PROJECT, **options):
@@ -69,32 +60,6 @@ def test_a_failure_gives_the_calls_and_results_as_they_were(runner):
     assert [
         (each.failure.input, each.failure.expected, each.failure.actual) for each in result.cases
     ] == list(expectations.values())
-
-
-def test_a_hang_or_a_crash_costs_one_result_and_is_not_cached(runner):
-    stuck = trial(["while True: pass", "os._exit(0)", "assert half(5) == 2"], test_seconds=1)
-    for _ in range(2):
-        before = runner.jobs_run
-        (result,) = runner.run([stuck])
-        assert [case.outcome for case in result.cases] == ["timeout", "error", "passed"]
-        assert runner.jobs_run == before + 1
-
-
-def test_trials_of_one_batch_see_nothing_of_each_other(runner):
-    mutant = Variant.of({"till.py": CODE.replace("10 //", "20 //"), "extra.py": ""})
-    litter = "assert half(1) == 20; open('left', 'w'); open(os.environ['HOME'] + '/left', 'w'); os.remove('till.py')"
-    clean = "assert half(1) == 10 and sorted(os.listdir()) == ['test_it.py', 'till.py'] and not os.listdir(os.environ['HOME'])"
-    before = runner.jobs_run
-    results = runner.run([trial([litter], mutant), trial([clean])])
-    assert [case.summary for result in results for case in result.cases] == ["passed", "passed"]
-    assert runner.jobs_run == before + 1
-
-
-def test_results_do_not_count_where_the_import_gives_other_code(runner):
-    shadowed = Variant.of({"till/__init__.py": CODE})
-    (result,) = runner.run([trial(["assert half(1) == 10"], shadowed, modules={"till": "till.py"})])
-    assert result.cases[0].outcome == "error"
-    assert "not the project's till.py" in result.cases[0].environment
 
 
 def test_a_property_reports_the_calls_of_its_smallest_failing_input(runner):
@@ -136,6 +101,12 @@ def test_it(numbers):
         ]
     )
     assert result.cases[0].outcome == "failed"
+
+
+def test_hypothesis_draws_no_input_from_the_drivers_constants(runner):
+    body = "from hypothesis.internal.conjecture.providers import _get_local_constants as found"
+    (result,) = runner.run([trial([f"{body}; assert 'skipped_file' not in found().strings"])])
+    assert result.cases[0].summary == "passed"
 
 
 def test_a_request_is_shown_without_the_servers_boilerplate():

@@ -7,12 +7,10 @@ import textwrap
 
 import pytest
 from specloop.engine.base.cache import Cache
-from specloop.engine.base.settings import Setup
-from specloop.engine.core.sandbox import SandboxError
 from specloop.engine.core.trials import PROJECT, Case, Trial, Variant
 from specloop.engine.languages.python.install.prepare import prepare_project
 from specloop.engine.languages.python.runner import Runner
-from specloop.engine.sandbox.choose import open_sandbox
+from specloop.engine.sandbox.setup import Setup, prepare_project
 from specloop.engine.sandbox.tree import snapshot
 from specloop.engine.stages.validate.mutants import _seen
 
@@ -78,23 +76,18 @@ def closed(family=socket.AF_INET, address=("127.0.0.1", 0)):
 
 
 @pytest.fixture(scope="module")
-def runner(tmp_path_factory):
+def runner(sandbox, tmp_path_factory):
     root, cache = tmp_path_factory.mktemp("project"), tmp_path_factory.mktemp("cache")
     for path, text in FILES.items():
         (root / path).parent.mkdir(exist_ok=True)
         (root / path).write_text(text)
     subprocess.run(["git", "init", "-q", root], check=True)
-    try:
-        sandbox = open_sandbox("auto", cache)
-    except SandboxError as error:
-        pytest.skip(str(error))
     with pytest.MonkeyPatch.context() as patch:
         for name in ("SHOP_ZONE", "SHOP_TOKEN", "COLUMNS"):
             patch.setenv(name, "80")
         python = os.environ.get("TRIALS_PYTHON")  # to try the driver on another version of Python
         tree, environment = prepare_project(sandbox, root, cache / "trees", [], python, Setup())
-    yield Runner(sandbox, environment, tree, Cache(cache / "trials"), lambda trial, result: None)
-    sandbox.close()
+    return Runner(sandbox, environment, tree, Cache(cache / "trials"), lambda trial, result: None)
 
 
 def run(runner, bodies, before="", files=None, variant=PROJECT, arguments="monkeypatch, tmp_path"):
