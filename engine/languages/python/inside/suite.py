@@ -42,7 +42,7 @@ class Suite:
         self._once_configured = work
         arguments = [
             *(f"./{path}" for path in sorted({test.partition("::")[0] for test in self._tests})),
-            *("--rootdir=.", "--tb=no", "-qq", "-p", "no:randomly", *self._options),
+            *("--rootdir=.", "--tb=no", "-q", "-p", "no:randomly", *self._options),
             f"--basetemp={tempfile.gettempdir()}/pytest",
             f"--override-ini=cache_dir={tempfile.gettempdir()}/cache",
             "-Wignore::pytest.PytestAssertRewriteWarning",

@@ -44,7 +44,7 @@ def run(plan: Plan, board: Board) -> None:
 
 def run_alone(plan: Plan, number: int) -> Run:
     trial = plan["trials"][number]
-    paths = {test.partition("::")[0] for test in trial["tests"]}
+    paths = filter(os.path.isfile, {test.partition("::")[0] for test in trial["tests"]})
     if "hypothesis" in sys.modules or any(b"hypothesis" in Path(path).read_bytes() for path in paths):
         seconds = min(SHRINKING_SECONDS, trial["test_seconds"] // 4)
         steady_hypothesis(shrinking_seconds=seconds if trial["detailed"] else 0)
@@ -69,7 +69,7 @@ def _run_to_the_end(plan: Plan, number: int, board: Board) -> None:
         hung = run["outcome"] == "blocked"
         collected, finished = _progress(events)
         if collected is None:
-            why = _LOG.read_text(errors="replace").strip()[-600:] or run.get("why", "")
+            why = run.get("why") or _LOG.read_text(errors="replace").strip()[-600:]
             emit(events, event="stalled" if hung else "uncollected", why=tidy(why))
         elif (test := run.get("test")) and test not in finished:
             outcome, why = ("timeout", "") if hung else ("error", "the process ended during the test")

@@ -50,7 +50,8 @@ class Workspace:
         if self._keeps_bytecode:
             # Bytecode is told apart by size and whole seconds, so each version gets a second of its own.
             for name, content in files.items():
-                os.utime(ROOT + name, (10**9 + zlib.crc32(content or b"") % 10**9,) * 2)
+                second = 10**9 + zlib.crc32(content or b"") % 10**9
+                os.utime(ROOT + name, (second, second))
 
     def _scratch_files(self) -> set[Path]:
         return {path for folder in self._scratch if folder.exists() for path in folder.iterdir()}

@@ -31,7 +31,7 @@ class AuditSuite(Suite):
         if plan["hypothesis"]:
             steady_hypothesis(shrinking_seconds=0)
         surveyed = plan.get("surveyed", [])
-        self._times = {test["id"]: (test["cpu"], test["wall"]) for test in surveyed}
+        self._times: dict[str | None, Any] = {test["id"]: (test["cpu"], test["wall"]) for test in surveyed}
         self._longest = max(self._times.values(), default=None)
         self._times[None] = plan.get("collection")
         self._flaky = set(plan.get("flaky", []))

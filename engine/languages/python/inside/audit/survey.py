@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import stat
+import sys
 import threading
 from collections import defaultdict
 from contextlib import suppress
@@ -14,7 +15,7 @@ from typing import Any
 import pytest
 
 from ..forks import RESULTS, Board, Plan, Run, emit, start_again, watch
-from ..project import impostors, project_modules
+from ..project import ROOT, file_of, impostors, project_modules
 from ..tracing import Step, Tracer, in_project
 from ..workspace import Workspace
 from .plain import allows_plain_tests, is_plain
@@ -39,6 +40,8 @@ def run_alone(plan: Plan, part: None) -> Run:
 
 
 class Surveyor(AuditSuite):
+    _state: SharedState
+
     def __init__(self, plan: Plan) -> None:
         super().__init__(plan)
         self._plan = plan
@@ -79,11 +82,17 @@ class Surveyor(AuditSuite):
         self._allows_plain = allows_plain_tests(self.session.config)
         run = self.run_all()
         reach = {path: {line: f"{bits:x}" for line, bits in of.items()} for path, of in self._reach.items()}
+        # Two files of the project may share an import name, but a copy from elsewhere voids the audit.
+        from_elsewhere = {
+            name: path
+            for name, path in self._plan["modules"].items()
+            if not os.path.realpath(file_of(sys.modules.get(name))).startswith(ROOT)
+        }
         return run | {
             "found": self._found | {"reach": reach, "test_steps": in_project(self._steps)},
             "tests_passed": self._passed,
             "dropped_options": self.dropped_options,
-            "impostors": impostors(self._plan["modules"]),
+            "impostors": impostors(from_elsewhere),
         }
 
     def run_test(self, item: pytest.Item, following: pytest.Item | None) -> None:
