@@ -1,3 +1,4 @@
+import os
 import sys
 import textwrap
 from contextlib import closing
@@ -42,9 +43,9 @@ def _tidy(text):
 
 @pytest.fixture(scope="session")
 def own_packages(sandbox, tmp_path_factory):
-    """This interpreter's packages, listed once."""
+    """This interpreter's packages, listed once. TRIALS_PYTHON names another, to try the driver on it."""
     empty = snapshot(tmp_path_factory.mktemp("empty"), tmp_path_factory.mktemp("trees"))
-    return prepare_environment(sandbox, empty, sys.executable)
+    return sandbox.prepare(empty, os.environ.get("TRIALS_PYTHON", sys.executable))
 
 
 @pytest.fixture

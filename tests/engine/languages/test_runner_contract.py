@@ -1,5 +1,7 @@
 """What every `TestRunner` must do. An implementation joins by adding its sample to `SAMPLES`."""
 
+import os
+
 import pytest
 from specloop.engine.base.cache import Cache
 from specloop.engine.core.agent import Goal
@@ -51,7 +53,11 @@ def runner(sample, sandbox, tmp_path_factory):
     (root / sample.target).write_text(sample.code)
     tree = snapshot(root, cache / "trees")
     return sample.runner(
-        sandbox, sandbox.prepare(tree), tree, Cache(cache / "trials"), lambda trial, result: None
+        sandbox,
+        sandbox.prepare(tree, os.environ.get("TRIALS_PYTHON")),
+        tree,
+        Cache(cache / "trials"),
+        lambda trial, result: None,
     )
 
 
