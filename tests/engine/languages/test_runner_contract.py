@@ -7,6 +7,7 @@ from specloop.engine.base.cache import Cache
 from specloop.engine.core.agent import Goal
 from specloop.engine.core.mutation import CannotScore
 from specloop.engine.core.trials import PROJECT, Trial, Variant
+from specloop.engine.languages.python.install.prepare import prepare_environment
 from specloop.engine.languages.python.runner import Runner
 from specloop.engine.sandbox.tree import snapshot
 
@@ -54,7 +55,7 @@ def runner(sample, sandbox, tmp_path_factory):
     tree = snapshot(root, cache / "trees")
     return sample.runner(
         sandbox,
-        sandbox.prepare(tree, os.environ.get("TRIALS_PYTHON")),
+        prepare_environment(sandbox, tree, os.environ.get("TRIALS_PYTHON")),
         tree,
         Cache(cache / "trials"),
         lambda trial, result: None,

@@ -6,9 +6,9 @@ from contextlib import suppress
 from pathlib import Path
 
 from ....core.mutation import Mutant
-from ....sandbox.project.testing import python_files
 from ..codebase import compiling, line_span
 from ..inside.workspace import with_lines
+from ..install.project.testing import python_files
 from ..language import PythonCode
 from ..testfiles import TEST_FOLDERS, is_test_file, is_test_module
 from .mutants import header_lines, mutants_of

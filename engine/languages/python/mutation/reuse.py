@@ -14,9 +14,9 @@ from collections.abc import Iterable, Iterator
 
 from ....base.records import digest
 from ....core.mutation import Mutant, Result, Stored
-from ....sandbox.project.testing import python_files
 from ..codebase import Codebase, Function, line_span
 from ..inside.tracing import ESCAPED, OPENED, Step
+from ..install.project.testing import python_files
 from ..testfiles import is_test_module
 from .survey import Survey
 

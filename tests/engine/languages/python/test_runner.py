@@ -39,7 +39,9 @@ def runner(sandbox, tmp_path_factory):
     root, cache = tmp_path_factory.mktemp("project"), tmp_path_factory.mktemp("cache")
     (root / "till.py").write_text(CODE)
     tree = snapshot(root, cache / "trees")
-    return Runner(sandbox, sandbox.prepare(tree), tree, Cache(cache / "trials"), lambda trial, result: None)
+    return Runner(
+        sandbox, prepare_environment(sandbox, tree), tree, Cache(cache / "trials"), lambda trial, result: None
+    )
 
 
 def trial(tests, variant=PROJECT, **options):

@@ -36,7 +36,9 @@ def test_every_operator_has_an_example_that_mutates():
 @pytest.fixture
 def mutate(write):
     return lambda text, *symbols: mutants_of(
-        Codebase(write({"lib.py": text}), ["lib.py"], ["."], {}), "lib.py", symbols
+        Codebase(write({"lib.py": textwrap.dedent(text).lstrip("\n")}), ["lib.py"], ["."], {}),
+        "lib.py",
+        symbols,
     )
 
 
@@ -146,7 +148,7 @@ def test_ids_are_distinct_and_outlive_a_move(mutate):
 def test_every_mutant_of_a_real_module_parses(mutate):
     with open(textwrap.__file__, "rb") as file:  # noqa: PTH123
         content = file.read()
-    mutants, lines = mutate(content), content.decode().split("\n")
+    mutants, lines = mutate(content.decode()), content.decode().split("\n")
     assert len(mutants) > 200
     for each in mutants[::5]:
         assert lines[each.line - 1] == each.before != each.after
