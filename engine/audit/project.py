@@ -3,19 +3,17 @@
 import difflib
 import os
 from collections.abc import Callable, Sequence
-from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 
 from ..base.errors import InputError
 from ..base.git import NoRepository, Repository
 from ..base.globs import matches
-from ..base.settings import Options, resolve
+from ..base.settings import Options, Setup, resolve
 from ..core.language import Code
 from ..core.mutation import Mutant, Mutator
 from ..core.targets import split_target
 from ..history.identity import project_name
-from ..sandbox.setup import Setup, split_setup
 from ..spec.project import enclosing_project, load_settings
 
 
@@ -52,7 +50,7 @@ class Audit:
         options, notes = resolve(flags, settings, home)
         targets = list(targets) or ([] if path == root else [str(path)])
         name = project_name(root, settings.name)
-        return cls(root, name, options, targets, list(excluded), since, setup, notes)
+        return cls(root, name, options, targets, list(excluded), since, settings.setup, notes)
 
     def chosen(self, mutator: Mutator) -> dict[str, list[str]]:
         """Each file to mutate, with the names meant in it; none means all of the file."""
@@ -145,6 +143,5 @@ def _sources_at(root: Path, reference: str, paths: list[str]) -> dict[str, bytes
         repository = Repository(root)
     except NoRepository as error:
         raise InputError(f"--since needs git's history, but {error}.") from error
-    with closing(repository):
-        blobs = repository.blobs_at(repository.merge_base(reference))
-        return {path: (repository.blob(blobs[path]) if path in blobs else None) or b"" for path in paths}
+    blobs = repository.blobs_at(repository.merge_base(reference))
+    return {path: (repository.blob(blobs[path]) if path in blobs else None) or b"" for path in paths}

@@ -10,13 +10,13 @@ from contextlib import closing
 import pytest
 from specloop.engine.audit.scoring import score_mutants
 from specloop.engine.base.cache import Cache
+from specloop.engine.base.settings import Setup
 from specloop.engine.core.sandbox import SandboxError
 from specloop.engine.languages.python.install import recipes
 from specloop.engine.languages.python.install.prepare import prepare_environment, prepare_project
 from specloop.engine.languages.python.runner import Runner
 from specloop.engine.sandbox.choose import open_sandbox
 from specloop.engine.sandbox.linux import LandlockSandbox, NamespaceSandbox
-from specloop.engine.sandbox.setup import split_setup
 from specloop.engine.sandbox.tree import snapshot
 
 # This interpreter's plugins are slow to load, and some would keep any test from being plain.
@@ -84,7 +84,7 @@ def tree_of(write, tmp_path):
 @pytest.fixture
 def prepare(tmp_path):
     def prepare_with(sandbox, root, **settings):
-        return prepare_project(sandbox, root, tmp_path / "store", [], None, split_setup(settings)[0])
+        return prepare_project(sandbox, root, tmp_path / "store", [], None, Setup(**settings))
 
     return prepare_with
 

@@ -7,10 +7,10 @@ import textwrap
 
 import pytest
 from specloop.engine.base.cache import Cache
+from specloop.engine.base.settings import Setup
 from specloop.engine.core.trials import PROJECT, Case, Trial, Variant
 from specloop.engine.languages.python.install.prepare import prepare_project
 from specloop.engine.languages.python.runner import Runner
-from specloop.engine.sandbox.setup import Setup
 from specloop.engine.sandbox.tree import snapshot
 from specloop.engine.stages.validate.mutants import _seen
 
