@@ -25,7 +25,7 @@ from .project import EXCHANGE
 RESULTS = EXCHANGE / "results.jsonl"
 TICK_SECONDS = 0.25
 _BOARD_BYTES = 1 << 27  # a survey may be large, and pages that are not written cost nothing
-_HEADER = struct.Struct("ddQ")
+_HEADER = struct.Struct("ddQQ")  # two limits, the number of posts so far, and the length of the last
 
 Plan = dict[str, Any]
 Run = dict[str, Any]
@@ -65,14 +65,15 @@ class Board:
 
     def post(self, run: Run, cpu: float = 0, wall: float = 0) -> None:
         self._posts += 1
-        content = _HEADER.pack(cpu, wall, self._posts) + dumps(run)
+        body = dumps(run)
+        content = _HEADER.pack(cpu, wall, self._posts, len(body)) + body
         self._memory[: len(content)] = content
 
-    def progress(self) -> tuple[float, float, int]:
+    def progress(self) -> tuple[float, float, int, int]:
         return _HEADER.unpack_from(self._memory)
 
     def read(self) -> Run:
-        return loads(memoryview(self._memory)[_HEADER.size :])
+        return loads(self._memory[_HEADER.size : _HEADER.size + self.progress()[3]])
 
     def _stop_if_stray(self) -> None:
         """The code under test may fork, and let its child run on into pytest."""
