@@ -12,7 +12,7 @@ from pathlib import Path
 from ..base.errors import InputError
 from ..base.secrets import MASK, keys_in, scrub, secrets_of
 from ..core.agent import Attempt, Step
-from ..sandbox.tree import is_tool_litter, walk
+from ..sandbox.tree import is_tool_file, walk
 from .context import AgentContext
 from .copy import Copy, as_text, materialise
 from .guard import NOT_TEXT
@@ -123,7 +123,7 @@ def _collect(folder: Path, copy: Copy) -> list[str]:
     environments = tuple(path.removesuffix("pyvenv.cfg") for path in found if path.endswith("/pyvenv.cfg"))
     dropped = []
     for path in sorted(found | known):
-        is_litter = any(is_tool_litter(part) or part == "node_modules" for part in path.split("/"))
+        is_litter = any(is_tool_file(part) or part == "node_modules" for part in path.split("/"))
         if path not in known and (is_litter or path.startswith(environments)):
             continue
         if why := _take(folder / path if path in found else None, path, copy):

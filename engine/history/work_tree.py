@@ -12,7 +12,7 @@ from ..base.git import NoRepository, Repository, blob_name, run_git, split
 from ..base.records import digest
 from ..core.header import GENERATED_FOLDER, is_generated
 from ..core.language import Language
-from ..sandbox.tree import is_tool_litter
+from ..sandbox.tree import is_tool_file
 from .lock import LOCK_FILE, read_lock
 
 MOST_FIRST_PARENTS = 10_000  # they are stored with every loading of history
@@ -57,7 +57,7 @@ def _in_git(repository: Repository, language: Language) -> WorkTree:
     submodules = [path for path, (mode, _) in committed.items() if mode == _SUBMODULE]
     present: dict[str, object] = {**committed}
     for path in {*_touched(repository), *submodules}:
-        if path in committed or not _is_litter(root, path):
+        if path in committed or not _is_tool_file(root, path):
             present[path] = _entry(root / path, committed.get(path), repository.object_format, language)
     is_own = _OwnFiles(root, language).holds
     own = {path for path in present if is_own(path) or _was_own(repository, path, committed.get(path))}
@@ -115,9 +115,9 @@ def _outside_git(root: Path, language: Language) -> dict[str, object]:
     entries, is_own = {}, _OwnFiles(root, language).holds
     for folder, folders, names in os.walk(root):
         prefix = PurePosixPath(Path(folder).relative_to(root))
-        folders[:] = [name for name in folders if not _is_litter(root, str(prefix / name))]
+        folders[:] = [name for name in folders if not _is_tool_file(root, str(prefix / name))]
         for path in (str(prefix / name) for name in names):
-            if not (_is_litter(root, path) or is_own(path)):
+            if not (_is_tool_file(root, path) or is_own(path)):
                 entries[path] = _file_entry(root / path, "sha1")
     return entries
 
@@ -131,8 +131,8 @@ def _file_entry(file: Path, object_format: str) -> tuple[str, str] | None:
     return "100755" if file.stat().st_mode & 0o100 else "100644", blob_name(file.read_bytes(), object_format)
 
 
-def _is_litter(top: Path, path: str) -> bool:
+def _is_tool_file(top: Path, path: str) -> bool:
     """Caches, environments and specloop's home, which tests are never given."""
     parts, home = path.split("/"), specloop_home()
     is_in_home = top in home.parents and (top / path).is_relative_to(home)
-    return is_in_home or any(map(is_tool_litter, parts)) or os.path.lexists(top / parts[0] / "pyvenv.cfg")
+    return is_in_home or any(map(is_tool_file, parts)) or os.path.lexists(top / parts[0] / "pyvenv.cfg")

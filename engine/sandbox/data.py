@@ -8,7 +8,7 @@ from ..base.errors import InputError
 from ..base.files import specloop_home, write_atomically
 from ..base.records import digest
 from ..core.sandbox import Data, Tree
-from .tree import copy_into_store, files_under, holds_secrets, is_tool_litter, statuses
+from .tree import copy_into_store, files_under, holds_secrets, is_tool_file, statuses
 
 MAX_FILES = 1_000_000
 MAX_BYTES = 20_000_000_000
@@ -39,7 +39,7 @@ def snapshot_data(root: Path, store: Path, folders: list[str]) -> tuple[Data | N
 
 
 def _is_present(root: Path, folder: str) -> bool:
-    if any(is_tool_litter(part.lower()) for part in folder.split("/")):
+    if any(is_tool_file(part.lower()) for part in folder.split("/")):
         raise InputError(f"data may not name {folder!r}, which belongs to a tool")
     real = Path(os.path.realpath(root / folder))
     if not real.is_relative_to(root):

@@ -79,7 +79,7 @@ def walk(folder: Path, prefix: str = "") -> Iterator[str]:
             yield prefix + entry.name
 
 
-def is_tool_litter(name: str) -> bool:
+def is_tool_file(name: str) -> bool:
     return name in _TOOL_FOLDERS or name.endswith((".egg-info", ".pyc"))
 
 
@@ -117,7 +117,7 @@ def files_under(
         for entry in list(os.scandir(current)):
             path, name = current / entry.name, _composed(prefix + entry.name)
             is_ignored = known and name not in known and name not in parents
-            if is_ignored or is_tool_litter(entry.name) or is_left_out(path):
+            if is_ignored or is_tool_file(entry.name) or is_left_out(path):
                 continue
             if not entry.is_dir(follow_symlinks=False):
                 if name in tracked or not holds_secrets(entry.name):

@@ -7,7 +7,7 @@ from pathlib import Path, PurePosixPath
 
 from ..base.errors import InputError
 from ..core.sandbox import Completed, Data, Environment, Job, Limits, Tree
-from .tree import MAX_FILES, is_tool_litter, walk
+from .tree import MAX_FILES, is_tool_file, walk
 
 SCRATCH = "/sandbox"
 """Where jobs see the scratch folder, if the back end can choose."""
@@ -202,5 +202,5 @@ class Returned:
 def _worth_returning(path: str) -> bool:
     """Not caches, nor names that hold control characters or are not text."""
     return not re.search("[\x00-\x1f\x7f-\x9f\udc80-\udcff]", path) and not any(
-        map(is_tool_litter, path.split("/"))
+        map(is_tool_file, path.split("/"))
     )

@@ -6,7 +6,7 @@ from collections.abc import Collection
 from pathlib import PurePosixPath
 
 from ...core.sandbox import Origin
-from ...sandbox.tree import is_tool_litter, repository_around
+from ...sandbox.tree import is_tool_file, repository_around
 
 
 def explain(kind: str, name: str, origin: Origin | None, laid_over: Collection[str]) -> str | None:
@@ -51,7 +51,7 @@ def _explain_file(name: str, origin: Origin) -> str | None:
         return None
     if path.is_absolute() or path.parts[:1] in (("~",), ("..",)):
         return f"{name} is not in the sandbox; give the tests a copy inside the project"
-    if os.path.lexists(origin.tree / name) or any(map(is_tool_litter, path.parts)):
+    if os.path.lexists(origin.tree / name) or any(map(is_tool_file, path.parts)):
         return None
     if path.name.startswith(".env") or path.name.endswith(".env"):
         return f"the sandbox's copy never holds {name}; make it optional, and use the `env` setting"
