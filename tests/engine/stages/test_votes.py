@@ -1,3 +1,4 @@
+# ruff: noqa: F811
 """When one vote is enough, and which requirements share a review."""
 
 import pytest
@@ -6,6 +7,7 @@ from specloop.engine.base.settings import ROLES, Budget
 from specloop.engine.core.assessment import Dispute
 from specloop.engine.core.trials import Case, Failure
 from specloop.engine.core.writing import Interface, PromptContext, ProofRequest
+from specloop.engine.languages.python.language import PYTHON
 from specloop.engine.models.gateway import Models
 from specloop.engine.spec.reader import parse_spec
 from specloop.engine.stages.validate.judge import rule_on
@@ -13,15 +15,15 @@ from specloop.engine.stages.validate.schedule import _evenly
 from specloop.engine.stages.validate.witnesses import Difference, confirm
 from specloop.engine.stages.write import writer
 
-from .conftest import RULES, SPEC, truth
+from ...flows.conftest import RULES, SPEC, script, truth  # noqa: F401
 
 SETTING = PromptContext(
     spec=parse_spec("spec.md", SPEC.encode()),
     targets=["fees.py"],
-    interface=Interface(modules=["fees"], symbols=[]),
+    interface=Interface(wording=PYTHON.wording, modules=["fees"], symbols=[]),
 )
 REQUIREMENTS = SETTING.spec.requirements
-BRIEF = ProofRequest(context=SETTING, requirement=REQUIREMENTS[0])
+REQUEST = ProofRequest(context=SETTING, requirement=REQUIREMENTS[0])
 BREAKS, TOO_STRICT = "code_breaks_spec", "test_too_strict"
 
 
@@ -52,7 +54,7 @@ def test_only_a_defence_that_fails_stands_alone(
     failure = Failure(exception="AssertionError", message="", statement="", expected="30", actual="60")
     case = Case(node_id="test_a.py::test_a", outcome="failed", failure=failure)
 
-    rulings = rule_on(models, BRIEF, [Dispute("", case, is_contested)])
+    rulings = rule_on(models, REQUEST, [Dispute("", case, is_contested)])
 
     assert [each.ruling for each in rulings.values()] == [ruling] * bool(ruling)
     assert len(script.requests) == votes
@@ -70,14 +72,14 @@ def differences(*days):
     ids=["steady", "too few", "always in one place"],
 )
 def test_a_judge_votes_again_unless_it_has_shown_that_it_does_not_guess(script, models, days, votes):
-    assert confirm(models, BRIEF.among([]), differences(*days)) == differences(*days)
+    assert confirm(models, REQUEST.among([]), differences(*days)) == differences(*days)
     assert len(script.requests) == votes
 
 
 def test_a_judge_that_goes_by_the_order_confirms_nothing(script, models):
     opinion = script.opinion
     script.opinion = lambda *case: opinion(*case) | {"first": "allowed", "second": "violation"}
-    assert confirm(models, BRIEF.among([]), differences(3, 4, 5, 6, 10, 11, 12, 13)) == []
+    assert confirm(models, REQUEST.among([]), differences(3, 4, 5, 6, 10, 11, 12, 13)) == []
 
 
 @pytest.mark.parametrize(("forgotten", "reviews"), [(None, 1), ("R2", 2)])
@@ -93,11 +95,10 @@ def test_first_drafts_share_a_review_and_one_that_it_leaves_out_gets_its_own(
         ]
     }
     quotes = {}
-    for label, brief in BRIEF.among(REQUIREMENTS).briefs.items():
-        draft = writer.write_tests(
-            models, brief, writer.split_requirement(models, brief, REQUIREMENTS).clauses
-        )
-        (remark,) = writer.critique_tests(models, brief, draft, REQUIREMENTS, list(RULES)).remarks
+    for label, alone in REQUEST.among(REQUIREMENTS).requests.items():
+        request = alone.model_copy(update={"batch": REQUIREMENTS, "companions": list(RULES)})
+        draft = writer.write_tests(models, PYTHON, request, writer.split_requirement(models, request).clauses)
+        (remark,) = writer.critique_tests(models, PYTHON, request, draft).remarks
         quotes[label] = remark.quote
 
     assert quotes == RULES
