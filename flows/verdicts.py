@@ -56,7 +56,7 @@ def has_work_for_models(run: Run, known: Known) -> bool:
     )
 
 
-def decide_verdicts(run: Run, known: Known) -> Decided:
+def prove_and_decide(run: Run, known: Known) -> Decided:
     project, runner, chosen, proofs = run.project, run.runner, known.chosen, {}
     if has_work_for_models(run, known):
         from .prove import prove_all  # imports Prefect
@@ -138,7 +138,7 @@ def conclude(run: Run, decided: Decided, agent: AgentResult | None = None) -> Re
 
 
 def finish_verify(run: Run, known: Known, *, write: bool) -> Report:
-    decided = decide_verdicts(run, known)
+    decided = prove_and_decide(run, known)
     keep(run, decided, write=write)
     return conclude(run, decided)
 

@@ -16,7 +16,7 @@ from ..engine.core.spec import Requirement, Spec
 from ..engine.core.trials import Trial, TrialResult, Variant
 from ..engine.core.verdict import Decisions, Verdict
 from ..engine.history.work_tree import WorkTree
-from ..engine.stages.validate.mutants import Mutants
+from ..engine.stages.validate.mutants import AimedMutants
 from .journal import Journal, Row, Rows
 
 
@@ -155,7 +155,7 @@ class Recorder:
             ],
         )
 
-    def mutants(self, requirement: Requirement, mutants: Mutants) -> None:
+    def mutants(self, requirement: Requirement, mutants: AimedMutants) -> None:
         for each in mutants.drawn:
             aim = each.model_dump(include={"clause", "description", "confirmed"})
             self.variant(

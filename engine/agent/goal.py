@@ -34,7 +34,7 @@ def goal_of(
             sound := [
                 test
                 for test in verdict.tests
-                if test.trust == "sound" and not (test.origin == "generated" and evidence.outdated)
+                if test.trust == "sound" and not (test.origin == "generated" and evidence.group_changed)
             ]
         )
     ]

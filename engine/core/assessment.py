@@ -38,36 +38,41 @@ class TestAssessment:
     check: TestRecord
     source: str
     objection: str | None
-    blind: list[Case]
-    supplied: list[Case]
-    project: list[Case]
+    on_alternatives: list[Case]
+    on_known_good: list[Case]
+    """On the files of the `known_good` setting."""
+    on_project: list[Case]
     """Empty while the code is still to be written."""
-    rewrites: list[Case]
+    on_rewrites: list[Case]
     repeats: list[Case]
     """On the first implementation, in other orders and with other hash seeds."""
-    stub: Case
+    on_stub: Case
     rulings: dict[str, Ruling] = field(default_factory=dict)
 
     @property
     def everywhere(self) -> list[Case]:
-        return self.blind + self.supplied + self.project
+        return self.on_alternatives + self.on_known_good + self.on_project
 
     @property
     def disputes_with_alternatives(self) -> list[Case]:
         """An example is part of the spec: an alternative that fails it is simply wrong."""
-        is_open = self.check.origin != "example" and not self._settled
-        return [case for case in self.blind if case.rejects and is_open]
+        is_open = self.check.origin != "example" and not self._rated_without_judge
+        return [case for case in self.on_alternatives if case.rejects and is_open]
 
     @property
     def disputes_with_project(self) -> list[Case]:
         """The author's own tests are the author's word against the code, and need no judge."""
-        is_open = self.check.origin == "generated" and not self._settled
-        return [case for case in self.project if case.rejects and is_open]
+        is_open = self.check.origin == "generated" and not self._rated_without_judge
+        return [case for case in self.on_project if case.rejects and is_open]
 
     @property
     def disputes_with_rewrites(self) -> list[Case]:
-        is_open = self.check.origin != "example" and not self._settled and not self.disputes_with_alternatives
-        return [case for case in self.rewrites if case.rejects and is_open and self.project[0].passed]
+        is_open = (
+            self.check.origin != "example"
+            and not self._rated_without_judge
+            and not self.disputes_with_alternatives
+        )
+        return [case for case in self.on_rewrites if case.rejects and is_open and self.on_project[0].passed]
 
     def dispute(self, case: Case) -> Dispute:
         return Dispute(self.source, case, is_contested=bool(self.objection))
@@ -91,8 +96,8 @@ class TestAssessment:
     def rated(self) -> TestRecord:
         """The first rule that fits."""
         check = self.check
-        if self._settled:
-            return self._settled
+        if self._rated_without_judge:
+            return self._rated_without_judge
         if excused := self._ruled("test_too_strict", "spec_ambiguous"):
             return check.rated("overstrict", self.rulings[excused[0].fingerprint].explanation)
         if check.origin != "generated":
@@ -114,8 +119,8 @@ class TestAssessment:
 
     @property
     def suspicion(self) -> str | None:
-        failure = next((case for case in self.project if case.rejects), None)
-        excused = failure in self._ruled("test_too_strict", "spec_ambiguous") or self._rejects_supplied
+        failure = next((case for case in self.on_project if case.rejects), None)
+        excused = failure in self._ruled("test_too_strict", "spec_ambiguous") or self._rejects_known_good
         if self.check.origin != "generated" or not failure or excused:
             return None
         if self.finding and self.rated.trust == "sound":
@@ -142,27 +147,27 @@ class TestAssessment:
     @property
     def needs_repair(self) -> bool:
         """A test that only lacks support may well be right: a repair would fit it to wrong code."""
-        lacks_support = self.rated.trust == "unvalidated" and not self._settled
+        lacks_support = self.rated.trust == "unvalidated" and not self._rated_without_judge
         return self.rated.trust != "sound" and not lacks_support and not self.question
 
     @property
     def wrongly_rejected(self) -> Case | None:
         """A result of correct code that the test did not accept."""
-        return next(iter(self._rejects_supplied + self._ruled("test_too_strict", "spec_ambiguous")), None)
+        return next(iter(self._rejects_known_good + self._ruled("test_too_strict", "spec_ambiguous")), None)
 
     @cached_property
-    def _settled(self) -> TestRecord | None:
+    def _rated_without_judge(self) -> TestRecord | None:
         """The trust that needs no judge. The author's own tests meet their gates later, on the project."""
         if self.check.origin == "generated":
-            if failed := failed_gate([self.everywhere[0], *self.repeats], self.stub):
+            if failed := failed_gate([self.everywhere[0], *self.repeats], self.on_stub):
                 return self.check.rated(*failed)
-        if self._rejects_supplied and self.check.origin != "example":
+        if self._rejects_known_good and self.check.origin != "example":
             return self.check.rated("overstrict", REJECTS_KNOWN_GOOD)
         return None
 
     @property
-    def _rejects_supplied(self) -> list[Case]:
-        return [case for case in self.supplied if case.rejects]
+    def _rejects_known_good(self) -> list[Case]:
+        return [case for case in self.on_known_good if case.rejects]
 
     def _ruled(self, *kinds: Kind) -> list[Case]:
         disputed = self.disputes_with_alternatives + self.disputes_with_project + self.disputes_with_rewrites

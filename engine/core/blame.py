@@ -91,7 +91,7 @@ def _unjudged(
         return Unpinned(why=f"{test.name} fails, but it also cites {', '.join(test.also_cites)}")
     if test.is_authors_word or not test.validation or not proof:
         return Violation.of(case)
-    if evidence.outdated:
+    if evidence.group_changed:
         return Unpinned(
             reason="stale", why=f"{test.name} fails, but other requirements changed after it was validated"
         )

@@ -67,12 +67,12 @@ class RequirementEvidence(Record):
         return self.frozen.proof if self.frozen else None
 
     @property
-    def obstacle(self) -> str | None:
+    def why_not_run(self) -> str | None:
         """Why its tests are not run."""
         return None if self.runs_anyway else self.trouble
 
     @property
-    def outdated(self) -> bool:
+    def group_changed(self) -> bool:
         """Another requirement on the same code changed, and might have overruled its generated tests."""
         frozen = self.frozen
         return bool(frozen and frozen.source and frozen.proof.group_digest != self.request.group_digest)
@@ -98,7 +98,7 @@ class RequirementEvidence(Record):
 
     def judges_quote(self, case: Case) -> str:
         """The words that judges said this very result breaks."""
-        findings = self.proof.findings if self.proof and not self.outdated else []
+        findings = self.proof.findings if self.proof and not self.group_changed else []
         return next((each.quote for each in findings if each.failure == case.fingerprint), "")
 
 

@@ -56,4 +56,5 @@ class PlannedTest(Record):
 
     @property
     def is_authors_word(self) -> bool:
+        """A person wrote it or approved it, so it needs no validation."""
         return self.origin != "generated" or self.approved

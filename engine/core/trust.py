@@ -31,8 +31,8 @@ def trust_of(test: PlannedTest, runs: TestRuns, evidence: RequirementEvidence) -
     if not test.is_authors_word and validation and validation.trust != "sound":
         return Rated(validation.trust, validation.why)
     if not cases:
-        is_blocked = evidence.obstacle and test.is_authors_word
-        return Rated("unvalidated", evidence.obstacle or "") if is_blocked else Rated("sound")
+        is_blocked = evidence.why_not_run and test.is_authors_word
+        return Rated("unvalidated", evidence.why_not_run or "") if is_blocked else Rated("sound")
     if test.origin == "generated" and (
         bypassed := next(filter(None, (each.bypassed for each in cases)), None)
     ):

@@ -197,8 +197,8 @@ def _blocked(
 ) -> _Decision | None:
     """Where the code cannot be run, or some test does not pass and yet convicts nothing."""
     not_passing = _not_passing(results)
-    if evidence.obstacle:
-        return _unproven("environment" if evidence.targets else "no_target", evidence.obstacle)
+    if evidence.why_not_run:
+        return _unproven("environment" if evidence.targets else "no_target", evidence.why_not_run)
     if evidence.unwritten and (not_passing or not _having("sound", results)):
         return _unproven("no_target", f"the project has no {', '.join(evidence.unwritten)} yet")
     if evidence.requirement.status == "planned" and _having("sound", not_passing):

@@ -23,7 +23,7 @@ def run_tests(runner: TestRunner, gates: Cache, plan: TestPlan) -> TestResults:
     """Every test runs on the project. `gates` remembers those that need no repeats and no run on the stub."""
     code, settings = runner.code, plan.spec.settings
     runnable = [
-        each for each in plan.tested if not each.obstacle and set(files_of(each.targets)) <= code.paths
+        each for each in plan.tested if not each.why_not_run and set(files_of(each.targets)) <= code.paths
     ]
     targets = sorted({target for each in runnable for target in each.targets})
     files = {path: text for each in runnable for path, text in each.files.items()}
@@ -41,8 +41,10 @@ def run_tests(runner: TestRunner, gates: Cache, plan: TestPlan) -> TestResults:
         for test, case in first.items()
         if case.passed and not case.bypassed and test in before[keys[test]].tests
     }
-    authors = [test.node_id for each in runnable for test in each.tests if test.is_authors_word and targets]
-    on_stub, on_project = _run_gates(trials, code, plan, targets, first, authors, settled)
+    authors_tests = [
+        test.node_id for each in runnable for test in each.tests if test.is_authors_word and targets
+    ]
+    on_stub, on_project = _run_gates(trials, code, plan, targets, first, authors_tests, settled)
     tripped = _tripped_by(trials, runnable, on_project[0])
     runs = {
         test: TestRuns(
@@ -91,19 +93,19 @@ def _run_gates(
     plan: TestPlan,
     targets: list[str],
     first: Cases,
-    authors: list[str],
+    authors_tests: list[str],
     settled: set[str],
 ) -> tuple[Cases, list[Cases]]:
     """The run on the stub; and the first run on the project, with its failures in detail, and its repeats."""
     failing = [test for test, case in first.items() if case.rejects]
     passing = [test for test, case in first.items() if case.passed and test not in settled]
     quick = [test for test in passing if first[test].seconds < SLOW_SECONDS]
-    doubted = sorted(set(passing).intersection(authors))
+    for_the_stub = sorted(set(passing).intersection(authors_tests))
     # Inferred targets may be too few, and must not make an honest test look vacuous.
-    stub = code.stub(targets, PROJECT, everything=not plan.spec.settings.targets) if doubted else PROJECT
+    stub = code.stub(targets, PROJECT, everything=not plan.spec.settings.targets) if for_the_stub else PROJECT
     on_stub, detailed, *repeats = trials.run(
         [
-            trials.trial(stub, doubted),
+            trials.trial(stub, for_the_stub),
             trials.trial(PROJECT, failing, detailed=True),
             *(trials.trial(PROJECT, failing, repeat=number) for number in range(1, CONFIRMATIONS)),
             *(trials.trial(PROJECT, failing + quick, seed=seed) for seed in SEEDS[1:]),

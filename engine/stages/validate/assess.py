@@ -154,12 +154,12 @@ def _run_everywhere(
             check=check,
             source=draft.source if check.origin == "generated" else runner.code.source_of_test(check.node_id),
             objection=objections.get(test),
-            blind=cases(test, "blind"),
-            supplied=cases(test, "supplied"),
-            project=cases(test, "project"),
-            rewrites=cases(test, "rewrites"),
+            on_alternatives=cases(test, "blind"),
+            on_known_good=cases(test, "supplied"),
+            on_project=cases(test, "project"),
+            on_rewrites=cases(test, "rewrites"),
             repeats=cases(test, "repeats"),
-            stub=cases(test, "stub")[0],
+            on_stub=cases(test, "stub")[0],
         )
         for check, test in zip(checks, tests, strict=True)
     ]

@@ -25,7 +25,7 @@ MUTANT_TEST_SECONDS = 10
 _MISSING_NAME = re.compile(r"\b(Name|UnboundLocal|Import|ModuleNotFound|Attribute)Error\b")
 
 
-class Mutant(Record):
+class AimedMutant(Record):
     variant: Variant
     base: Variant
     requirement_id: str
@@ -50,11 +50,11 @@ class Mutant(Record):
         )
 
 
-class Mutants(Record):
-    drawn: list[Mutant] = []
+class AimedMutants(Record):
+    drawn: list[AimedMutant] = []
 
     @property
-    def confirmed(self) -> list[Mutant]:
+    def confirmed(self) -> list[AimedMutant]:
         return [mutant for mutant in self.drawn if mutant.confirmed]
 
 
@@ -74,7 +74,7 @@ class _PlantedBugs(Record):
 
 def first_draw(
     models: Models, runner: TestRunner, request: ProofRequest, split: Split, base: Variant, *, is_shared: bool
-) -> Mutants:
+) -> AimedMutants:
     """Each requirement of a batch makes the same calls, of which only the first is paid for."""
     batch = request.batch if is_shared else []
     label, shared = request.requirement.id, request.among(batch)
@@ -86,8 +86,8 @@ def first_draw(
         for each in shared.requirements
         if each.id in splits and (clauses := splits[each.id].clauses)
     ]
-    drawn = _draw(models, runner, request.context, aims, base, Mutants())
-    return Mutants(drawn=[each for each in drawn if each.requirement_id == label])
+    drawn = _draw(models, runner, request.context, aims, base, AimedMutants())
+    return AimedMutants(drawn=[each for each in drawn if each.requirement_id == label])
 
 
 def fresh_draw(
@@ -97,10 +97,10 @@ def fresh_draw(
     split: Split,
     base: Variant,
     wanted: list[int],
-    earlier: Mutants,
-) -> Mutants:
+    earlier: AimedMutants,
+) -> AimedMutants:
     aim = Aim(requirement=request.requirement, clauses=split.clauses, wanted=wanted)
-    return Mutants(drawn=earlier.drawn + _draw(models, runner, request.context, [aim], base, earlier))
+    return AimedMutants(drawn=earlier.drawn + _draw(models, runner, request.context, [aim], base, earlier))
 
 
 def _draw(
@@ -109,8 +109,8 @@ def _draw(
     context: PromptContext,
     aims: list[Aim],
     base: Variant,
-    earlier: Mutants,
-) -> list[Mutant]:
+    earlier: AimedMutants,
+) -> list[AimedMutant]:
     language = runner.code.language
     batch = Batch(context=context, requirements=[aim.requirement for aim in aims])
     files = {path: base.files.get(path) or runner.code.source(path) for path in files_of(context.targets)}
@@ -150,7 +150,7 @@ def _draw(
         ):
             seen.add((edit.requirement, variant.id))
             mutants.append(
-                Mutant(
+                AimedMutant(
                     variant=variant,
                     base=base,
                     requirement_id=edit.requirement,
@@ -171,8 +171,8 @@ def _apply(language: Language, edit: _PlantedBug, files: dict[str, str]) -> str 
 
 
 def _witnessed(
-    models: Models, runner: TestRunner, batch: Batch, base: Variant, mutants: list[Mutant]
-) -> list[Mutant]:
+    models: Models, runner: TestRunner, batch: Batch, base: Variant, mutants: list[AimedMutant]
+) -> list[AimedMutant]:
     language = runner.code.language
     witnesses = [language.witness(each.witness) or ("", "") for each in mutants]
     paths = [f"{GENERATED_FOLDER}/test_witness_{number}{language.suffix}" for number in range(len(mutants))]

@@ -16,7 +16,7 @@ from .assess import DraftAssessment, assess_draft
 from .calibration import JudgeCalibration
 from .freeze import freeze
 from .judge import confirm_untestable
-from .mutants import Mutants, first_draw, fresh_draw
+from .mutants import AimedMutants, first_draw, fresh_draw
 from .strength import Strength, measure_strength
 
 MAX_REPAIRS = 2
@@ -36,7 +36,7 @@ class Validated(Record):
 
 class Proved(Record):
     frozen: FrozenTests
-    mutants: Mutants = Mutants()
+    mutants: AimedMutants = AimedMutants()
     is_unanswered: bool = False
     """The mutator gave no usable answer."""
 
@@ -93,7 +93,7 @@ def validate_with_mutants(
     if found.questions or any(each.questions for each in drafts):
         return Proved(frozen=freeze(models, code, request, split, judge, drafts, Strength(), found.questions))
 
-    mutants, is_unanswered, fitted = Mutants(), found.provisional, []
+    mutants, is_unanswered, fitted = AimedMutants(), found.provisional, []
     if (base := drafts[-1].base) and drafts[-1].sound:
         try:
             mutants = first_draw(models, runner, request, split, base, is_shared=base == validated.good.first)

@@ -43,7 +43,7 @@ def needs_proof(models: Models, code: Code, evidence: RequirementEvidence) -> bo
 
 
 def needs_recheck(models: Models, evidence: RequirementEvidence) -> bool:
-    return evidence.outdated and can_be_proved(models, evidence)
+    return evidence.group_changed and can_be_proved(models, evidence)
 
 
 def priority(evidence: RequirementEvidence) -> int:
@@ -112,4 +112,4 @@ def _evenly(group: list[RequirementEvidence]) -> list[list[RequirementEvidence]]
 
 def _drafted(batch: list[RequirementEvidence]) -> list[str]:
     """A requirement that was proved on an earlier wording of the spec gets no draft for this one."""
-    return [each.requirement.id for each in batch if each.request.edited is None and not each.outdated]
+    return [each.requirement.id for each in batch if each.request.edited is None and not each.group_changed]

@@ -8,7 +8,7 @@ from ...core.trials import Variant
 from ...core.writing import ProofRequest
 from ..trials import Cases, Trials
 from .assess import DraftAssessment
-from .mutants import MUTANT_TEST_SECONDS, Mutant, Mutants
+from .mutants import MUTANT_TEST_SECONDS, AimedMutant, AimedMutants
 
 
 class Strength(Record):
@@ -29,7 +29,11 @@ class Strength(Record):
 
 
 def measure_strength(
-    runner: TestRunner, request: ProofRequest, assessed: DraftAssessment, mutants: Mutants, fitted: list[str]
+    runner: TestRunner,
+    request: ProofRequest,
+    assessed: DraftAssessment,
+    mutants: AimedMutants,
+    fitted: list[str],
 ) -> Strength:
     """A kill passes on the base and fails on the mutant. An error, a time-out or a missing name is none."""
     trials = Trials(
@@ -42,7 +46,7 @@ def measure_strength(
         variant.id: {} for each in mutants.confirmed for variant in (each.base, each.variant)
     }
 
-    def killers_of(mutant: Mutant) -> list[str]:
+    def killers_of(mutant: AimedMutant) -> list[str]:
         on_base = results[mutant.base.id]
         return [
             test for test, case in results[mutant.variant.id].items() if case.kills and on_base[test].passed
