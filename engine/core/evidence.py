@@ -30,6 +30,8 @@ class RequirementEvidence(Record):
 
     request: ProofRequest
     tests: list[PlannedTest] = []
+    tracing: list[PlannedTest] = []
+    """They join `tests` only beside a test that can decide."""
     location: Location = Location()
     frozen: FrozenTests | None = None
     """Its generated tests with their proof, if that holds for today's spec and interface."""

@@ -47,6 +47,8 @@ class PlannedTest(Record):
     """What came of running it on known-good code, if that still holds."""
     code_change: str = ""
     """How the code's interface changed, if that is why it has no validation."""
+    only_traces: bool = False
+    """Its citation is too wide to say what its result means."""
     approved: bool = False
     also_cites: list[str] = []
 

@@ -23,6 +23,8 @@ def trust_of(test: PlannedTest, runs: TestRuns, evidence: RequirementEvidence) -
         return Rated("stale", test.stale)
     if test.unreadable:
         return Rated("broken", test.unreadable)
+    if test.only_traces:
+        return Rated("unvalidated", "its citation is too wide to decide this requirement")
     if validation and validation.trust == "overstrict":
         return Rated("overstrict", validation.why)
     if not test.is_authors_word and not validation:

@@ -166,6 +166,7 @@ def _not_passing(results: list[TestResult]) -> list[TestResult]:
         each
         for each in results
         if each.trust not in ("overstrict", "stale")
+        and not (each.test.only_traces and each.case and each.case.outcome == "skipped")
         and not (each.case and all(case.passed for case in each.runs.on_project))
     ]
 
@@ -214,6 +215,8 @@ def _blocked(
         return None
     first = not_passing[0]
     name, case = first.test.name, first.case
+    if first.test.only_traces:
+        return _unproven("disputed", f"{name} fails, but {first.why}")
     if case and crashed_in_project(case):
         return _unproven("disputed", f"the project's code crashes while {name} is set up: {case.summary}")
     if first.trust == "sound":

@@ -16,6 +16,8 @@ class HistoryFacts(Record):
 
     cited: list[CitedTest]
     """Those that may decide a verdict."""
+    tracing: list[CitedTest] = []
+    """Those that decide nothing, but keep a requirement from passing while they fail."""
     generated: dict[str, GeneratedTests] = {}
     """By the path in a proof of the lock."""
     lineages: dict[tuple[str, str], str]
@@ -32,6 +34,7 @@ class HistoryFacts(Record):
 def history_facts(timeline: Timeline) -> HistoryFacts:
     return HistoryFacts(
         cited=list(cited_tests(timeline)),
+        tracing=list(_tracing_tests(timeline)),
         generated=dict(_generated(timeline)),
         lineages=lineages_of(timeline),
         notes=notes.all_notes(timeline),
@@ -65,6 +68,29 @@ def cited_tests(timeline: Timeline) -> Iterator[CitedTest]:
         found |= {f"{path}::{path}": ("", "") for path in sorted(doubtful)}
         for node_id, (digest, why) in found.items():
             yield CitedTest(node_id=node_id, spec=spec, requirement_id=label, digest=digest, why_stale=why)
+
+
+def _tracing_tests(timeline: Timeline) -> Iterator[CitedTest]:
+    """Those whose citation is too wide to decide a verdict, and those with a marked parameter."""
+    files = timeline.state.files
+    cases = [(path, link) for path, file in files.items() for link in file.links if link.form == "case"]
+    for (spec, label), lineage in sorted(lineages_of(timeline).items()):
+        lag = timeline.all_lags.get(lineage)
+        found = {
+            (path, link.function): ""
+            for path, link in cases
+            if link.meaning and link.meaning.lineage == lineage
+        }
+        found |= {
+            (test.path, test.link.function): test.why
+            for test in (lag.tests if lag else ())
+            if test.only_traces
+        }
+        for (path, linked), why in found.items():
+            for name, digest in _functions(files[path], linked).items():
+                yield CitedTest(
+                    node_id=f"{path}::{name}", spec=spec, requirement_id=label, digest=digest, why_stale=why
+                )
 
 
 def _functions(file: FileState, linked: str) -> dict[str, str]:

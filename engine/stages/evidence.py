@@ -102,6 +102,8 @@ def _with_tests(
             for name in language.test_names(evidence.generated_file or "")
             for node_id in [f"{request.path}::{name}"]
         ]
+    listed = {test.node_id for test in tests}
+    tests += [test for test in evidence.tracing if listed and test.node_id not in listed]
     return evidence.model_copy(update={"tests": tests})
 
 
@@ -127,6 +129,11 @@ def _gather(
     evidence = RequirementEvidence(
         request=request,
         location=location,
+        tracing=[
+            PlannedTest(node_id=test.node_id, origin="cited", stale=test.why_stale, only_traces=True)
+            for test in facts.tracing
+            if (test.spec, test.requirement_id) == name
+        ],
         unwritten=group.unwritten,
         trouble=group.trouble,
         runs_anyway=not group.at_fault

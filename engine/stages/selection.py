@@ -52,7 +52,7 @@ class Choice:
         }
         if not evidence.targets:
             return bool(others and evidence.tests)  # its tests may read any file
-        cited = {test.node_id.partition("::")[0] for test in request.own if test.origin == "cited"}
+        cited = {test.node_id.partition("::")[0] for test in evidence.tests if test.origin == "cited"}
         examples = [*request.requirement.examples, *spec.context_examples]
         return code.is_affected(
             [*files_of(evidence.targets), *cited],

@@ -171,3 +171,17 @@ def test_a_failing_example_of_the_whole_spec_is_reported_and_drives_the_agent(on
     mended = project.run("implement", "--model", "none", "--agent-command", "sed -i s/500/400/ fees.py")
     assert (mended.status, mended.verdicts) == ("success", {"R1": "passing"})
     assert "spec.md has 1 example of its own: all pass." in mended.notes
+
+
+def test_a_wide_citation_decides_nothing_but_its_failure_is_not_hidden(project):
+    add_example(project, "first 2.", ">>> fee(3)\n30")
+    marked = "pytest.param(40, marks=pytest.mark.requirement('R2'))"
+    head = "import pytest\nfrom fees import fee\n"
+    project.write(
+        {
+            "tests/test_a.py": f'"""Validates: R1, R3"""\n{head}def test_wide():\n    assert fee(4) == 61\n',
+            "tests/test_b.py": f"{head}def test_R2():\n    assert fee(50) == 500\n"
+            f"@pytest.mark.parametrize('days', [{marked}])\ndef test_cap(days):\n    assert fee(days) == 499\n",
+        }
+    )
+    assert project.verify("--model", "none").verdicts == {"R1": "disputed", "R2": "disputed", "R3": "no_test"}
