@@ -171,7 +171,7 @@ def test_choosing_models_imports_no_sdk(tmp_path):
     program = """
 import pathlib, sys
 from specloop.engine.base.cache import Cache
-from specloop.engine.core.calls import Budget
+from specloop.engine.base.settings import Budget
 from specloop.engine.models.gateway import Models
 models = Models({"tester": "anthropic:a", "judge": "openai:b"}, budget=Budget(), cache=Cache(pathlib.Path()))
 models.identity("tester"), models.close()

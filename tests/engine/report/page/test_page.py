@@ -69,10 +69,12 @@ def test_the_map_shows_each_verdict_at_each_revision(visit):
 def test_search_and_filters_narrow_the_map(visit):
     tab = visit(project="cart")
     tab.fill("#search", "RECEIPTS order")
-    assert texts(tab, "a.row .id") == ["R3"]
+    assert tab.locator("a.row .id").all_text_contents() == ["R3"]
     tab.fill("#search", "")
     tab.get_by_role("button", name="with stale tests").click()
-    assert (texts(tab, "a.row .id"), texts(tab, "#found")) == (["R1"], ["1 of 3 requirements"])
+    # The browser lays a new row out later, and until then it has no inner text.
+    assert tab.locator("a.row .id").all_text_contents() == ["R1"]
+    assert texts(tab, "#found") == ["1 of 3 requirements"]
 
 
 def test_the_spec_is_coloured_and_its_questions_are_listed(visit):
