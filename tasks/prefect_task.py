@@ -28,9 +28,10 @@ _arguments: ContextVar[tuple[Any, ...]] = ContextVar("arguments")
 
 
 def _is_worth_logging(record: logging.LogRecord) -> bool:
-    """Drops the traceback of an expected error, whose message is logged next, and the lines about hooks."""
+    """Drops an expected error's traceback, whose message comes next, and the lines on a task that went well."""
     is_expected = record.exc_info and isinstance(record.exc_info[1], SpecloopError)
-    return not is_expected and (record.funcName, record.levelno) != ("call_hooks", logging.INFO)
+    is_routine = record.levelno == logging.INFO and record.funcName in ("call_hooks", "log_finished_message")
+    return not is_expected and not is_routine
 
 
 logging.getLogger("prefect.task_runs").addFilter(_is_worth_logging)
