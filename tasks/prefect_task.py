@@ -28,7 +28,7 @@ _arguments: ContextVar[tuple[Any, ...]] = ContextVar("arguments")
 
 
 def _is_worth_logging(record: logging.LogRecord) -> bool:
-    """Drops an expected error's traceback, whose message comes next, and the lines on a task that went well."""
+    """Drops the traceback of an expected error, and the lines about a task that went well."""
     is_expected = record.exc_info and isinstance(record.exc_info[1], SpecloopError)
     is_routine = record.levelno == logging.INFO and record.funcName in ("call_hooks", "log_finished_message")
     return not is_expected and not is_routine
