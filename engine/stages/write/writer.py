@@ -1,5 +1,6 @@
 """Clauses, contract, tests, critique and repair. Nothing here has access to the code."""
 
+from collections.abc import Iterable
 from contextlib import suppress
 
 from ...base.records import Record
@@ -68,12 +69,8 @@ def _split(models: Models, batch: Batch) -> dict[str, Split]:
         invented = [clause.quote for clause in split.clauses if not requests[label].holds(clause.quote)]
         return f"These quotes are not in {label}: {invented}" if invented else None
 
-    def complaint(reply: _Splits) -> str | None:
-        faults = [fault(label, reply) for label in requests]
-        return faults[0] if all(faults) else None
-
     asked = prompt("splitter", "stages/write/split", batch.subject, max_clauses=MAX_CLAUSES, **dict(batch))
-    reply = models.ask(asked, _Splits, complaint)
+    reply = models.ask(asked, _Splits, lambda answer: _complaint(fault(each, answer) for each in requests))
     return {
         each.id: Split(
             clauses=each.clauses or [Clause(text=text, quote=text)], untestable=each.untestable or None
@@ -141,15 +138,17 @@ def _critique(
         unfounded = [each.test for each in remarks if not each.objection and not holds(each.quote)]
         return f"Quote the exact words of {label}, or object, for: {unfounded}" if unfounded else None
 
-    def complaint(reply: _Review) -> str | None:
-        faults = [fault(label, reply) for label in requests]
-        return faults[0] if all(faults) else None
-
     asked = prompt("critic", "stages/write/critique", batch.subject, drafts=drafts, **dict(batch))
-    reply = models.ask(asked, _Review, complaint)
+    reply = models.ask(asked, _Review, lambda answer: _complaint(fault(each, answer) for each in requests))
     return {
         label: Critique(remarks=remarks_on(label, reply)) for label in requests if not fault(label, reply)
     }
+
+
+def _complaint(faults: Iterable[str | None]) -> str | None:
+    """An answer for a batch is sent back only if it serves none of its requirements."""
+    found = list(faults)
+    return found[0] if all(found) else None
 
 
 def _ask_tester(
