@@ -175,13 +175,14 @@ class Script:
 
     def mutator(self, asked):
         return {
+            "shared": "from fees import fee",
             "mutants": [
                 {"requirement": label, "clause": 1, "description": f"{find} became {replace}"}
                 | {"path": "fees.py", "find": find, "replace": replace}
-                | {"witness": f"from fees import fee\ndef observe():\n    return fee({days})"}
+                | {"witness": f"def observe():\n    return fee({days})"}
                 for label in asked.wordings
                 for find, replace, days in self.mutants[label]["tried already" in asked.text]
-            ]
+            ],
         }
 
     def judge(self, asked):

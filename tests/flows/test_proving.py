@@ -97,7 +97,7 @@ def test_tests_that_miss_an_unplugged_feature_are_not_enough(one_rule, script):
         }
         for n, (path, old, new) in enumerate(edits, 1)
     ]
-    script.mutator = lambda asked: {"mutants": bugs}
+    script.mutator = lambda asked: {"shared": "", "mutants": bugs}
 
     result = project.verify(*script.flags).by_id["R2"]
 

@@ -97,12 +97,13 @@ class NodeScript(Script):
         if self.path not in asked.text:
             return super().mutator(asked)
         return {
+            "shared": "",
             "mutants": [
                 {"requirement": label, "clause": 1, "description": f"{find} became {replace}"}
                 | {"path": self.path, "find": find, "replace": replace, "witness": self.probe(days)}
                 for label in asked.wordings
                 for find, replace, days in [MUTANTS[label]["tried already" in asked.text]]
-            ]
+            ],
         }
 
     def judge(self, asked):

@@ -112,8 +112,10 @@ def _with_neutral_names(module: ast.Module) -> ast.Module:
     kept = {"observe", *(node.arg for node in nodes if isinstance(node, ast.arg))}
     kept |= {node.id for node in fields if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store)}
     defined = [node for node in nodes if isinstance(node, Definition) and node not in members]
-    chosen = [node.name for node in defined]
-    chosen += [node.id for node in nodes if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store)]
+    stored = [node for node in nodes if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store)]
+    # In the order of the source, so that probes that begin alike still do.
+    binding = sorted([*defined, *stored], key=lambda node: (node.lineno, node.col_offset))
+    chosen = [node.id if isinstance(node, ast.Name) else node.name for node in binding]
     names = {
         name: f"v{n}" for n, name in enumerate(dict.fromkeys(each for each in chosen if each not in kept), 1)
     }

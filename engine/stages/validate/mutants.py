@@ -29,7 +29,7 @@ _MISSING_NAME = re.compile(
 )
 _NONE_USABLE = (
     "No mutant is usable. `find` must occur exactly once in the file, the edited file must still parse and "
-    "must differ, and `witness` must define observe() and assert nothing."
+    "must differ, and `witness`, put after `shared`, must parse, define observe() and assert nothing."
 )
 
 
@@ -81,6 +81,7 @@ class _PlantedBug(Record):
 
 
 class _PlantedBugs(Record):
+    shared: str
     mutants: list[_PlantedBug]
 
 
@@ -102,8 +103,9 @@ def draw_mutants(
         for each in (each for each in reply.mutants if (each.requirement, each.clause) in wanted):
             edit = _unique(Replacement(path=each.path, find=each.find, replace=each.replace), shown, files)
             edited = code.language.replace(files, [edit])
-            if edited and isinstance(code.language.probe(each.witness, []), Probe):
-                yield each, edited[each.path]
+            witness = f"{reply.shared}\n\n{each.witness}".lstrip()
+            if edited and isinstance(code.language.probe(witness, []), Probe):
+                yield each.model_copy(update={"witness": witness}), edited[each.path]
 
     def complaint(reply: _PlantedBugs) -> str | None:
         """What only some clauses lack is drawn later."""

@@ -1,5 +1,7 @@
 """Judges vote on whether a mutant's result is a violation, without knowing which result is the mutant's."""
 
+import re
+from os.path import commonprefix
 from typing import Literal, NamedTuple
 
 from ...base.records import Record
@@ -47,6 +49,12 @@ def confirm(models: Models, batch: Batch, differences: list[Difference]) -> Vote
     )
 
 
+def _shared_start(witnesses: list[str]) -> str:
+    """The top-level statements with which all begin, short of the last, so that they are sent once."""
+    start = re.match(r"(?s).*\n\n(?=\S)", commonprefix(witnesses))
+    return start[0] if start and len(witnesses) > 1 else ""
+
+
 def _vote(models: Models, batch: Batch, differences: list[Difference], turn: int) -> Vote:
     if not differences:
         return Vote([], [], is_steady=True)
@@ -56,10 +64,11 @@ def _vote(models: Models, batch: Batch, differences: list[Difference], turn: int
         return None if numbered else f"Give one entry for each case, numbered from 1 to {len(differences)}."
 
     wrong_first = [(len(each.witness) + turn) % 2 == 0 for each in differences]
+    shared = _shared_start([each.witness for each in differences])
     cases = [
         {
             "requirement_id": each.requirement_id,
-            "witness": each.witness,
+            "witness": each.witness.removeprefix(shared),
             "first": each.wrong if swap else each.right,
             "second": each.right if swap else each.wrong,
         }
@@ -69,6 +78,7 @@ def _vote(models: Models, batch: Batch, differences: list[Difference], turn: int
         "judge",
         "stages/validate/judge_witnesses",
         batch.subject,
+        shared=shared,
         cases=cases,
         context=batch.context,
         requirements=batch.requirements,

@@ -79,6 +79,20 @@ def test_a_judge_votes_again_unless_it_has_shown_that_it_does_not_guess(script, 
     assert len(script.requests) == votes
 
 
+def test_the_set_up_that_witnesses_share_is_sent_once(script, models):
+    shared = "from fees import fee\n\ndef shelf():\n    books = ['a long set-up']\n    return books\n\n"
+    calls = ["return fee(3)", "days = 1\n    return fee(4)", "return fee(10)", "return fee(11)"]
+    witnesses = [PYTHON.probe(f"{shared}def observe():\n    {each}", []).blind for each in calls]
+    cases = [
+        each.model_copy(update={"witness": witness})
+        for each, witness in zip(differences(3, 4, 10, 11), witnesses, strict=True)
+    ]
+
+    assert confirm(models, BATCH, cases).confirmed == cases
+    asked = script.asked("judge")[0]
+    assert (asked.count("a long set-up"), asked.count("def observe():")) == (1, 4)
+
+
 def test_a_judge_that_goes_by_the_order_confirms_nothing(script, models):
     opinion = script.opinion
     script.opinion = lambda *case: opinion(*case) | {"first": "allowed", "second": "violation"}
