@@ -1,19 +1,14 @@
 """Chooses how a document in Markdown or plain text is read, from its place and its content."""
 
 from .acceptance import has_scenarios, read_acceptance
+from .deferred import mark_deferred
 from .discovery import layout_of
 from .drafts import Draft
 from .labels import is_requirement_id
-from .layouts import (
-    in_their_sections,
-    is_agent_os,
-    is_gsd,
-    mark_deferred,
-    under_any_prefix,
-    without_work_notes,
-)
+from .layouts import is_agent_os, is_gsd, under_any_prefix
 from .marked import read_marked
 from .outline import Section
+from .sections import in_their_sections, without_work_notes
 from .stories import is_story, read_story
 from .unmarked import read_unmarked
 from .wording import TOOL_LINK

@@ -1,56 +1,24 @@
-"""Documents in which only some sections hold requirements: GSD's, Conductor's, Agent OS's and PRDs."""
+"""The habits of GSD, Conductor, Agent OS and BMAD: their ids, archives and records of progress."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
-from .blocks import Block, descendants
+from .blocks import descendants
+from .deferred import DEFERRED, RELEASE
 from .drafts import Draft, draft_of
 from .labels import OBLIGATION, prefix, read_label
-from .outline import Section, role_of
-from .statements import Statement, statements_of
+from .outline import Section
 from .wording import plain
 
 TOOLS = ("bmad", "gsd", "conductor", "agent-os")
 
-_FUNCTIONAL = re.compile(r"(?i)fun[ck]t?ional(?!i[td])|\bN?FRs?\b|fonctionnel|機能要件|功能性?[需要]求")
-_ELSEWHERE_IN_A_PRD = re.compile(r"(?i)\W*(?:epic|story) \d|[\W\d]*success (?:criteria|metrics)")
-_ALSO_BINDING = re.compile(
-    r"(?i)constraints|success criteria|(?:functional|spec) scope|expected deliverable|proposed changes?"
-    r"|specifications$|behaviou?ral"
-)
-_NOT_REQUIREMENTS = re.compile(
-    r"(?i)[\W\d]*(?:user (?:stor(?:y|ies)|journeys?)|tasks|todo|next steps|roadmap|milestones"
-    r"|(?:current |implementation )?(?:progress|status)(?: notes?| log)?"
-    r"|(?:dev|implementation) notes|(?:execution|implementation) plan"
-    r"|timeline|prerequisites|installation|testing requirements|visual design"
-    r"|existing code to leverage|reusable components|(?:\w+ )?not (?:implemented|included))(?: ?\(.*\))?\W*"
-)
-_GOALS = re.compile(r"(?i)[\W\d]*(?:goals?|objectives?|目標)(?: ?\(.*\))?\W*")
-# Whatever the product is about, these are about the work on it.
-_WORK_NOTES = re.compile(
-    r"(?i)[\W\d]*(?:implementation (?:phases|steps|order|status|progress)|execution plan|next steps"
-    r"|progress (?:notes?|log)|dev notes)(?: ?\(.*\))?\W*"
-)
 _PROGRESS = re.compile(r"(?i)[\W\d]*(?:status|traceability(?: matrix)?|progress|change ?log)\W*")
 _STATES_PROGRESS = re.compile(r"(?i)status: [\w -]{1,20}$|.*\blast updated:")
-_NEEDED_TO_INSTALL = re.compile(
-    r"(?i)\d\.\d|\b(?:install\w*|versions?|RAM|[CG]PUs?|\d*GB|disk|linux|windows|macos|python|pip|docker)\b"
-)
-_USER_STORY = re.compile(
-    r"(?i)(?:user story\W*)?as (?:an?|the) .{1,120}?\b(?:I|we) (?:want|need|would|can)\b"
-)
 _NEVER_REQUIREMENTS = re.compile(r"US|SC|Q|OQ|ASM|TC|CHK|ADR|NG|OOS")
-_RELEASE = re.compile(r"(?i)v\d[\d.x+]* requirements")
-_LATER = r"(?:deferred|future|backlog|later|post[- ]mvp)"
-_LATER_HEADING = re.compile(
-    rf"(?i)[\W\d]*(?:v[\d.+]+\W+|optional )?{_LATER}(?:\W+(?:{_LATER}|v[\d.+]+|requirements|features|scope"
-    rf"|enhancements|work|milestones?|releases?|to .*))*(?: ?\(.*\))?\W*"
-)
-_DEFERRED = re.compile(rf"{_LATER_HEADING.pattern}|.*(?:[(\[]|[–—-] ){_LATER}(?:[)\],;]| to | [–—-]|$).*")
 
 
 def is_gsd(document: Section) -> bool:
-    return any(_RELEASE.match(section.title) for section in document.walk())
+    return any(RELEASE.match(section.title) for section in document.walk())
 
 
 def is_agent_os(document: Section) -> bool:
@@ -77,9 +45,9 @@ def under_any_prefix(document: Section, found: Sequence[Draft], *, by_category: 
     """
     claimed, taken = {line for each in found for line in each.lines}, {each.id for each in found}
     drafts = []
-    for *above, section in _with_ancestors(document):
+    for *above, section in document.paths():
         headings = [each for each in (*above, section) if each.heading.level > 1]
-        is_at_home = any(each.role == "requirements" or _DEFERRED.fullmatch(each.title) for each in headings)
+        is_at_home = any(each.role == "requirements" or DEFERRED.fullmatch(each.title) for each in headings)
         if not is_at_home or not (by_category or section.role in ("requirements", "interface")):
             continue
         for block in descendants(section.blocks):
@@ -97,136 +65,3 @@ def under_any_prefix(document: Section, found: Sequence[Draft], *, by_category: 
                 claimed.update(block.lines)
                 taken.add(label.id)
     return drafts
-
-
-def mark_deferred(document: Section, drafts: Sequence[Draft], lines: Sequence[str]) -> None:
-    """What stands under a heading such as Future Requirements is planned."""
-    releases = [section for section in document.walk() if _RELEASE.match(section.title)]
-    deferred: set[int] = set()
-    for section in document.walk():
-        opening = plain(section.blocks[0].text) if section.blocks else ""
-        # In GSD only the release in hand has boxes to tick.
-        is_later = section in releases[1:] and not any(_has_box(each, lines) for each in section.body())
-        is_said = _DEFERRED.fullmatch(section.title) or re.match(r"Deferred(?: to| until|\.)", opening)
-        if section.heading.level > 1 and (is_later or is_said):
-            deferred.update(line for block in section.body() for line in block.lines)
-        deferred.update(_under_a_deferring_caption(section.blocks))
-    for draft in drafts:
-        draft.status = draft.status or ("planned" if draft.line in deferred else None)
-
-
-def without_work_notes(document: Section, guessed: list[Draft]) -> list[Draft]:
-    """Leaves out progress notes and user stories, unless the document has nothing else."""
-    lines = _lines_under(document, _WORK_NOTES)
-    return [
-        each for each in guessed if each.line not in lines and not _USER_STORY.match(each.text)
-    ] or guessed
-
-
-def in_their_sections(
-    document: Section, layout: str, labelled: list[Draft], guessed: list[Draft]
-) -> list[Draft]:
-    """The labelled requirements, and the statements of each section of requirements that has no label.
-
-    `guessed` is what would be read in any other document. It counts where there are no such sections.
-    """
-    claimed, labels = {line for draft in labelled for line in draft.lines}, {each.id for each in labelled}
-    left_out = _lines_under(document, _NOT_REQUIREMENTS) | _lines_under(document, _WORK_NOTES)
-    goals = _lines_under(document, _GOALS)
-    drafts: list[Draft] = []
-    binding: list[Draft] = []
-    for *above, section in _with_ancestors(document):
-        own_lines = {line for block in section.blocks for line in block.lines}
-        if section.role == "aside" or role_of(section.title) == "context" or claimed & own_lines:
-            continue
-        headings = [each for each in (*above, section)[1:] if not _is_title(each, document)]
-        if _holds_requirements(layout, headings):
-            rules = [each.draft for each in _rules_of(section, has_labels=bool(labelled))]
-            drafts += [each for each in rules if each.id not in labels]  # a table may sum up the labelled
-        elif not labelled and layout != "bmad" and section.role != "context":
-            binding += [each.draft for each in statements_of(section) if OBLIGATION.search(each.draft.text)]
-    for draft in (*drafts, *binding):
-        draft.id = ""
-    if not labelled and (not drafts or layout == "requirements"):
-        drafts = _joined(guessed, drafts)
-    kept = [
-        each
-        for each in _joined(drafts, binding)
-        if each.line not in left_out and not _USER_STORY.match(each.text)
-        if each.line not in goals or OBLIGATION.search(each.text)
-    ]
-    # docs/requirements.md is as often the list of what a user must have installed.
-    installed = sum(bool(_NEEDED_TO_INSTALL.search(each.text)) for each in kept)
-    return [] if layout == "requirements" and not labelled and installed > len(kept) / 2 else labelled + kept
-
-
-def _holds_requirements(layout: str, headings: list[Section]) -> bool:
-    if layout != "bmad":
-        return any(each.role == "requirements" or _ALSO_BINDING.search(each.title) for each in headings)
-    titles = [each.title for each in headings]
-    return any(map(_FUNCTIONAL.search, titles)) and not any(map(_ELSEWHERE_IN_A_PRD.match, titles))
-
-
-def unread_sections(document: Section, drafts: Sequence[Draft]) -> list[Section]:
-    """The main sections that gave no requirement, though their headings do not say that they hold none."""
-    claimed = {line for draft in drafts for line in draft.lines}
-    known = (_NOT_REQUIREMENTS, _WORK_NOTES, _GOALS)
-    return [
-        each
-        for each in document.walk()
-        if each.heading.level == 2 and each.role in ("other", "requirements") and (body := each.body())
-        if claimed.isdisjoint(range(each.heading.line, body[-1].end_line + 1))
-        if not any(heading.fullmatch(each.title) for heading in known)
-    ]
-
-
-def _lines_under(document: Section, heading: re.Pattern[str]) -> set[int]:
-    """Among the requirements, such a heading names a part of the product."""
-    sections = [
-        inner for each in document.walk() if each.role != "requirements" for inner in each.subsections
-    ]
-    blocks = [block for each in sections if heading.fullmatch(each.title) for block in each.body()]
-    return {line for block in blocks for line in block.lines}
-
-
-def _joined(drafts: list[Draft], more: list[Draft]) -> list[Draft]:
-    lines = {line for draft in drafts for line in draft.lines}
-    return drafts + [draft for draft in more if lines.isdisjoint(draft.lines)]
-
-
-def _is_title(section: Section, document: Section) -> bool:
-    return section.heading.level == 1 and section is document.subsections[0]
-
-
-def _rules_of(section: Section, *, has_labels: bool) -> list[Statement]:
-    """Its list, or else its sentences. Prose that leads in to lower sections is no rule."""
-    statements = statements_of(section)
-    has_list = any(each.form != "sentence" for each in statements)
-    takes_prose = not (has_list or section.subsections or has_labels)
-    return [
-        each
-        for each in statements
-        if each.form != "sentence"
-        or takes_prose
-        or (OBLIGATION.search(each.draft.text) and not section.subsections)
-    ]
-
-
-def _under_a_deferring_caption(blocks: Sequence[Block]) -> Iterator[int]:
-    """The lines of a list that follows a line such as **Future enhancements:**"""
-    is_deferred = False
-    for block in blocks:
-        if block.kind != "item":
-            is_deferred = block.text.startswith("**") and bool(_LATER_HEADING.fullmatch(plain(block.text)))
-        elif is_deferred:
-            yield from block.lines
-
-
-def _has_box(block: Block, lines: Sequence[str]) -> bool:
-    return bool(re.match(r"\s*[-*+] \[.\]", lines[block.line - 1]))
-
-
-def _with_ancestors(section: Section, *above: Section) -> Iterator[tuple[Section, ...]]:
-    yield *above, section
-    for inner in section.subsections:
-        yield from _with_ancestors(inner, *above, section)

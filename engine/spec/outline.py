@@ -70,6 +70,12 @@ class Section:
         for subsection in self.subsections:
             yield from subsection.walk()
 
+    def paths(self, *above: "Section") -> Iterator[tuple["Section", ...]]:
+        """Like `walk`, with the sections above each one in front of it."""
+        yield *above, self
+        for subsection in self.subsections:
+            yield from subsection.paths(*above, self)
+
     def body(self) -> list[Block]:
         """Every block below the heading, lower headings included."""
         return self.blocks + [block for inner in self.subsections for block in (inner.heading, *inner.body())]

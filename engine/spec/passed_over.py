@@ -8,8 +8,8 @@ from .blocks import Block, descendants, table_rows
 from .citing import key
 from .drafts import Draft
 from .labels import OBLIGATION, is_requirement_id, names_something_else, read_label
-from .layouts import unread_sections
 from .outline import Section
+from .sections import unread_sections
 from .wording import plain
 
 # Meant as an id, but not spelt as one: fr-3, FR 3, FR-XXX.

@@ -1,0 +1,47 @@
+"""Requirements that a heading or a caption puts off until later."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from .blocks import Block
+from .drafts import Draft
+from .outline import Section
+from .wording import plain
+
+RELEASE = re.compile(r"(?i)v\d[\d.x+]* requirements")
+_LATER = r"(?:deferred|future|backlog|later|post[- ]mvp)"
+_LATER_HEADING = re.compile(
+    rf"(?i)[\W\d]*(?:v[\d.+]+\W+|optional )?{_LATER}(?:\W+(?:{_LATER}|v[\d.+]+|requirements|features|scope"
+    rf"|enhancements|work|milestones?|releases?|to .*))*(?: ?\(.*\))?\W*"
+)
+DEFERRED = re.compile(rf"{_LATER_HEADING.pattern}|.*(?:[(\[]|[–—-] ){_LATER}(?:[)\],;]| to | [–—-]|$).*")
+
+
+def mark_deferred(document: Section, drafts: Sequence[Draft], lines: Sequence[str]) -> None:
+    """What stands under a heading such as Future Requirements is planned."""
+    releases = [section for section in document.walk() if RELEASE.match(section.title)]
+    deferred: set[int] = set()
+    for section in document.walk():
+        opening = plain(section.blocks[0].text) if section.blocks else ""
+        # In GSD only the release in hand has boxes to tick.
+        is_later = section in releases[1:] and not any(_has_box(each, lines) for each in section.body())
+        is_said = DEFERRED.fullmatch(section.title) or re.match(r"Deferred(?: to| until|\.)", opening)
+        if section.heading.level > 1 and (is_later or is_said):
+            deferred.update(line for block in section.body() for line in block.lines)
+        deferred.update(_under_a_deferring_caption(section.blocks))
+    for draft in drafts:
+        draft.status = draft.status or ("planned" if draft.line in deferred else None)
+
+
+def _under_a_deferring_caption(blocks: Sequence[Block]) -> Iterator[int]:
+    """The lines of a list that follows a line such as **Future enhancements:**"""
+    is_deferred = False
+    for block in blocks:
+        if block.kind != "item":
+            is_deferred = block.text.startswith("**") and bool(_LATER_HEADING.fullmatch(plain(block.text)))
+        elif is_deferred:
+            yield from block.lines
+
+
+def _has_box(block: Block, lines: Sequence[str]) -> bool:
+    return bool(re.match(r"\s*[-*+] \[.\]", lines[block.line - 1]))
