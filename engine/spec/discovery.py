@@ -69,6 +69,7 @@ def spec_paths(paths: Iterable[str], settings: ProjectSettings | None = None) ->
         return sorted(named | set(without_companions(in_folders - named)))
     nested = _nested_projects(paths)
     usual = without_companions(path for path in readable if _in_usual_place(path) and _is_own(path, nested))
+    usual = _without_overviews(usual)
     usual += [path for path in readable if layout_of(path) and not _is_copy(path, paths)]
     usual += [
         path for path in readable if path.endswith(".sdoc") and (_is_documentation(path) or "/" not in path)
@@ -105,6 +106,12 @@ def without_companions(paths: Iterable[str]) -> list[str]:
         or posixpath.basename(path).lower() in _MAIN_NAMES
         or homes.isdisjoint(_folders_above(path))
     ]
+
+
+def _without_overviews(paths: list[str]) -> list[str]:
+    """Where OpenSpec's capabilities have their folders, a file beside those is about them."""
+    parents = {path.rsplit("/", 2)[0] for path in paths if re.fullmatch(r"openspec/.*/spec\.md", path)}
+    return [path for path in paths if posixpath.dirname(path) not in parents or path.endswith("/spec.md")]
 
 
 def _is_documentation(path: str) -> bool:
@@ -156,6 +163,8 @@ def _in_usual_place(path: str) -> bool:
             return name == "spec.md" or name.endswith(".spec.md")
         case [".kiro", "specs", *_]:
             return name in ("requirements.md", "bugfix.md")
+        case ["openspec", "specs"] | ["openspec", "changes", _, "specs"]:
+            return name.endswith(_MARKDOWN)
         case ["openspec", "specs", *_] | ["openspec", "changes", _, "specs", *_]:
             return name == "spec.md"
         case ["specs", *deeper]:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from ..core.spec import Example, PassedOver
 from .blocks import descendants, read_blocks
 from .drafts import Draft
-from .labels import OBLIGATION, status_named
+from .labels import BINDING, status_named
 from .wording import plain
 
 # Projects name their own types. A FEATURE in StrictDoc is a page of its feature map.
@@ -36,7 +36,7 @@ def drafts_of(items: Iterable[Item]) -> tuple[list[Draft], list[PassedOver]]:
     """The requirements, and the items of other types."""
     drafts, others = [], []
     for item in items:
-        is_rule = REQUIREMENT_TYPE.fullmatch(item.type) or OBLIGATION.search(item.text)
+        is_rule = REQUIREMENT_TYPE.fullmatch(item.type) or BINDING.search(item.text)
         is_other = _OTHER_TYPE.fullmatch(item.type) and not re.match(r"(?i)(?!.*test).*req", item.type)
         if is_rule and not is_other and (item.text.strip() or item.title):
             drafts.append(_draft(item))

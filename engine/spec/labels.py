@@ -12,6 +12,12 @@ ID = (
     r"[-_.]?\d{1,6}[a-zA-Z]?(?:[-._]\d{1,4}[a-z]?|[-.][a-zA-Z])*"
 )
 OBLIGATION = re.compile(r"\b(?:must|shall)\b", re.IGNORECASE)
+# In any language, and of the product: "you must" tells the reader what to do.
+BINDING = re.compile(
+    r"(?i)(?<!\byou )\b(?:must|shall|deb(?:en?|erán?)|dev(?:em?|erá|erão|ono)|doi(?:t|vent)|muss|müssen"
+    r"|долж(?:ен|н[аоы]))\b|必[须須]|不得|应当|[해어여]야 (?:한다|함|합니다)"
+    r"|なければならない|てはならない|[るいつう]こと[。：]"
+)
 
 _ID = rf"(?P<id>{ID})(?![A-Za-z0-9]|[-_.][A-Za-z0-9])"
 _ASIDE = r"(?:\s*[*_]?(?P<aside>[(（][^()（）]{1,100}[)）]|\[[^\[\]]{1,40}\])[*_]?(?=[*_]*\s*[:：]))?"

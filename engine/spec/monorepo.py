@@ -93,7 +93,8 @@ def _without_a_package(root: Path, files: list[str], claimed: list[str], nested:
         with suppress(InputError):
             read |= {f"{folder}/{path}" for path in specs_at(root / folder)}
     for folder in sorted({found[1] for found in map(_SPEC_PLACE.fullmatch, files) if found} - {*nested}):
-        if not is_aside(folder) and _has_specs(root, folder, read, features_count=True):
+        is_a_tools = posixpath.basename(folder) in TOOL_FOLDERS
+        if not (is_a_tools or is_aside(folder)) and _has_specs(root, folder, read, features_count=True):
             yield f"Left out: {folder} has specs but no package. A specloop.toml there would add it."
 
 

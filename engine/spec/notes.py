@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Collection, Iterator, Sequence
 
+from ..base.wording import count
 from ..core.spec import Requirement, Spec
 from .citing import cited_in_text, key, spec_hints
 from .discovery import layout_of
@@ -17,6 +18,8 @@ LABELS_SHOWN = 12
 _CHANGE = re.compile(r"(.*\bopenspec/)changes/[^/]+/(specs/.*)")
 _OPERATION = re.compile(r"(?i)##\s+(?:(ADDED|MODIFIED|REMOVED|RENAMED) Requirements)?")
 _NAMED = re.compile(r"(?i)\W*(?:(FROM|TO)\W+)?Requirement:\s*(.*?)`?\s*$")
+# A wrong encoding joins the last byte of a character to the line end after it, and leaves ? for both.
+_SWALLOWED_ITEM = re.compile(r"(?:[^\x00-\x7f]\?|\ufffd)[-*] \S|[\w.。]- \[[ xX]\] ")
 _SUPERSEDES = re.compile(
     r"(?i)(?<!not )\b(?:super[sc]ed(?:es?|ing)|replaces|overrides|obsoletes)\b[:*\s]+((?:(?!\. )[^\n();])*)"
 )
@@ -27,15 +30,14 @@ def notes_on(wanted: Sequence[Spec], specs: Sequence[Spec]) -> Iterator[str]:
     """`specs` are all those of the project."""
     defined = {key(each.id) for spec in specs for each in spec.requirements}
     for spec in wanted:
-        if (
-            spec.format in TOOLS
-            and not spec.requirements
-            and not spec.path.startswith(".planning/milestones/")
-        ):
+        is_explained = any(each.label == f'"{spec.title}"' for each in spec.passed_over)
+        is_archive = spec.path.startswith(".planning/milestones/")
+        if spec.format in TOOLS and not (spec.requirements or is_explained or is_archive):
             heading = "Acceptance Criteria" if layout_of(spec.path) == "story" else "Requirements"
             yield f"{spec.path}: no requirement found. List them under a heading {heading}."
         # A story repeats the ids of its PRD.
         yield from passed_over_in(spec, is_expected=False, known=defined if spec.format == "bmad" else ())
+        yield from _lost_line_ends(spec)
         yield from _unmatched_deltas(spec, specs)
         yield from _superseded(spec, specs)
 
@@ -52,6 +54,16 @@ def passed_over_in(spec: Spec, *, is_expected: bool, known: Collection[str] = ()
         yield (
             f"{spec.path}: labelled, but not read as requirements: {labels}. "
             "To make one count, give it an id of its own, such as FR-1, under a heading Requirements."
+        )
+
+
+def _lost_line_ends(spec: Spec) -> Iterator[str]:
+    if found := list(_SWALLOWED_ITEM.finditer(spec.text)):
+        line = spec.text.count("\n", 0, found[0].start()) + 1
+        yield (
+            f"{spec.path}:{line}: {count(len(found), 'list item')} read as part of the line before. "
+            "Line ends are missing, as when a file is saved in a wrong encoding. "
+            "Restore the file, or start each item on a new line."
         )
 
 

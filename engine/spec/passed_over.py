@@ -10,6 +10,7 @@ from .drafts import Draft
 from .labels import OBLIGATION, is_requirement_id, names_something_else, read_label
 from .outline import Section
 from .sections import unread_sections
+from .stories import is_about_a_story
 from .wording import plain
 
 # Meant as an id, but not spelt as one: fr-3, FR 3, FR-XXX.
@@ -23,6 +24,8 @@ def passed_over(document: Section, drafts: Sequence[Draft], layout: str) -> list
     named: list[tuple[str, Section]] = []
     if layout == "bmad":
         named = [(story[0], each) for each in document.walk() if (story := _STORY.match(each.title))]
+    elif layout == "story" and is_about_a_story(document):
+        named = [(f'"{each.title}"', each) for each in document.subsections[:1]]
     elif layout not in ("", "story") and drafts and all(each.id_kind != "label" for each in drafts):
         named = [(f'"{each.title}"', each) for each in unread_sections(document, drafts)]
     sections = [PassedOver(label=name, line=each.heading.line, is_expected=True) for name, each in named]

@@ -4,9 +4,10 @@ import re
 from collections.abc import Sequence
 
 from .drafts import Draft
-from .labels import OBLIGATION
+from .labels import BINDING
 from .outline import Section, role_of
 from .statements import Statement, statements_of
+from .tables import read_targets
 
 _FUNCTIONAL = re.compile(r"(?i)fun[ck]t?ional(?!i[td])|\bN?FRs?\b|fonctionnel|機能要件|功能性?[需要]求")
 _ELSEWHERE_IN_A_PRD = re.compile(r"(?i)\W*(?:epic|story) \d|[\W\d]*success (?:criteria|metrics)")
@@ -18,7 +19,9 @@ _NOT_REQUIREMENTS = re.compile(
     r"(?i)[\W\d]*(?:user (?:stor(?:y|ies)|journeys?)|tasks|todo|next steps|roadmap|milestones"
     r"|(?:current |implementation )?(?:progress|status)(?: notes?| log)?"
     r"|(?:dev|implementation) notes|(?:execution|implementation) plan"
-    r"|timeline|prerequisites|installation|testing requirements|visual design"
+    r"|(?:\w+ ){0,2}(?:timeline|philosophy)|prerequisites|installation|visual design|the problem"
+    r"|test(?:ing)? (?:requirements|strategy|approach)|documentation (?:requirements|index|updates)"
+    r"|tech(?:nology|nical)? stack|(?:project|file|directory) structure"
     r"|existing code to leverage|reusable components|(?:\w+ )?not (?:implemented|included))(?: ?\(.*\))?\W*"
 )
 _GOALS = re.compile(r"(?i)[\W\d]*(?:goals?|objectives?|目標)(?: ?\(.*\))?\W*")
@@ -64,7 +67,7 @@ def in_their_sections(
             rules = [each.draft for each in _rules_of(section, has_labels=bool(labelled))]
             drafts += [each for each in rules if each.id not in labels]  # a table may sum up the labelled
         elif not labelled and layout != "bmad" and section.role != "context":
-            binding += [each.draft for each in statements_of(section) if OBLIGATION.search(each.draft.text)]
+            binding += [each.draft for each in statements_of(section) if BINDING.search(each.draft.text)]
     for draft in (*drafts, *binding):
         draft.id = ""
     if not labelled and (not drafts or layout == "requirements"):
@@ -73,7 +76,7 @@ def in_their_sections(
         each
         for each in _joined(drafts, binding)
         if each.line not in left_out and not _USER_STORY.match(each.text)
-        if each.line not in goals or OBLIGATION.search(each.text)
+        if each.line not in goals or BINDING.search(each.text)
     ]
     # docs/requirements.md is as often the list of what a user must have installed.
     installed = sum(bool(_NEEDED_TO_INSTALL.search(each.text)) for each in kept)
@@ -121,6 +124,8 @@ def _is_title(section: Section, document: Section) -> bool:
 def _rules_of(section: Section, *, has_labels: bool) -> list[Statement]:
     """Its list, or else its sentences. Prose that leads in to lower sections is no rule."""
     statements = statements_of(section)
+    tables = (block for block in section.blocks if block.kind == "table")
+    statements += [Statement(draft, section, "row") for table in tables for draft in read_targets(table)]
     has_list = any(each.form != "sentence" for each in statements)
     takes_prose = not (has_list or section.subsections or has_labels)
     return [
@@ -128,5 +133,5 @@ def _rules_of(section: Section, *, has_labels: bool) -> list[Statement]:
         for each in statements
         if each.form != "sentence"
         or takes_prose
-        or (OBLIGATION.search(each.draft.text) and not section.subsections)
+        or (BINDING.search(each.draft.text) and not section.subsections)
     ]

@@ -15,6 +15,12 @@ _CRITERIA = re.compile(
     r"|受け?入れ?(?:基準|条件)|[验驗]收[标標][准準]|(?:인수|수용) (?:기준|조건))"
 )
 _WORK = re.compile(r"(?i)#{2,3} [\W\d]*(?:tasks\b|dev(?:eloper)? (?:notes|agent record|context)|qa results)")
+_REPORT = re.compile(
+    r"(?i)(?!\W*(?:user )?story\b|\W*\d)[^:]*"
+    r"\b(?:proposal|request|report|review|retrospective|summary|checklist)\W*(?::|$)"
+    r"|[^:]*\b(?:validation|completion|implementation|qa|review) "
+    r"(?:report|summary|checklist|results)\W*(?::|$)"
+)
 _STATUS = re.compile(r"(?i)status\W+(\w[\w -]*)")
 _NOT_BEGUN = re.compile(r"(?i)draft|ready.for.dev|approved|to.?do")
 
@@ -31,7 +37,14 @@ def is_story(document: Section) -> bool:
     return bool(titles and _TITLE.match(titles[0]) and any(map(_CRITERIA.match, titles)))
 
 
+def is_about_a_story(document: Section) -> bool:
+    """A proposal or a report lies among the stories, and quotes their criteria."""
+    return any(_REPORT.match(section.title) for section in document.subsections[:1])
+
+
 def read_story(document: Section) -> list[Draft]:
+    if is_about_a_story(document):
+        return []
     # Reviews further down repeat the heading.
     section = next((each for each in document.walk() if _CRITERIA.match(each.title)), None)
     drafts = read_entries(section.body()) if section else []

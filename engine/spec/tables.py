@@ -35,6 +35,9 @@ _WORDING_HEADERS = [
         r"|behaviou?r|details?",
     )
 ]
+_TARGET_HEADER = re.compile(
+    rf"{REQUIREMENT_WORD}|constraint|target(?: value)?|threshold|limit|目[标標][值値]?"
+)
 _DETAIL_HEADER = re.compile(r"acceptance|criteri|example|expected|condition")
 _TRACE_HEADER = re.compile(r"\b(?:tests?|covered|coverage|implement\w+|tasks?|evidence)\b")
 _IS_ID = re.compile(rf"{ID}|\d+(?:\.\d+)*")
@@ -45,6 +48,24 @@ _PROGRESS = {"active", "draft", "proposed", "approved", "implemented", "done"}
 def read_markdown_table(table: Block) -> list[Draft]:
     rows = [(line, line, cells) for line, cells in table_rows(table)]
     return _read_table(_from_real_header(rows), is_whole_file=False)
+
+
+def read_targets(table: Block) -> list[Draft]:
+    """Rows such as "Start-up | < 2 s", in which no cell is a requirement without the others."""
+    (_, header), *rows = table_rows(table)
+    names = list(map(_name, header))
+    if not any(map(_TARGET_HEADER.fullmatch, names)) or read_markdown_table(table):
+        return []
+    kept = [at for at, name in enumerate(names) if name != "status" and not _ID_HEADER.fullmatch(name)]
+    drafts = []
+    for line, cells in rows:
+        pairs = [(plain(header[at]), plain(cells[at])) for at in kept if at < len(cells)]
+        filled = [(name, cell) for name, cell in pairs if cell]
+        if len(filled) > 1 and not re.match(ID, filled[0][1]):
+            (_, subject), (column, value), *others = filled
+            surroundings = [column, *(f"{name}: {cell}" for name, cell in others)]
+            drafts.append(Draft(line, line, f"{subject}: {value}", surroundings=surroundings))
+    return drafts
 
 
 def lists_requirements(table: Block) -> bool:

@@ -2,6 +2,7 @@
 
 import pytest
 from specloop.engine.spec.discovery import spec_paths
+from specloop.engine.spec.monorepo import projects_at
 from specloop.engine.spec.project import load_project
 
 GSD = """
@@ -66,6 +67,7 @@ def test_each_tools_specs_are_found_and_its_other_files_are_not():
         "docs/requirements.md",
         "docs/requirements/functional-requirements.md",
         "docs/stories/2.3.story.md",
+        "openspec/specs/door.md",
         "reqs/REQ001.yml",
     ]
     others = [
@@ -248,3 +250,64 @@ def test_a_caption_may_defer_its_list_and_unread_sections_are_named(read):
 
 def test_a_range_is_no_label(found):
     assert list(found("- R1. It heats.\n- R2. It cools.\n## Plan\n- R1-R2. Both by Friday.")) == ["R1", "R2"]
+
+
+def test_a_sentence_that_tells_the_reader_what_to_do_binds_nothing(read):
+    text = "## Requirements\n- It heats slowly\n## Moving\nIf you must rename it, ask. El horno debe parar."
+    assert texts(read(text, "agent-os/specs/door/spec.md")) == ["It heats slowly", "El horno debe parar."]
+
+
+def test_a_table_of_targets_needs_neither_ids_nor_sentences(read):
+    spec = read(
+        """
+        ## Functional Requirements
+        - FR-1: The kiln heats
+        ## Non-Functional Requirements
+        | Requirement | Target | Status |
+        |---|---|---|
+        | Start-up | < 2 s | Met |
+
+        | Field | Type |
+        |---|---|
+        | heat | int |
+        """,
+        "docs/requirements.md",
+    )
+    assert texts(spec) == ["The kiln heats", "Start-up: < 2 s"]
+
+
+@pytest.mark.parametrize(
+    "heading",
+    ["Testing Strategy", "Documentation Requirements", "Tech Stack", "Launch Timeline", "The Problem"],
+)
+def test_sections_on_the_work_hold_no_requirement(read, heading):
+    text = f"## Rules\n- It heats slowly\n## {heading}\n### Unit Requirements\n- One file for each module"
+    assert texts(read(text, "docs/prd.md")) == ["It heats slowly"]
+
+
+@pytest.mark.parametrize(
+    ("title", "count"),
+    [("Change Proposal: Cooling", 0), ("Story 2.3 Validation Report", 0), ("Story 2.3: Repair Request", 2)],
+)
+def test_a_proposal_or_a_report_among_stories_is_no_story(read, title, count):
+    spec = read(STORY.replace("Story 2.3: Cooling", title), "docs/stories/2.3-cooling.md")
+    assert len(spec.requirements) == count
+    assert [each.label for each in spec.passed_over] == [f'"{title}"'] * (not count)
+
+
+def test_a_file_beside_openspecs_capabilities_is_no_spec():
+    assert spec_paths(["openspec/specs/overview.md", "openspec/specs/door/spec.md"]) == [
+        "openspec/specs/door/spec.md"
+    ]
+
+
+def test_a_tools_folder_is_no_project(tree):
+    rules = "## Requirements\n- It heats slowly"
+    root = tree(
+        {
+            "agent-os/specs/a/spec.md": rules,
+            "agent-os/specs/a/planning/requirements.md": rules,
+            "pyproject.toml": "",
+        }
+    )
+    assert projects_at(root) == (["."], [])

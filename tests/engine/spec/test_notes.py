@@ -88,3 +88,10 @@ def test_a_table_keeps_its_header_under_a_title_or_groups(read, above):
             ("K-1", "The kiln shall heat.", "active"),
             ("K-2", "It shall ring.", "retired"),
         ]
+
+
+def test_items_whose_line_ends_are_lost_are_reported(notes):
+    damaged = "窑必须加热。\n".encode().decode("gb18030", "replace").replace("\ufffd\n", "?")
+    (note,) = notes({"spec.md": f"{RULES}- **FR-003**: {damaged}- **FR-004**: It MUST beep."})
+    assert note.startswith("spec.md:4: 1 list item read as part of the line before.")
+    assert "wrong encoding" in note
