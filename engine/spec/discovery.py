@@ -12,7 +12,7 @@ PROJECT_MARKERS = ("specloop.toml", "pyproject.toml", "setup.py")
 MANIFESTS = ("package.json", "go.mod", "Cargo.toml", "pom.xml", "build.gradle", "build.gradle.kts")
 SPEC_FOLDERS = ("specs", ".kiro", "openspec", "features")
 DOCUMENT_FOLDERS = ("docs", "doc", "documentation", "reqs", "requirements", "spec", "specs")
-TOOL_FOLDERS = (".planning", "conductor", "agent-os", ".agent-os", "_bmad-output")
+TOOL_FOLDERS = (".planning", "conductor", "agent-os", ".agent-os", "_bmad-output", ".specify")
 _FEATURE_FOLDERS = (*SPEC_FOLDERS, "tests", "test")  # pytest-bdd keeps its features with the tests
 SEARCHED_FOLDERS = (*_FEATURE_FOLDERS, *DOCUMENT_FOLDERS, *TOOL_FOLDERS)
 DOORSTOP_MARKER = ".doorstop.yml"
@@ -69,8 +69,8 @@ def spec_paths(paths: Iterable[str], settings: ProjectSettings | None = None) ->
         return sorted(named | set(without_companions(in_folders - named)))
     nested = _nested_projects(paths)
     usual = without_companions(path for path in readable if _in_usual_place(path) and _is_own(path, nested))
-    usual = _without_overviews(usual)
-    usual += [path for path in readable if layout_of(path) and not _is_copy(path, paths)]
+    usual = [*_without_overviews(usual), *filter(layout_of, readable)]
+    usual = [path for path in usual if not _is_copy(path, paths)]
     usual += [
         path for path in readable if path.endswith(".sdoc") and (_is_documentation(path) or "/" not in path)
     ]
@@ -139,11 +139,14 @@ def _is_marker(path: str) -> bool:
 
 
 def _is_copy(path: str, paths: set[str]) -> bool:
-    """BMAD may leave a whole PRD beside its parts, and Conductor a track beside its archived copy."""
+    """A PRD may lie beside its parts, a track beside its archived copy, and a spec in two places."""
+    if path.startswith((".specify/specs/", "docs/specs/")):
+        return path.partition("/")[2] in paths
     if path.startswith("conductor/archive/"):
         return path.replace("/archive/", "/tracks/", 1) in paths
     folder = posixpath.dirname(path)
-    return folder.lower().endswith("/prd") and not paths.isdisjoint([f"{folder}.md", f"{folder[:-3]}PRD.md"])
+    is_part = layout_of(path) and folder.lower().endswith("/prd")
+    return bool(is_part) and not paths.isdisjoint([f"{folder}.md", f"{folder[:-3]}PRD.md"])
 
 
 def _nested_projects(paths: Iterable[str]) -> set[str]:
@@ -167,6 +170,8 @@ def _in_usual_place(path: str) -> bool:
             return name.endswith(_MARKDOWN)
         case ["openspec", "specs", *_] | ["openspec", "changes", _, "specs", *_]:
             return name == "spec.md"
+        case [".specify", "specs", *_] | ["doc" | "docs", "specs", _, *_]:
+            return name in _MAIN_NAMES
         case ["specs", *deeper]:
             is_main = name.startswith(("spec.", "requirements."))
             return name.endswith(_MARKDOWN) or (name != "requirements.txt" and (is_main or not deeper))

@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 
 from ..base.errors import InputError
@@ -32,6 +32,7 @@ from .notes import notes_on
 from .reader import MAX_SPEC_BYTES, parse_spec
 from .settings import SETTINGS_FILES, parse_project_settings, settings_for
 from .tables import why_no_requirement
+from .unread import listing, notes_on_unread
 
 _NEVER_SEARCHED = {"node_modules", "__pycache__", "site-packages"}
 
@@ -96,10 +97,12 @@ def load_project(path: Path, languages: Languages | None = None) -> ProjectSpecs
     specs = [spec for spec in everything if spec.path in wanted]
     problems += [problem for spec in specs for problem in (*spec.problems, *_unknown_ids(spec))]
     notes = list(notes_on(specs, everything))
+    if path == root and not settings.specs:
+        notes += notes_on_unread(files, everything, partial(_document, root))
     if not any(spec.requirements for spec in specs):
         why = [why_no_requirement(spec.path, spec.text) for spec in specs]
         if had_requirements:
-            why = [f"{_listing(sorted(wanted))}: its scenarios are examples of other specs' requirements"]
+            why = [f"{listing(wanted)}: its scenarios are examples of other specs' requirements"]
         raise InputError("\n".join([*(problems or why), *notes]))
     if path == root:
         problems += _unmatched_settings(settings, files)
@@ -139,10 +142,12 @@ def _wanted(path: Path, root: Path, files: list[str], discovered: list[str]) -> 
         loose = [name for name in files if name.startswith(prefix) and name.lower().endswith(SPEC_SUFFIXES)]
         wanted = {prefix + name for name in without_companions(name.removeprefix(prefix) for name in loose)}
     if not wanted:
+        unread = notes_on_unread(files, [], partial(_document, root))
         raise NoSpecFound(
             f"no spec found in {path}: looked for spec.md, SPEC.md, specs/, .kiro/specs/, openspec/specs/, "
             "features/, docs/requirements.md and the places that other spec tools use. "
             'Name a spec file, or set specs = ["docs/*.md"] in specloop.toml'
+            + "".join(f"\n{note}" for note in unread)
         )
     return wanted
 
@@ -214,7 +219,3 @@ def _absolute(path: Path) -> Path:
 def _is_marked(folder: Path) -> bool:
     manifests = () if folder.name in (*DOCUMENT_FOLDERS, *SPEC_FOLDERS) else MANIFESTS
     return any((folder / marker).exists() for marker in (*PROJECT_MARKERS, *manifests, ".git"))
-
-
-def _listing(names: list[str]) -> str:
-    return ", ".join(names[:3]) + (f" and {len(names) - 3} more" if len(names) > 3 else "")

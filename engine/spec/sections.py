@@ -1,13 +1,15 @@
 """Unlabelled requirements in documents where only some sections hold them, such as a PRD."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
+from .blocks import Block
 from .drafts import Draft
 from .labels import BINDING
 from .outline import Section, role_of
 from .statements import Statement, statements_of
 from .tables import read_targets
+from .wording import plain
 
 _FUNCTIONAL = re.compile(r"(?i)fun[ck]t?ional(?!i[td])|\bN?FRs?\b|fonctionnel|機能要件|功能性?[需要]求")
 _ELSEWHERE_IN_A_PRD = re.compile(r"(?i)\W*(?:epic|story) \d|[\W\d]*success (?:criteria|metrics)")
@@ -22,7 +24,14 @@ _NOT_REQUIREMENTS = re.compile(
     r"|(?:\w+ ){0,2}(?:timeline|philosophy)|prerequisites|installation|visual design|the problem"
     r"|test(?:ing)? (?:requirements|strategy|approach)|documentation (?:requirements|index|updates)"
     r"|tech(?:nology|nical)? stack|(?:project|file|directory) structure"
+    r"|(?:参考|參考)(?:资料|資料|文献|文档|链接)?|参照|関連(?:資料|ドキュメント)"
+    r"|참고 ?(?:자료|문헌)?|referencias|referências"
+    r"|技[术術][栈棧]|技術スタック|기술 스택|(?:开发|项目)(?:路线图?|计划)"
+    r"|里程碑|スケジュール|일정|cronograma"
     r"|existing code to leverage|reusable components|(?:\w+ )?not (?:implemented|included))(?: ?\(.*\))?\W*"
+)
+_EXCLUDING = re.compile(
+    r"(?i)\W*(?:explicitly )?(?:out.of.scope|not in scope|non.?goals|not included|excluded)\b[^.]{0,40}"
 )
 _GOALS = re.compile(r"(?i)[\W\d]*(?:goals?|objectives?|目標)(?: ?\(.*\))?\W*")
 # Whatever the product is about, these are about the work on it.
@@ -55,6 +64,7 @@ def in_their_sections(
     """
     claimed, labels = {line for draft in labelled for line in draft.lines}, {each.id for each in labelled}
     left_out = _lines_under(document, _NOT_REQUIREMENTS) | _lines_under(document, _WORK_NOTES)
+    left_out.update(line for each in document.walk() for line in _under_an_excluding_caption(each.blocks))
     goals = _lines_under(document, _GOALS)
     drafts: list[Draft] = []
     binding: list[Draft] = []
@@ -64,7 +74,7 @@ def in_their_sections(
             continue
         headings = [each for each in (*above, section)[1:] if not _is_title(each, document)]
         if _holds_requirements(layout, headings):
-            rules = [each.draft for each in _rules_of(section, has_labels=bool(labelled))]
+            rules = [each.draft for each in _rules_of(section, takes_prose=not labelled)]
             drafts += [each for each in rules if each.id not in labels]  # a table may sum up the labelled
         elif not labelled and layout != "bmad" and section.role != "context":
             binding += [each.draft for each in statements_of(section) if BINDING.search(each.draft.text)]
@@ -112,6 +122,16 @@ def _lines_under(document: Section, heading: re.Pattern[str]) -> set[int]:
     return {line for block in blocks for line in block.lines}
 
 
+def _under_an_excluding_caption(blocks: Sequence[Block]) -> Iterator[int]:
+    """The lines of a list that follows a line such as "Out of scope:"."""
+    is_excluded = False
+    for block in blocks:
+        if block.kind != "item":
+            is_excluded = block.kind == "paragraph" and bool(_EXCLUDING.fullmatch(plain(block.text)))
+        if is_excluded:
+            yield from block.lines
+
+
 def _joined(drafts: list[Draft], more: list[Draft]) -> list[Draft]:
     lines = {line for draft in drafts for line in draft.lines}
     return drafts + [draft for draft in more if lines.isdisjoint(draft.lines)]
@@ -121,13 +141,13 @@ def _is_title(section: Section, document: Section) -> bool:
     return section.heading.level == 1 and section is document.subsections[0]
 
 
-def _rules_of(section: Section, *, has_labels: bool) -> list[Statement]:
+def _rules_of(section: Section, *, takes_prose: bool) -> list[Statement]:
     """Its list, or else its sentences. Prose that leads in to lower sections is no rule."""
     statements = statements_of(section)
     tables = (block for block in section.blocks if block.kind == "table")
     statements += [Statement(draft, section, "row") for table in tables for draft in read_targets(table)]
     has_list = any(each.form != "sentence" for each in statements)
-    takes_prose = not (has_list or section.subsections or has_labels)
+    takes_prose = takes_prose and not (has_list or section.subsections)
     return [
         each
         for each in statements

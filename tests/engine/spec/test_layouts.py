@@ -57,6 +57,7 @@ def test_each_tools_specs_are_found_and_its_other_files_are_not():
         ".agent-os/specs/2026-01-02-glaze/spec.md",
         ".planning/REQUIREMENTS.md",
         ".planning/milestones/v1.0-REQUIREMENTS.md",
+        ".specify/specs/001-door/spec.md",
         "_bmad-output/implementation-artifacts/2-3-cooling.md",
         "_bmad-output/planning-artifacts/prd.md",
         "agent-os/specs/2026-01-02-door/spec.md",
@@ -66,6 +67,7 @@ def test_each_tools_specs_are_found_and_its_other_files_are_not():
         "docs/prd.md",
         "docs/requirements.md",
         "docs/requirements/functional-requirements.md",
+        "docs/specs/door/spec.md",
         "docs/stories/2.3.story.md",
         "openspec/specs/door.md",
         "reqs/REQ001.yml",
@@ -75,6 +77,7 @@ def test_each_tools_specs_are_found_and_its_other_files_are_not():
         ".planning/phases/01-firing/01-01-PLAN.md",
         "_bmad-output/implementation-artifacts/epic-2-retro.md",
         "agent-os/specs/2026-01-02-door/planning/requirements.md",
+        "agent-os/specs/2026-01-02-door/shape.md",
         "agent-os/specs/2026-01-02-door/tasks.md",
         "conductor/archive/door_20260102/spec.md",
         "conductor/tracks/door_20260102/plan.md",
@@ -278,7 +281,14 @@ def test_a_table_of_targets_needs_neither_ids_nor_sentences(read):
 
 @pytest.mark.parametrize(
     "heading",
-    ["Testing Strategy", "Documentation Requirements", "Tech Stack", "Launch Timeline", "The Problem"],
+    [
+        "Testing Strategy",
+        "Documentation Requirements",
+        "Tech Stack",
+        "Launch Timeline",
+        "The Problem",
+        "参考资料",
+    ],
 )
 def test_sections_on_the_work_hold_no_requirement(read, heading):
     text = f"## Rules\n- It heats slowly\n## {heading}\n### Unit Requirements\n- One file for each module"
@@ -311,3 +321,12 @@ def test_a_tools_folder_is_no_project(tree):
         }
     )
     assert projects_at(root) == (["."], [])
+
+
+def test_a_caption_may_put_its_list_out_of_scope(read):
+    text = "## Requirements\n- It saves a recipe\n\n**Out of scope (for now):**\n- It sells a recipe"
+    assert texts(read(text, "agent-os/specs/glaze/spec.md")) == ["It saves a recipe"]
+
+
+def test_a_spec_in_two_places_is_read_once():
+    assert spec_paths([".specify/specs/a/spec.md", "specs/a/spec.md"]) == ["specs/a/spec.md"]

@@ -95,3 +95,16 @@ def test_items_whose_line_ends_are_lost_are_reported(notes):
     (note,) = notes({"spec.md": f"{RULES}- **FR-003**: {damaged}- **FR-004**: It MUST beep."})
     assert note.startswith("spec.md:4: 1 list item read as part of the line before.")
     assert "wrong encoding" in note
+
+
+def test_a_labelled_document_in_an_unusual_place_is_named(notes):
+    fans = "".join(f"- **REQ-{number}**: The fan must spin.\n" for number in range(3))
+    (note,) = notes(
+        {"spec.md": RULES, "docs/fan-srs.md": fans, "docs/old-spec.md": RULES, "docs/blog.md": fans}
+    )
+    assert note.startswith("Not read, though labelled like a spec: docs/fan-srs.md. ")
+
+
+def test_shaping_notes_without_a_spec_are_named(notes):
+    (note,) = notes({f"agent-os/specs/{name}": RULES for name in ("a/spec.md", "a/shape.md", "b/shape.md")})
+    assert ": agent-os/specs/b/shape.md. " in note
