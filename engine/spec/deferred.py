@@ -14,7 +14,15 @@ _LATER_HEADING = re.compile(
     rf"(?i)[\W\d]*(?:v[\d.+]+\W+|optional )?{_LATER}(?:\W+(?:{_LATER}|v[\d.+]+|requirements|features|scope"
     rf"|enhancements|work|milestones?|releases?|to .*))*(?: ?\(.*\))?\W*"
 )
-DEFERRED = re.compile(rf"{_LATER_HEADING.pattern}|.*(?:[(\[]|[–—-] ){_LATER}(?:[)\],;]| to | [–—-]|$).*")
+_LATER_IN_OTHER_LANGUAGES = (
+    r"[\W\d]*(?:(?:将来|今後|未来|未來|后续|後續|향후|추후)[的の ]?"
+    r"(?:[拡扩擴][張展]|機能|功能|要件|需求|規劃|规划|計画|计划|확장|기능|개선).{0,20}"
+    r"|(?:mejoras|melhorias|funcionalidades|requisitos|évolutions|améliorations) futur[aoe]s\W*)"
+)
+DEFERRED = re.compile(
+    rf"{_LATER_HEADING.pattern}|{_LATER_IN_OTHER_LANGUAGES}"
+    rf"|.*(?:[(\[]|[–—-] ){_LATER}(?:[)\],;]| to | [–—-]|$).*"
+)
 
 
 def mark_deferred(document: Section, drafts: Sequence[Draft], lines: Sequence[str]) -> None:

@@ -18,7 +18,7 @@ def read_document(path: str, document: Section, lines: list[str]) -> tuple[str, 
     """The format's name and the requirements."""
     layout = layout_of(path) or ("gsd" if is_gsd(document) else "agent-os" if is_agent_os(document) else "")
     if layout == "story" or is_story(document):
-        return "bmad", read_story(document)
+        return "bmad", read_story(document, lines)
     is_kiro = ".kiro/" in path or (path.endswith("requirements.md") and not layout)
     name, labelled = read_marked(document, lines, is_kiro=is_kiro, is_living="/openspec/specs/" in f"/{path}")
     if name == "openspec":

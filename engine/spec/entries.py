@@ -96,6 +96,8 @@ def _entries(blocks: list[Block], *, takes_prose: bool) -> list[Draft]:
 
 def _continues(draft: Draft, block: Block) -> bool:
     text = plain(block.lead)
+    if block.kind == "item" and _OWN_NUMBER.match(text):
+        return False
     if block.kind == "code" or (block.kind == "item" and not block.number and draft.id.isdigit()):
         return True  # bullets that were left unindented under a numbered entry
     if block.number:

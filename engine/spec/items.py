@@ -2,6 +2,7 @@
 
 import re
 import textwrap
+from collections import Counter
 from collections.abc import Iterable
 from typing import NamedTuple
 
@@ -34,9 +35,14 @@ class Item(NamedTuple):
 
 def drafts_of(items: Iterable[Item]) -> tuple[list[Draft], list[PassedOver]]:
     """The requirements, and the items of other types."""
-    drafts, others = [], []
+    items, drafts, others = list(items), [], []
+    # One "must" among many descriptions of functions does not make their type a kind of requirement.
+    votes: Counter[str] = Counter()
     for item in items:
-        is_rule = REQUIREMENT_TYPE.fullmatch(item.type) or BINDING.search(item.text)
+        votes[item.type] += 1 if BINDING.search(item.text) else -1
+    for item in items:
+        binds = votes[item.type] >= 0 and BINDING.search(item.text)
+        is_rule = REQUIREMENT_TYPE.fullmatch(item.type) or binds
         is_other = _OTHER_TYPE.fullmatch(item.type) and not re.match(r"(?i)(?!.*test).*req", item.type)
         if is_rule and not is_other and (item.text.strip() or item.title):
             drafts.append(_draft(item))

@@ -1,16 +1,20 @@
 """The habits of GSD, Conductor, Agent OS and BMAD: their ids, archives and records of progress."""
 
 import re
+from collections import defaultdict
 from collections.abc import Sequence
+from statistics import fmean
 
 from .blocks import descendants
 from .deferred import DEFERRED, RELEASE
 from .drafts import Draft, draft_of
-from .labels import OBLIGATION, prefix, read_label
+from .labels import BINDING, OBLIGATION, names_something_else, prefix, read_label
 from .outline import Section
 from .wording import plain
 
 TOOLS = ("bmad", "gsd", "conductor", "agent-os")
+SERIES = 3  # fewer labels may be the names of things
+BINDING_SHARE = 0.75
 
 _PROGRESS = re.compile(r"(?i)[\W\d]*(?:status|traceability(?: matrix)?|progress|change ?log)\W*")
 _STATES_PROGRESS = re.compile(r"(?i)status: [\w -]{1,20}$|.*\blast updated:")
@@ -38,17 +42,29 @@ def progress_lines(document: Section) -> set[int]:
     return {line for block in blocks for line in block.lines}
 
 
+def _binding_series(document: Section) -> set[str]:
+    """The prefixes, such as UI, whose items mostly say "must". Those are requirements under any heading."""
+    binds: dict[str, list[bool]] = defaultdict(list)
+    for block in descendants(document.body()):
+        if block.kind == "item" and (label := read_label(block.lead)) and not names_something_else(label.id):
+            binds[prefix(label.id)].append(bool(BINDING.search(label.rest)))
+    found = {name for name, each in binds.items() if len(each) >= SERIES and fmean(each) >= BINDING_SHARE}
+    return found - {"AC", "AS", "EC"}  # scenarios and edge cases have a reader of their own
+
+
 def under_any_prefix(document: Section, found: Sequence[Draft], *, by_category: bool) -> list[Draft]:
     """Items such as HTTP-01 or TASK-01 under a heading of requirements, though their letters mean more.
 
     With `by_category`, as in GSD, every lower heading is a topic of the product: even Notes or Changelog.
     """
     claimed, taken = {line for each in found for line in each.lines}, {each.id for each in found}
+    series = _binding_series(document)
     drafts = []
     for *above, section in document.paths():
         headings = [each for each in (*above, section) if each.heading.level > 1]
         is_at_home = any(each.role == "requirements" or DEFERRED.fullmatch(each.title) for each in headings)
-        if not is_at_home or not (by_category or section.role in ("requirements", "interface")):
+        is_at_home = is_at_home and (by_category or section.role in ("requirements", "interface"))
+        if not is_at_home and section.role in ("aside", "context"):
             continue
         for block in descendants(section.blocks):
             label = block.kind == "item" and read_label(block.lead, may_be_standard=True)
@@ -56,6 +72,7 @@ def under_any_prefix(document: Section, found: Sequence[Draft], *, by_category: 
                 continue
             is_rule = OBLIGATION.search(label.rest) or re.search(r"-0\d", label.id)
             is_wanted = by_category or (is_rule and not _NEVER_REQUIREMENTS.fullmatch(prefix(label.id)))
+            is_wanted = (is_wanted and is_at_home) or prefix(label.id) in series
             if not is_wanted or label.id in taken or not claimed.isdisjoint(block.lines):
                 continue
             if (draft := draft_of(block, label.rest)).text:

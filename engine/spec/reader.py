@@ -25,7 +25,7 @@ from .outline import Section, outline
 from .passed_over import passed_over
 from .references import Referent, Referents, referents_in
 from .settings import merged
-from .stories import above_the_work
+from .stories import without_the_work
 from .strictdoc import read_strictdoc, read_strictdoc_markdown
 from .surroundings import add_headings_and_lead_ins
 from .tables import CSV_SUFFIXES, read_csv
@@ -127,7 +127,7 @@ def _read(path: str, data: bytes, languages: Languages | None) -> _Found:
     if (found := drafts_of(read_needs(lines)))[0]:
         return _Found("sphinx-needs", lines, *found, settings=settings, skipped=skipped)
     layout = layout_of(path)
-    lines = above_the_work(lines) if layout == "story" else lines
+    lines = without_the_work(lines) if layout == "story" else lines
     skipped = max(skipped, archive_preamble(lines)) if layout == "gsd" else skipped
     document = _document(path, lines, skipped)
     title = next((section.title for section in document.subsections), "")

@@ -14,8 +14,8 @@ from .wording import plain
 _FUNCTIONAL = re.compile(r"(?i)fun[ck]t?ional(?!i[td])|\bN?FRs?\b|fonctionnel|機能要件|功能性?[需要]求")
 _ELSEWHERE_IN_A_PRD = re.compile(r"(?i)\W*(?:epic|story) \d|[\W\d]*success (?:criteria|metrics)")
 _ALSO_BINDING = re.compile(
-    r"(?i)constraints|success criteria|(?:functional|spec) scope|expected deliverable|proposed changes?"
-    r"|specifications$|behaviou?ral"
+    r"(?i)constraints|success (?:criteria|metrics)|(?:functional|spec) scope|expected deliverable"
+    r"|proposed changes?|specifications$|behaviou?ral"
 )
 _NOT_REQUIREMENTS = re.compile(
     r"(?i)[\W\d]*(?:user (?:stor(?:y|ies)|journeys?)|tasks|todo|next steps|roadmap|milestones"
@@ -23,6 +23,8 @@ _NOT_REQUIREMENTS = re.compile(
     r"|(?:dev|implementation) notes|(?:execution|implementation) plan"
     r"|(?:\w+ ){0,2}(?:timeline|philosophy)|prerequisites|installation|visual design|the problem"
     r"|test(?:ing)? (?:requirements|strategy|approach)|documentation (?:requirements|index|updates)"
+    r"|(?:deployment|migration|rollout|rollback|mitigation) (?:plan|strateg(?:y|ies))|file modifications"
+    r"|risk (?:assessment|analysis|mitigation)|current (?:state|behaviou?r|implementation)(?: analysis)?"
     r"|tech(?:nology|nical)? stack|(?:project|file|directory) structure"
     r"|(?:参考|參考)(?:资料|資料|文献|文档|链接)?|参照|関連(?:資料|ドキュメント)"
     r"|참고 ?(?:자료|문헌)?|referencias|referências"
@@ -33,6 +35,7 @@ _NOT_REQUIREMENTS = re.compile(
 _EXCLUDING = re.compile(
     r"(?i)\W*(?:explicitly )?(?:out.of.scope|not in scope|non.?goals|not included|excluded)\b[^.]{0,40}"
 )
+_CASE = re.compile(r"(?i)\W*(?:(?:test|use) case|(?:test )?scenario)[ #]*(?:\d[\d.]*\W*|: *)")
 _GOALS = re.compile(r"(?i)[\W\d]*(?:goals?|objectives?|目標)(?: ?\(.*\))?\W*")
 # Whatever the product is about, these are about the work on it.
 _WORK_NOTES = re.compile(
@@ -143,6 +146,10 @@ def _is_title(section: Section, document: Section) -> bool:
 
 def _rules_of(section: Section, *, takes_prose: bool) -> list[Statement]:
     """Its list, or else its sentences. Prose that leads in to lower sections is no rule."""
+    if (case := _CASE.match(section.title)) and section.blocks:  # its steps are no rules by themselves
+        title = section.title[case.end() :]
+        draft = Draft(section.heading.line, section.heading.end_line, f"{title}:" * bool(title), title=title)
+        return [Statement(draft.add(section.blocks), section, "item")]
     statements = statements_of(section)
     tables = (block for block in section.blocks if block.kind == "table")
     statements += [Statement(draft, section, "row") for table in tables for draft in read_targets(table)]

@@ -160,3 +160,9 @@ def test_the_docs_of_a_component_hold_needs_too(tree):
     pages = ["docs/kiln.rst", "src/door/docs/door.rst"]
     root = tree(dict.fromkeys([*pages, "tests/sample/docs/index.rst"], RST))
     assert [each.path for each in load_project(root).specs] == pages
+
+
+def test_a_type_that_seldom_binds_is_no_requirement(found):
+    texts = ["The caller must free it.", "Opens the door.", "Shuts the door."]
+    page = "".join(f".. function_doc:: F\n   :id: F_{at}\n\n   {text}\n\n" for at, text in enumerate(texts))
+    assert list(found(f"{page}.. req:: Heat\n   :id: R_1\n\n   It heats.", "docs/api.rst")) == ["R_1"]

@@ -287,6 +287,8 @@ def test_a_table_of_targets_needs_neither_ids_nor_sentences(read):
         "Tech Stack",
         "Launch Timeline",
         "The Problem",
+        "Risk Assessment",
+        "Migration Strategy",
         "参考资料",
     ],
 )
@@ -330,3 +332,51 @@ def test_a_caption_may_put_its_list_out_of_scope(read):
 
 def test_a_spec_in_two_places_is_read_once():
     assert spec_paths([".specify/specs/a/spec.md", "specs/a/spec.md"]) == ["specs/a/spec.md"]
+
+
+def test_a_series_that_mostly_binds_counts_under_any_heading(found):
+    looks = "- **UI-1**: It must be blue\n- **UI-2**: 文字必須清楚\n- **UI-3**: It must glow\n"
+    looks += "- **UI-4**: Round corners\n"
+    parts = "- **HW-1**: A fan\n- **HW-2**: A door\n- **HW-3**: A lid, which must fit\n"
+    text = f"## Requirements\n- **FR-1**: It heats\n## Looks\n{looks}## Parts\n{parts}"
+    assert list(found(text)) == ["FR-1", "UI-1", "UI-2", "UI-3", "UI-4"]
+
+
+@pytest.mark.parametrize("heading", ["将来の拡張（第2期）", "5. 后续功能", "Mejoras futuras"])
+def test_a_heading_defers_in_other_languages(read, heading):
+    spec = read(
+        f"## Requirements\n- FR-1: It heats\n## {heading}\n- FR-2: It must sing", "docs/requirements.md"
+    )
+    assert states(spec) == {"FR-1": "active", "FR-2": "planned"}
+
+
+def test_the_steps_of_a_test_case_are_one_requirement(found):
+    text = "## Acceptance Criteria\n### Test Case 1: Hot door\n1. Start a firing.\n2. The door stays shut."
+    assert found(text, "conductor/tracks/door/spec.md") == {
+        "hot-door": "Hot door: - Start a firing. - The door stays shut."
+    }
+
+
+def test_a_quick_spec_is_read_as_a_story(read):
+    spec = read(
+        """
+        ---
+        status: 'ready-for-dev'
+        ---
+        # Lock the door
+        ## Tasks & Acceptance
+        **Execution:**
+        - [ ] Call `bolt()` in door.py
+
+        **Acceptance Criteria:**
+        - Given a hot kiln, when the handle is pulled, then the door stays shut
+        """,
+        "_bmad-output/implementation-artifacts/spec-lock-the-door.md",
+    )
+    assert states(spec) == {"AC1": "planned"}
+    assert "bolt" not in spec.text
+
+
+def test_a_bullet_with_a_number_of_its_own_is_a_criterion(found):
+    story = "# Story 2.3: Start\n## Acceptance Criteria\n- [x] AC 1 : It hums\n- [ ] AC 2 : It glows"
+    assert found(story, "docs/stories/2.3.story.md") == {"AC1": "It hums", "AC2": "It glows"}
