@@ -9,7 +9,7 @@ from typing import NamedTuple
 from ..core.spec import Example, PassedOver
 from .blocks import descendants, read_blocks
 from .drafts import Draft
-from .labels import BINDING, status_named
+from .labels import binds, status_named
 from .wording import plain
 
 # Projects name their own types. A FEATURE in StrictDoc is a page of its feature map.
@@ -39,10 +39,10 @@ def drafts_of(items: Iterable[Item]) -> tuple[list[Draft], list[PassedOver]]:
     # One "must" among many descriptions of functions does not make their type a kind of requirement.
     votes: Counter[str] = Counter()
     for item in items:
-        votes[item.type] += 1 if BINDING.search(item.text) else -1
+        votes[item.type] += 1 if binds(item.text) else -1
     for item in items:
-        binds = votes[item.type] >= 0 and BINDING.search(item.text)
-        is_rule = REQUIREMENT_TYPE.fullmatch(item.type) or binds
+        is_binding = votes[item.type] >= 0 and binds(item.text)
+        is_rule = REQUIREMENT_TYPE.fullmatch(item.type) or is_binding
         is_other = _OTHER_TYPE.fullmatch(item.type) and not re.match(r"(?i)(?!.*test).*req", item.type)
         if is_rule and not is_other and (item.text.strip() or item.title):
             drafts.append(_draft(item))

@@ -12,8 +12,8 @@ ID = (
     r"[-_.]?\d{1,6}[a-zA-Z]?(?:[-._]\d{1,4}[a-z]?|[-.][a-zA-Z])*"
 )
 OBLIGATION = re.compile(r"\b(?:must|shall)\b", re.IGNORECASE)
-# In any language, and of the product: "you must" tells the reader what to do.
-BINDING = re.compile(
+_QUOTED = re.compile(r'"[^"]*"|“[^”]*”|`[^`]*`')
+_BINDING = re.compile(
     r"(?i)(?<!\byou )\b(?:must|shall|deb(?:en?|erán?)|dev(?:em?|erá|erão|ono)|doi(?:t|vent)|muss|müssen"
     r"|долж(?:ен|н[аоы]))\b|必[须須]|不得|应当|[해어여]야 (?:한다|함|합니다)"
     r"|なければならない|てはならない|[るいつう]こと[。：]"
@@ -92,6 +92,11 @@ def read_label(markdown: str, *, may_be_standard: bool = False) -> Label | None:
         is_set_off=is_delimited or bool(parts.get("mark")),
         is_subject=not (is_delimited or is_bracketed) and bool(_MENTION.match(rest)),
     )
+
+
+def binds(text: str) -> bool:
+    """Whether it says "must" of the product, in any language. A quotation and "you must" do not."""
+    return bool(_BINDING.search(_QUOTED.sub("", text)))
 
 
 def status_named(word: str) -> Status | None:

@@ -8,7 +8,7 @@ from statistics import fmean
 from .blocks import descendants
 from .deferred import DEFERRED, RELEASE
 from .drafts import Draft, draft_of
-from .labels import BINDING, OBLIGATION, names_something_else, prefix, read_label
+from .labels import OBLIGATION, binds, names_something_else, prefix, read_label
 from .outline import Section
 from .wording import plain
 
@@ -44,12 +44,20 @@ def progress_lines(document: Section) -> set[int]:
 
 def _binding_series(document: Section) -> set[str]:
     """The prefixes, such as UI, whose items mostly say "must". Those are requirements under any heading."""
-    binds: dict[str, list[bool]] = defaultdict(list)
-    for block in descendants(document.body()):
-        if block.kind == "item" and (label := read_label(block.lead)) and not names_something_else(label.id):
-            binds[prefix(label.id)].append(bool(BINDING.search(label.rest)))
-    found = {name for name, each in binds.items() if len(each) >= SERIES and fmean(each) >= BINDING_SHARE}
+    votes: dict[str, list[bool]] = defaultdict(list)
+    for section in document.walk():
+        for block in descendants(section.blocks):
+            label = block.kind == "item" and read_label(block.lead)
+            if label and not _is_something_else(label.id, section):
+                votes[prefix(label.id)].append(binds(label.rest))
+    found = {name for name, each in votes.items() if len(each) >= SERIES and fmean(each) >= BINDING_SHARE}
     return found - {"AC", "AS", "EC"}  # scenarios and edge cases have a reader of their own
+
+
+def _is_something_else(label: str, section: Section) -> bool:
+    """Under Technical Constraints, TC-001 is no test case."""
+    is_constraint = prefix(label) in ("TC", "SC") and re.match(r"(?i)[\W\d]*\w+ constraints", section.title)
+    return names_something_else(label) and not is_constraint
 
 
 def under_any_prefix(document: Section, found: Sequence[Draft], *, by_category: bool) -> list[Draft]:
@@ -72,7 +80,8 @@ def under_any_prefix(document: Section, found: Sequence[Draft], *, by_category: 
                 continue
             is_rule = OBLIGATION.search(label.rest) or re.search(r"-0\d", label.id)
             is_wanted = by_category or (is_rule and not _NEVER_REQUIREMENTS.fullmatch(prefix(label.id)))
-            is_wanted = (is_wanted and is_at_home) or prefix(label.id) in series
+            is_in_series = prefix(label.id) in series and not _is_something_else(label.id, section)
+            is_wanted = (is_wanted and is_at_home) or is_in_series
             if not is_wanted or label.id in taken or not claimed.isdisjoint(block.lines):
                 continue
             if (draft := draft_of(block, label.rest)).text:

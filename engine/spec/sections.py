@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from .blocks import Block
 from .drafts import Draft
-from .labels import BINDING
+from .labels import binds
 from .outline import Section, role_of
 from .statements import Statement, statements_of
 from .tables import read_targets
@@ -15,7 +16,8 @@ _FUNCTIONAL = re.compile(r"(?i)fun[ck]t?ional(?!i[td])|\bN?FRs?\b|fonctionnel|�
 _ELSEWHERE_IN_A_PRD = re.compile(r"(?i)\W*(?:epic|story) \d|[\W\d]*success (?:criteria|metrics)")
 _ALSO_BINDING = re.compile(
     r"(?i)constraints|success (?:criteria|metrics)|(?:functional|spec) scope|expected deliverable"
-    r"|proposed changes?|specifications$|behaviou?ral"
+    r"|proposed changes?|specifications$|(?:^|(?:tools?|functional|feature) )specification$"
+    r"|behaviou?ral|成功(?:基準|[标標][准準])|制約|[约約]束"
 )
 _NOT_REQUIREMENTS = re.compile(
     r"(?i)[\W\d]*(?:user (?:stor(?:y|ies)|journeys?)|tasks|todo|next steps|roadmap|milestones"
@@ -29,13 +31,17 @@ _NOT_REQUIREMENTS = re.compile(
     r"|(?:参考|參考)(?:资料|資料|文献|文档|链接)?|参照|関連(?:資料|ドキュメント)"
     r"|참고 ?(?:자료|문헌)?|referencias|referências"
     r"|技[术術][栈棧]|技術スタック|기술 스택|(?:开发|项目)(?:路线图?|计划)"
-    r"|里程碑|スケジュール|일정|cronograma"
+    r"|里程碑|(?:移行|迁移|デプロイ\w*|部署)(?:計画|计划|戦略)|付録.*|附[录錄].*|スケジュール|일정|cronograma"
     r"|existing code to leverage|reusable components|(?:\w+ )?not (?:implemented|included))(?: ?\(.*\))?\W*"
 )
 _EXCLUDING = re.compile(
     r"(?i)\W*(?:explicitly )?(?:out.of.scope|not in scope|non.?goals|not included|excluded)\b[^.]{0,40}"
 )
 _CASE = re.compile(r"(?i)\W*(?:(?:test|use) case|(?:test )?scenario)[ #]*(?:\d[\d.]*\W*|: *)")
+# Each item after such a line is a rule, though the line reads like the start of one sentence.
+_ANNOUNCEMENT = re.compile(
+    r"(?i)^[^.]*\b(?:(?:complete|done|successful|accepted|ready) (?:when|if)|able to):$"
+)
 _GOALS = re.compile(r"(?i)[\W\d]*(?:goals?|objectives?|目標)(?: ?\(.*\))?\W*")
 # Whatever the product is about, these are about the work on it.
 _WORK_NOTES = re.compile(
@@ -80,7 +86,8 @@ def in_their_sections(
             rules = [each.draft for each in _rules_of(section, takes_prose=not labelled)]
             drafts += [each for each in rules if each.id not in labels]  # a table may sum up the labelled
         elif not labelled and layout != "bmad" and section.role != "context":
-            binding += [each.draft for each in statements_of(section) if BINDING.search(each.draft.text)]
+            binding += [each.draft for each in statements_of(section) if binds(each.draft.text)]
+            binding += _targets(section) if layout == "requirements" else []
     for draft in (*drafts, *binding):
         draft.id = ""
     if not labelled and (not drafts or layout == "requirements"):
@@ -89,7 +96,7 @@ def in_their_sections(
         each
         for each in _joined(drafts, binding)
         if each.line not in left_out and not _USER_STORY.match(each.text)
-        if each.line not in goals or BINDING.search(each.text)
+        if each.line not in goals or binds(each.text)
     ]
     # docs/requirements.md is as often the list of what a user must have installed.
     installed = sum(bool(_NEEDED_TO_INSTALL.search(each.text)) for each in kept)
@@ -144,21 +151,23 @@ def _is_title(section: Section, document: Section) -> bool:
     return section.heading.level == 1 and section is document.subsections[0]
 
 
+def _targets(section: Section) -> list[Draft]:
+    return [draft for block in section.blocks if block.kind == "table" for draft in read_targets(block)]
+
+
 def _rules_of(section: Section, *, takes_prose: bool) -> list[Statement]:
     """Its list, or else its sentences. Prose that leads in to lower sections is no rule."""
     if (case := _CASE.match(section.title)) and section.blocks:  # its steps are no rules by themselves
         title = section.title[case.end() :]
         draft = Draft(section.heading.line, section.heading.end_line, f"{title}:" * bool(title), title=title)
         return [Statement(draft.add(section.blocks), section, "item")]
-    statements = statements_of(section)
-    tables = (block for block in section.blocks if block.kind == "table")
-    statements += [Statement(draft, section, "row") for table in tables for draft in read_targets(table)]
+    blocks = [each for each in section.blocks if not _ANNOUNCEMENT.search(plain(each.text))]
+    statements = statements_of(replace(section, blocks=blocks))
+    statements += [Statement(draft, section, "row") for draft in _targets(section)]
     has_list = any(each.form != "sentence" for each in statements)
     takes_prose = takes_prose and not (has_list or section.subsections)
     return [
         each
         for each in statements
-        if each.form != "sentence"
-        or takes_prose
-        or (BINDING.search(each.draft.text) and not section.subsections)
+        if each.form != "sentence" or takes_prose or (binds(each.draft.text) and not section.subsections)
     ]

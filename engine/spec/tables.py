@@ -36,7 +36,7 @@ _WORDING_HEADERS = [
     )
 ]
 _TARGET_HEADER = re.compile(
-    rf"{REQUIREMENT_WORD}|constraint|target(?: value)?|threshold|limit|目[标標][值値]?"
+    rf"{REQUIREMENT_WORD}|constraint|target(?: value)?|threshold|limit|目[标標][值値]?|[阈閾][值値]"
 )
 _DETAIL_HEADER = re.compile(r"acceptance|criteri|example|expected|condition")
 _TRACE_HEADER = re.compile(r"\b(?:tests?|covered|coverage|implement\w+|tasks?|evidence)\b")

@@ -380,3 +380,25 @@ def test_a_quick_spec_is_read_as_a_story(read):
 def test_a_bullet_with_a_number_of_its_own_is_a_criterion(found):
     story = "# Story 2.3: Start\n## Acceptance Criteria\n- [x] AC 1 : It hums\n- [ ] AC 2 : It glows"
     assert found(story, "docs/stories/2.3.story.md") == {"AC1": "It hums", "AC2": "It glows"}
+
+
+def test_technical_constraints_are_no_test_cases(found):
+    listed = "".join(f"- **TC-{number}**: It MUST be small\n" for number in range(3))
+    text = f"## Requirements\n- **FR-1**: It heats\n### {{}}\n{listed}".format
+    assert list(found(text("Technical Constraints"))) == ["FR-1", "TC-0", "TC-1", "TC-2"]
+    assert list(found(text("Tests"))) == ["FR-1"]
+
+
+def test_each_criterion_after_an_announcement_counts_and_a_quoted_must_does_not(read):
+    spec = read(
+        """
+        ## Success Criteria
+        The track is complete when:
+        - The door locks when hot
+        - The door opens when cool
+        ## Messages
+        - Too hot: "Heat must be below 1300"
+        """,
+        "conductor/tracks/door/spec.md",
+    )
+    assert texts(spec) == ["The door locks when hot", "The door opens when cool"]
