@@ -42,6 +42,8 @@ _CASE = re.compile(r"(?i)\W*(?:(?:test|use) case|(?:test )?scenario)[ #]*(?:\d[\
 _ANNOUNCEMENT = re.compile(
     r"(?i)^[^.]*\b(?:(?:complete|done|successful|accepted|ready) (?:when|if)|able to):$"
 )
+# On the rule beside it.
+_REMARK = re.compile(r"(?i)(?:location|files?): `|(?:reason|rationale|objective): ")
 _GOALS = re.compile(r"(?i)[\W\d]*(?:goals?|objectives?|目標)(?: ?\(.*\))?\W*")
 # Whatever the product is about, these are about the work on it.
 _WORK_NOTES = re.compile(
@@ -96,6 +98,7 @@ def in_their_sections(
         each
         for each in _joined(drafts, binding)
         if each.line not in left_out and not _USER_STORY.match(each.text)
+        if not _REMARK.match(each.text)
         if each.line not in goals or binds(each.text)
     ]
     # docs/requirements.md is as often the list of what a user must have installed.

@@ -5,7 +5,7 @@ from itertools import takewhile
 
 from .blocks import Block, descendants
 from .drafts import Draft
-from .entries import number_entries, read_entries
+from .entries import number_entries, opens_an_entry, read_entries
 from .labels import status_named
 from .outline import Section
 from .wording import plain
@@ -16,8 +16,9 @@ _CRITERIA = re.compile(
     r"|受け?入れ?(?:基準|条件)|[验驗]收[标標][准準]|(?:인수|수용) (?:기준|조건))"
 )
 _WORK = re.compile(
-    r"(?i)#{2,3} [\W\d]*(?:tasks\b|dev(?:eloper)? (?:notes|agent record|context)|qa results"
-    r"|code map|context for development)"
+    r"(?i)(?:#{2,3} |\*\*(?=[^*]+\*\*:?\s*$))[\W\d]*"
+    r"(?:tasks\b|dev(?:eloper)? (?:notes|agent record|context)|qa results|code map|context for development"
+    r"|tare[af]a?s\b|tâches|aufgaben|задачи|任[务務]\W|タスク\W|notas d[eo]l? des|notes de dév)"
 )
 _REPORT = re.compile(
     r"(?i)(?!\W*(?:user )?story\b|\W*\d)[^:]*"
@@ -25,20 +26,26 @@ _REPORT = re.compile(
     r"|[^:]*\b(?:validation|completion|implementation|qa|review) "
     r"(?:report|summary|checklist|results)\W*(?::|$)"
 )
-_STATUS = re.compile(r"(?i)status\W+(\w[\w -]*)")
-_NOT_BEGUN = re.compile(r"(?i)draft|ready.for.dev|approved|to.?do")
+_STATUS = re.compile(r"(?i)(?:status|estado|statut|状态)\W+(\w[\w -]*)")
+_NOT_BEGUN = re.compile(
+    r"(?i)draft|ready.for.dev|approved|to.?do"
+    r"|rascunho|borrador|brouillon|entwurf|a?prova[dt][oa]|aprobad[oa]|(?:pront|list)[oa] para des|草稿|待开发"
+)
 
 
 def without_the_work(lines: list[str]) -> list[str]:
     """A story without its tasks, notes and log, which change daily and would show code to the blind roles."""
+    has_heading = any(line.startswith("#") and _CRITERIA.match(line) for line in lines)
+    marks = ("#",) if has_heading else ("#", "**")  # under a heading, a caption is a topic of the criteria
     kept, is_work, has_criteria = [], False, False
     for line in lines:
-        if _WORK.match(line) and has_criteria:
+        opens_work = line.startswith(marks) and bool(_WORK.match(line))
+        opens_criteria = line.startswith(marks) and bool(_CRITERIA.match(line))
+        if opens_work and has_criteria:
             break
-        is_criteria = line.startswith(("#", "**")) and bool(_CRITERIA.match(line))
-        if is_criteria or line.startswith("## ") or _WORK.match(line):  # a quick spec has its tasks first
-            is_work = bool(_WORK.match(line))
-        has_criteria |= is_criteria
+        if opens_work or opens_criteria or line.startswith("## "):  # a quick spec has its tasks first
+            is_work = opens_work
+        has_criteria |= opens_criteria
         kept.append("" if is_work and not line.startswith("#") else line)
     return kept
 
@@ -70,8 +77,14 @@ def _criteria(document: Section) -> list[Block]:
     for section in document.walk():
         for at, block in enumerate(section.blocks):
             if block.kind == "paragraph" and _CRITERIA.match(block.text):
-                return section.blocks[at + 1 :]
+                rest = section.blocks[at + 1 :]
+                has_topics = not all(map(_is_no_field, rest[:1]))
+                return rest if has_topics else list(takewhile(_is_no_field, rest))
     return []
+
+
+def _is_no_field(block: Block) -> bool:
+    return block.kind != "paragraph" or not block.text.startswith("**") or opens_an_entry(block)
 
 
 def _status_in_front_matter(lines: list[str]) -> str:

@@ -402,3 +402,37 @@ def test_each_criterion_after_an_announcement_counts_and_a_quoted_must_does_not(
         "conductor/tracks/door/spec.md",
     )
     assert texts(spec) == ["The door locks when hot", "The door opens when cool"]
+
+
+def test_a_story_may_have_captions_for_headings_in_another_language(read):
+    spec = read(
+        """
+        # História 2.3: Porta
+        **Status:** Pronto para Desenvolvimento
+
+        **Critérios de Aceitação:**
+        1. A porta fecha sozinha
+
+        **Riscos:**
+        - A mola pode partir
+
+        **Tarefas / Subtarefas:**
+        - Escrever porta.py
+        """,
+        "docs/stories/2.3.story.md",
+    )
+    assert states(spec) == {"AC1": "planned"}
+    assert "porta.py" not in spec.text
+
+
+def test_a_remark_among_rules_is_none(read):
+    text = "## Requirements\n- **Location:** `kiln/door.py`\n- The door locks\n- **Reason**: It gets hot"
+    assert texts(read(text, "conductor/tracks/door/spec.md")) == ["The door locks"]
+
+
+@pytest.mark.parametrize("opening", ["## Acceptance Criteria", "**Acceptance Criteria:**\n"])
+def test_captions_may_group_a_storys_criteria(found, opening):
+    story = (
+        f"# Story 2.3: Start\n{opening}\n**Door**\n- It locks\n- It opens\n\n**Fan**\n- It spins\n- It stops"
+    )
+    assert len(found(story, "docs/stories/2.3.story.md")) == 4
