@@ -27,7 +27,8 @@ _LAYOUTS = {
         "agent-os": r"\.?agent-os/specs/[^/]+/spec\.md",
         "bmad": rf"{_BMAD}/(?:(?:prds/[^/]+/)?prd|prd/(?:[\d-]*(?:non-)?functional-|[\d-]*)requirements)\.md",
         "story": r"(?:docs/(?:stories|sprint-artifacts)|_bmad-output/(?:implementation-artifacts|stories))/"
-        r"(?:(?!archive)[^/]+/)?(?:(?:story-)?\d{1,3}[a-z]?[.-]\d|(?:tech-)?spec-(?!epic|wip))[^/]*\.md",
+        r"(?:(?!archive)[^/]+/)?"
+        r"(?:(?:(?:story-)?[a-z]{0,2}\d{1,3}[a-z]?[.-]\d|(?:tech-)?spec-(?!epic|wip))[^/]*|[^/]+\.story)\.md",
         "requirements": r"(?:docs?/(?:requirements/(?:(?:non-?)?functional[-_])?)?)?requirements\.md",
     }.items()
 }

@@ -14,8 +14,9 @@ _LATER_STEP = re.compile(r"(?i)\W*(?:when|then|and|but|cuando|entonces|quando|en
 _THEN = re.compile(r"(?i)\b(?:then|entonces|então)\b")
 _OWN_NUMBER = re.compile(
     r"(?i)\W{0,3}(?:(?:acceptance |test )?scenario|edge case|ac|as|ec)[ #-]*(\d+[a-z]?(?:\.\d+)*)\b"
-    r"[\s.:：)\]–—-]*|(\d+)[.)] "
+    r"[\s.:：)\]–—-]*|(\d+(?:\.\d+)+(?=:)|\d+(?=[.)]))[.):] "
 )
+_BEFORE_A_NUMBER = re.compile(r"\n(?=\d+(?:\.\d+)+: )")
 _TITLE = re.compile(r"\*\*([^*?]{3,80})(?:\*\*[:：]|[:：]\*\*)")
 _CAPTION = re.compile(r"(\*\*|__)(?:(?!\1).)+\1(?: ?\([^()]*\))?[:：]?")
 
@@ -23,8 +24,10 @@ _CAPTION = re.compile(r"(\*\*|__)(?:(?!\1).)+\1(?: ?\([^()]*\))?[:：]?")
 def read_entries(blocks: Sequence[Block]) -> list[Draft]:
     """An entry's id is the label or number that its author gave it, or empty."""
     groups: list[tuple[Block | None, list[Block]]] = [(None, [])]
-    for block in blocks:
-        if _is_caption(block):
+    for block in (part for each in blocks for part in _numbered_lines(each)):
+        above = groups[-1][0]
+        is_inside = above and above.kind == "heading" and block.kind != "heading" and opens_an_entry(above)
+        if _is_caption(block) and not (is_inside and not opens_an_entry(block)):
             groups.append((block, []))
         else:
             groups[-1][1].append(block)
@@ -63,6 +66,17 @@ def opens_an_entry(block: Block) -> bool:
     return bool(GIVEN.match(text) or _LATER_STEP.match(text) or _OWN_NUMBER.match(text) or _label(block))
 
 
+def _numbered_lines(block: Block) -> Iterator[Block]:
+    """Markdown runs lines such as "1.2.1: …" and "1.2.2: …" together into one paragraph."""
+    if block.kind != "paragraph":
+        yield block
+        return
+    line = block.line
+    for text in _BEFORE_A_NUMBER.split(block.text):
+        yield Block("paragraph", line, line + text.count("\n"), text)
+        line += text.count("\n") + 1
+
+
 def _is_caption(block: Block) -> bool:
     if block.kind != "paragraph":
         return block.kind == "heading"
@@ -82,10 +96,14 @@ def _heads_one_entry(caption: Block, body: list[Block], inner: list[Draft]) -> b
 
 def _entries(blocks: list[Block], *, takes_prose: bool) -> list[Draft]:
     drafts: list[Draft] = []
-    for block in blocks:
+    is_announced = False  # a paragraph such as "Then I see:" takes the whole list below it
+    for before, block in zip([None, *blocks], blocks, strict=False):
+        if before and before.kind != "item":
+            is_announced = bool(drafts) and drafts[-1].text.endswith(":")
+        is_listed = block.kind == "item" and not (GIVEN.match(block.lead) or _label(block))
         if block.kind == "table":
             drafts += _rows(block)
-        elif drafts and _continues(drafts[-1], block):
+        elif drafts and ((is_announced and is_listed) or _continues(drafts[-1], block)):
             drafts[-1].add([block])
         elif block.kind == "code":
             drafts.append(Draft(block.line, block.end_line).add([block]))
@@ -129,7 +147,7 @@ def _entry(block: Block) -> Draft:
 def _label(block: Block) -> tuple[str, str] | None:
     """Its id and the words after it. "E2E tests" and "S3: …" have none."""
     label = read_label(block.lead)
-    if label and label.is_set_off and not label.is_subject and re.match(r"AC|.*-\d", label.id):
+    if label and label.is_set_off and not label.is_subject and re.match(r"AC|IV\d|.*-\d", label.id):
         return label.id, f"{label.title}: {label.rest}" if label.title else label.rest
     return None
 

@@ -10,7 +10,7 @@ from .labels import status_named
 from .outline import Section
 from .wording import plain
 
-_TITLE = re.compile(r"(?i)\W*(?:user )?story:? \d+[a-z]?[.-]\d")
+_TITLE = re.compile(r"(?i)\W*(?:user )?story:? [a-z]{0,2}\d+[a-z]?[.-]\d")
 _CRITERIA = re.compile(
     r"(?i)[\W\d]*(?:acceptance criteria|crit[eéè]r\w+ d\W?e? ?ac\w+|akzeptanzkriterien|критерии при[её]мки"
     r"|受け?入れ?(?:基準|条件)|[验驗]收[标標][准準]|(?:인수|수용) (?:기준|조건))"
@@ -18,7 +18,8 @@ _CRITERIA = re.compile(
 _WORK = re.compile(
     r"(?i)(?:#{2,3} |\*\*(?=[^*]+\*\*:?\s*$))[\W\d]*"
     r"(?:tasks\b|dev(?:eloper)? (?:notes|agent record|context)|qa results|code map|context for development"
-    r"|tare[af]a?s\b|tâches|aufgaben|задачи|任[务務]\W|タスク\W|notas d[eo]l? des|notes de dév)"
+    r"|tare[af]a?s\b|tâches|aufgaben|задачи|任[务務]\W|タスク\W|notas d[eo]l? des|notes de dév"
+    r"|file list)"
 )
 _REPORT = re.compile(
     r"(?i)(?!\W*(?:user )?story\b|\W*\d)[^:]*"
@@ -29,7 +30,8 @@ _REPORT = re.compile(
 _STATUS = re.compile(r"(?i)(?:status|estado|statut|状态)\W+(\w[\w -]*)")
 _NOT_BEGUN = re.compile(
     r"(?i)draft|ready.for.dev|approved|to.?do"
-    r"|rascunho|borrador|brouillon|entwurf|a?prova[dt][oa]|aprobad[oa]|(?:pront|list)[oa] para des|草稿|待开发"
+    r"|rascunho|borrador|brouillon|entwurf|a?prova[dt][oa]|aprobad[oa]|(?:pront|list)[oa] para des"
+    r"|草稿|待开发"
 )
 
 

@@ -436,3 +436,16 @@ def test_captions_may_group_a_storys_criteria(found, opening):
         f"# Story 2.3: Start\n{opening}\n**Door**\n- It locks\n- It opens\n\n**Fan**\n- It spins\n- It stops"
     )
     assert len(found(story, "docs/stories/2.3.story.md")) == 4
+
+
+def test_a_criterion_keeps_its_captions_and_the_list_that_it_announces(found):
+    story = "# Story F2.3: Start\n## Acceptance Criteria\n{}\n- The heat in degrees\n- The time that is left".format
+    for opening in ("### AC1: Display\nIt is lit.\n\n**Shown:**", "**Given** a firing\n**Then** I see:"):
+        assert list(found(story(opening), "docs/stories/f2.3.start.md")) == ["AC1"]
+
+
+def test_criteria_may_be_numbered_lines_and_checks_of_integration(found):
+    criteria = "2.3.1: It hums\n2.3.2: It glows\n\n**Integration Verification:**\nIV1: The fan still spins"
+    assert found(
+        f"# Story 2.3: Start\n## Acceptance Criteria\n{criteria}", "docs/stories/start.story.md"
+    ) == {"AC2.3.1": "It hums", "AC2.3.2": "It glows", "IV1": "The fan still spins"}

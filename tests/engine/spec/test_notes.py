@@ -102,7 +102,14 @@ def test_a_labelled_document_in_an_unusual_place_is_named(notes):
     (note,) = notes(
         {"spec.md": RULES, "docs/fan-srs.md": fans, "docs/old-spec.md": RULES, "docs/blog.md": fans}
     )
-    assert note.startswith("Not read, though labelled like a spec: docs/fan-srs.md. ")
+    assert note.startswith("Not read, though it looks like a spec: docs/fan-srs.md. ")
+
+
+def test_a_second_prd_is_named_though_its_ids_are_taken_or_missing(notes):
+    fans = "".join(f"- FR-00{number}: Fan {number} spins.\n" for number in (1, 2, 3))
+    lids = "## Functional Requirements\n- A lid lifts\n- A lid shuts\n- A lid locks"
+    (note,) = notes({"spec.md": RULES, "docs/fan-prd.md": fans, "lid_prd.md": lids})
+    assert ": docs/fan-prd.md, lid_prd.md. " in note
 
 
 def test_shaping_notes_without_a_spec_are_named(notes):
