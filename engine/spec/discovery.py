@@ -75,9 +75,15 @@ def spec_paths(paths: Iterable[str], settings: ProjectSettings | None = None) ->
     usual += [
         path for path in readable if path.endswith(".sdoc") and (_is_documentation(path) or "/" not in path)
     ]
-    usual += filter(_is_documentation, items)
+    if uses_doorstop(paths):
+        usual += [path for path in items if _is_documentation(path) or _is_in_a_component(path)]
     with_tables = paths.intersection(settings.per_spec) if settings else set()
     return sorted({*(path for path in usual if _is_own(path, nested)), *with_tables})
+
+
+def uses_doorstop(paths: Iterable[str]) -> bool:
+    """If so, each component may have Doorstop documents of its own."""
+    return any(_is_marker(path) and _is_documentation(path) for path in paths)
 
 
 def layout_of(path: str) -> str:
@@ -127,6 +133,12 @@ def _in_a_component(path: str) -> str:
     """docs/door.rst for src/kiln/docs/door.rst, and empty for what lies among tests or examples."""
     above, found, rest = path.partition("/docs/")
     return f"docs/{rest}" if found and not _NO_COMPONENT.search(above) else ""
+
+
+def _is_in_a_component(path: str) -> bool:
+    """As firmware/reqs/FW001.yml is."""
+    folder = posixpath.dirname(path)
+    return not _NO_COMPONENT.search(folder) and not set(DOCUMENT_FOLDERS).isdisjoint(folder.split("/"))
 
 
 def _doorstop_items(paths: set[str]) -> list[str]:

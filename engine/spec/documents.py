@@ -8,7 +8,7 @@ from .labels import is_requirement_id
 from .layouts import is_agent_os, is_gsd, under_any_prefix
 from .marked import read_marked
 from .outline import Section
-from .sections import in_their_sections, without_work_notes
+from .sections import in_their_sections, unlabelled_qualities, without_work_notes
 from .stories import is_story, read_story
 from .unmarked import read_unmarked
 from .wording import TOOL_LINK
@@ -35,6 +35,8 @@ def read_document(path: str, document: Section, lines: list[str]) -> tuple[str, 
         drafts = in_their_sections(document, layout, labelled, guessed)
     elif not layout and (name == "spec-kit" or has_scenarios(document)):
         drafts = drafts + read_acceptance(document, drafts)
+    if not layout and name in ("spec-kit", "kiro"):
+        drafts = drafts + unlabelled_qualities(document, drafts)
     mark_deferred(document, drafts, lines)
     if layout == "requirements":
         return "markdown" if name == "spec-kit" else name, drafts

@@ -25,6 +25,7 @@ from .discovery import (
     TOOL_FOLDERS,
     pages_among,
     spec_paths,
+    uses_doorstop,
     without_companions,
 )
 from .needs import holds_needs
@@ -116,6 +117,8 @@ def specs_at(root: Path) -> list[str]:
 
 
 def _discovered(root: Path, files: list[str], settings: ProjectSettings) -> list[str]:
+    if uses_doorstop(files) and not settings.specs:
+        files = sorted({*files, *files_below(root, {root})})
     return spec_paths(files, settings) + ([] if settings.specs else _pages_with_needs(root, files))
 
 

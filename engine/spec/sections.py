@@ -6,13 +6,14 @@ from dataclasses import replace
 
 from .blocks import Block
 from .drafts import Draft
-from .labels import binds
+from .labels import binds, read_label
 from .outline import Section, role_of
 from .statements import Statement, statements_of
 from .tables import read_targets
 from .wording import plain
 
 _FUNCTIONAL = re.compile(r"(?i)fun[ck]t?ional(?!i[td])|\bN?FRs?\b|fonctionnel|機能要件|功能性?[需要]求")
+_NON_FUNCTIONAL = re.compile(r"(?i)\bn(?:on|o|ão|icht)\W?fun[ck]|\bNFRs?\b|非[機功]能")
 _ELSEWHERE_IN_A_PRD = re.compile(r"(?i)\W*(?:epic|story) \d|[\W\d]*success (?:criteria|metrics)")
 _ALSO_BINDING = re.compile(
     r"(?i)constraints|success (?:criteria|metrics)|(?:functional|spec) scope|expected deliverable"
@@ -27,6 +28,7 @@ _NOT_REQUIREMENTS = re.compile(
     r"|test(?:ing)? (?:requirements|strategy|approach)|documentation (?:requirements|index|updates)"
     r"|(?:deployment|migration|rollout|rollback|mitigation) (?:plan|strateg(?:y|ies))|file modifications"
     r"|risk (?:assessment|analysis|mitigation)|current (?:state|behaviou?r|implementation)(?: analysis)?"
+    r"|(?:product )?vision|(?:user )?personas?|target (?:audience|users|market)|stakeholders"
     r"|tech(?:nology|nical)? stack|(?:project|file|directory) structure"
     r"|(?:参考|參考)(?:资料|資料|文献|文档|链接)?|参照|関連(?:資料|ドキュメント)"
     r"|참고 ?(?:자료|문헌)?|referencias|referências"
@@ -104,6 +106,23 @@ def in_their_sections(
     # docs/requirements.md is as often the list of what a user must have installed.
     installed = sum(bool(_NEEDED_TO_INSTALL.search(each.text)) for each in kept)
     return [] if layout == "requirements" and not labelled and installed > len(kept) / 2 else labelled + kept
+
+
+def unlabelled_qualities(document: Section, labelled: list[Draft]) -> list[Draft]:
+    """Authors who label their functional requirements often only list the non-functional ones."""
+    claimed = {line for draft in labelled for each in (draft, *draft.named_by) for line in each.lines}
+    drafts = [
+        each.draft
+        for *above, section in document.paths()
+        if section.role not in ("aside", "context")
+        if any(_NON_FUNCTIONAL.search(each.title) for each in (*above, section) if each.heading.level > 1)
+        if all(claimed.isdisjoint(block.lines) for block in section.blocks)
+        for each in _rules_of(section, takes_prose=False)
+    ]
+    drafts = [draft for draft in drafts if draft.id_kind != "label" and not read_label(draft.text)]
+    for draft in drafts:
+        draft.id, draft.is_context_too = "", True
+    return drafts
 
 
 def _holds_requirements(layout: str, headings: list[Section]) -> bool:

@@ -37,11 +37,13 @@ _WORDING_HEADERS = [
 ]
 _TARGET_HEADER = re.compile(
     rf"{REQUIREMENT_WORD}|constraint|target(?: value)?|threshold|limit|目[标標][值値]?|[阈閾][值値]"
+    r"|feature|capability|子?功能|機能"
 )
 _DETAIL_HEADER = re.compile(r"acceptance|criteri|example|expected|condition")
 _TRACE_HEADER = re.compile(r"\b(?:tests?|covered|coverage|implement\w+|tasks?|evidence)\b")
 _IS_ID = re.compile(rf"{ID}|\d+(?:\.\d+)*")
 _CLOSED_QUOTES = re.compile(r'(?:[^"]|"(?:[^"]|"")*+"(?=[,;\t| ]|$))*+')
+_STATUS = ("status", "estado", "statut", "状态", "状態")
 _PROGRESS = {"active", "draft", "proposed", "approved", "implemented", "done"}
 
 
@@ -56,15 +58,19 @@ def read_targets(table: Block) -> list[Draft]:
     names = list(map(_name, header))
     if not any(map(_TARGET_HEADER.fullmatch, names)) or read_markdown_table(table):
         return []
-    kept = [at for at, name in enumerate(names) if name != "status" and not _ID_HEADER.fullmatch(name)]
+    kept = [at for at, name in enumerate(names) if name not in _STATUS and not _ID_HEADER.fullmatch(name)]
     drafts = []
     for line, cells in rows:
         pairs = [(plain(header[at]), plain(cells[at])) for at in kept if at < len(cells)]
         filled = [(name, cell) for name, cell in pairs if cell]
-        if len(filled) > 1 and not re.match(ID, filled[0][1]):
+        # A mark, as in a matrix of permissions, is no wording.
+        if len(filled) > 1 and re.search(r"\w", filled[1][1]) and not re.match(ID, filled[0][1]):
             (_, subject), (column, value), *others = filled
             surroundings = [column, *(f"{name}: {cell}" for name, cell in others)]
-            drafts.append(Draft(line, line, f"{subject}: {value}", surroundings=surroundings))
+            said = next((cell for name, cell in zip(names, cells, strict=False) if name in _STATUS), "")
+            drafts.append(
+                Draft(line, line, f"{subject}: {value}", status=status_named(said), surroundings=surroundings)
+            )
     return drafts
 
 

@@ -166,3 +166,13 @@ def test_a_type_that_seldom_binds_is_no_requirement(found):
     texts = ["The caller must free it.", "Opens the door.", "Shuts the door."]
     page = "".join(f".. function_doc:: F\n   :id: F_{at}\n\n   {text}\n\n" for at, text in enumerate(texts))
     assert list(found(f"{page}.. req:: Heat\n   :id: R_1\n\n   It heats.", "docs/api.rst")) == ["R_1"]
+
+
+def test_components_may_have_doorstop_documents_of_their_own(tree):
+    homes = {"reqs": "SYS", "firmware/reqs": "FW", "tests/docs": "DEMO", "examples/fan/reqs": "FAN"}
+    files = {f"{home}/.doorstop.yml": "" for home in homes}
+    files |= {f"{home}/{name}001.yml": "text: It heats." for home, name in homes.items()}
+    assert [each.path for each in load_project(tree(files)).specs] == [
+        "firmware/reqs/FW001.yml",
+        "reqs/SYS001.yml",
+    ]

@@ -449,3 +449,19 @@ def test_criteria_may_be_numbered_lines_and_checks_of_integration(found):
     assert found(
         f"# Story 2.3: Start\n## Acceptance Criteria\n{criteria}", "docs/stories/start.story.md"
     ) == {"AC2.3.1": "It hums", "AC2.3.2": "It glows", "IV1": "The fan still spins"}
+
+
+def test_unlabelled_qualities_count_beside_labelled_requirements(read):
+    text = (
+        "## Requirements\n- **FR-001**: It heats\n- A remark on heat\n## {}\n- It starts in a second".format
+    )
+    spec, other = read(text("Non-Functional Requirements")), read(text("Ideas"))
+    assert texts(spec) == ["It heats", "It starts in a second"]
+    assert spec.requirements[0].fingerprint == other.requirements[0].fingerprint
+    assert spec.context == text("Non-Functional Requirements").replace("- **FR-001**: It heats\n", "")
+
+
+def test_a_table_of_features_keeps_its_states(read):
+    table = "| Feature | What | Status |\n|-|-|-|\n| Lock | Locks hot | Done |\n| Song | Sings | Deferred |"
+    spec = read(f"## Requirements\n{table}", "docs/requirements.md")
+    assert states(spec) == {"lock-locks-hot": "active", "song-sings": "planned"}
