@@ -12,7 +12,7 @@ ID = (
     r"[-_.]?\d{1,6}[a-zA-Z]?(?:[-._]\d{1,4}[a-z]?|[-.][a-zA-Z])*"
 )
 OBLIGATION = re.compile(r"\b(?:must|shall)\b", re.IGNORECASE)
-_QUOTED = re.compile(r'"[^"]*"|“[^”]*”|`[^`]*`')
+_QUOTED = re.compile(r'"[^"]*"|“[^“”]*”|`[^`]*`')
 _BINDING = re.compile(
     r"(?i)(?<!\byou )\b(?:must|shall|deb(?:en?|erán?)|dev(?:em?|erá|erão|ono)|doi(?:t|vent)|muss|müssen"
     r"|долж(?:ен|н[аоы]))\b|必[须須]|不得|应当|[해어여]야 (?:한다|함|합니다)"

@@ -42,9 +42,10 @@ _EXCLUDING = re.compile(
 _CASE = re.compile(r"(?i)\W*(?:(?:test|use) case|(?:test )?scenario)[ #]*(?:\d[\d.]*\W*|: *)")
 # Each item after such a line is a rule, though the line reads like the start of one sentence.
 _ANNOUNCEMENT = re.compile(
-    r"(?i)^[^.]*\b(?:(?:complete|done|successful|accepted|ready) (?:when|if)|able to):$"
+    r"(?i)^(?:the |this )?(?:phase|track|feature|spec|story|mvp|project|work|implementation)\b[^.]{0,30}"
+    r"\b(?:complete|done|successful) (?:when|if):$"
 )
-# On the rule beside it.
+# Such an item explains the rule next to it.
 _REMARK = re.compile(r"(?i)(?:location|files?): `|(?:reason|rationale|objective): ")
 _GOALS = re.compile(r"(?i)[\W\d]*(?:goals?|objectives?|目標)(?: ?\(.*\))?\W*")
 # Whatever the product is about, these are about the work on it.

@@ -465,3 +465,8 @@ def test_a_table_of_features_keeps_its_states(read):
     table = "| Feature | What | Status |\n|-|-|-|\n| Lock | Locks hot | Done |\n| Song | Sings | Deferred |"
     spec = read(f"## Requirements\n{table}", "docs/requirements.md")
     assert states(spec) == {"lock-locks-hot": "active", "song-sings": "planned"}
+
+
+def test_conditions_on_the_product_stay_one_requirement(read):
+    text = "## Requirements\nA firing is complete when:\n- The kiln is cool again\n- The log is written out"
+    assert len(read(text, "conductor/tracks/door/spec.md").requirements) == 1
