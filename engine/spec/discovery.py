@@ -12,7 +12,7 @@ PROJECT_MARKERS = ("specloop.toml", "pyproject.toml", "setup.py")
 MANIFESTS = ("package.json", "go.mod", "Cargo.toml", "pom.xml", "build.gradle", "build.gradle.kts")
 SPEC_FOLDERS = ("specs", ".kiro", "openspec", "features")
 DOCUMENT_FOLDERS = ("docs", "doc", "documentation", "reqs", "requirements", "spec", "specs")
-TOOL_FOLDERS = (".planning", "conductor", "agent-os", ".agent-os", "_bmad-output")
+TOOL_FOLDERS = (".planning", "conductor", "agent-os", ".agent-os", "_bmad-output", ".specify")
 _FEATURE_FOLDERS = (*SPEC_FOLDERS, "tests", "test")  # pytest-bdd keeps its features with the tests
 SEARCHED_FOLDERS = (*_FEATURE_FOLDERS, *DOCUMENT_FOLDERS, *TOOL_FOLDERS)
 DOORSTOP_MARKER = ".doorstop.yml"
@@ -27,7 +27,8 @@ _LAYOUTS = {
         "agent-os": r"\.?agent-os/specs/[^/]+/spec\.md",
         "bmad": rf"{_BMAD}/(?:(?:prds/[^/]+/)?prd|prd/(?:[\d-]*(?:non-)?functional-|[\d-]*)requirements)\.md",
         "story": r"(?:docs/(?:stories|sprint-artifacts)|_bmad-output/(?:implementation-artifacts|stories))/"
-        r"(?:(?!archive)[^/]+/)?(?:story-)?\d{1,3}[a-z]?[.-]\d[^/]*\.md",
+        r"(?:(?!archive)[^/]+/)?"
+        r"(?:(?:(?:story-)?[a-z]{0,2}\d{1,3}[a-z]?[.-]\d|(?:tech-)?spec-(?!epic|wip))[^/]*|[^/]+\.story)\.md",
         "requirements": r"(?:docs?/(?:requirements/(?:(?:non-?)?functional[-_])?)?)?requirements\.md",
     }.items()
 }
@@ -69,13 +70,20 @@ def spec_paths(paths: Iterable[str], settings: ProjectSettings | None = None) ->
         return sorted(named | set(without_companions(in_folders - named)))
     nested = _nested_projects(paths)
     usual = without_companions(path for path in readable if _in_usual_place(path) and _is_own(path, nested))
-    usual += [path for path in readable if layout_of(path) and not _is_copy(path, paths)]
+    usual = [*_without_overviews(usual), *filter(layout_of, readable)]
+    usual = [path for path in usual if not _is_copy(path, paths)]
     usual += [
         path for path in readable if path.endswith(".sdoc") and (_is_documentation(path) or "/" not in path)
     ]
-    usual += filter(_is_documentation, items)
+    if uses_doorstop(paths):
+        usual += [path for path in items if _is_documentation(path) or _is_in_a_component(path)]
     with_tables = paths.intersection(settings.per_spec) if settings else set()
     return sorted({*(path for path in usual if _is_own(path, nested)), *with_tables})
+
+
+def uses_doorstop(paths: Iterable[str]) -> bool:
+    """If so, each component may have Doorstop documents of its own."""
+    return any(_is_marker(path) and _is_documentation(path) for path in paths)
 
 
 def layout_of(path: str) -> str:
@@ -107,6 +115,12 @@ def without_companions(paths: Iterable[str]) -> list[str]:
     ]
 
 
+def _without_overviews(paths: list[str]) -> list[str]:
+    """Where OpenSpec's capabilities have their folders, a file beside those is about them."""
+    parents = {path.rsplit("/", 2)[0] for path in paths if re.fullmatch(r"openspec/.*/spec\.md", path)}
+    return [path for path in paths if posixpath.dirname(path) not in parents or path.endswith("/spec.md")]
+
+
 def _is_documentation(path: str) -> bool:
     top, *folders = path.split("/")[:-1] or [""]
     is_built = any(
@@ -121,6 +135,12 @@ def _in_a_component(path: str) -> str:
     return f"docs/{rest}" if found and not _NO_COMPONENT.search(above) else ""
 
 
+def _is_in_a_component(path: str) -> bool:
+    """As firmware/reqs/FW001.yml is."""
+    folder = posixpath.dirname(path)
+    return not _NO_COMPONENT.search(folder) and not set(DOCUMENT_FOLDERS).isdisjoint(folder.split("/"))
+
+
 def _doorstop_items(paths: set[str]) -> list[str]:
     homes = {posixpath.dirname(path) for path in paths if _is_marker(path)}
     inside = [path for path in paths if not homes.isdisjoint(_folders_above(path))] if homes else []
@@ -132,11 +152,14 @@ def _is_marker(path: str) -> bool:
 
 
 def _is_copy(path: str, paths: set[str]) -> bool:
-    """BMAD may leave a whole PRD beside its parts, and Conductor a track beside its archived copy."""
+    """A PRD may lie beside its parts, a track beside its archived copy, and a spec in two places."""
+    if path.startswith((".specify/specs/", "docs/specs/")):
+        return path.partition("/")[2] in paths
     if path.startswith("conductor/archive/"):
         return path.replace("/archive/", "/tracks/", 1) in paths
     folder = posixpath.dirname(path)
-    return folder.lower().endswith("/prd") and not paths.isdisjoint([f"{folder}.md", f"{folder[:-3]}PRD.md"])
+    is_part = layout_of(path) and folder.lower().endswith("/prd")
+    return bool(is_part) and not paths.isdisjoint([f"{folder}.md", f"{folder[:-3]}PRD.md"])
 
 
 def _nested_projects(paths: Iterable[str]) -> set[str]:
@@ -156,8 +179,12 @@ def _in_usual_place(path: str) -> bool:
             return name == "spec.md" or name.endswith(".spec.md")
         case [".kiro", "specs", *_]:
             return name in ("requirements.md", "bugfix.md")
+        case ["openspec", "specs"] | ["openspec", "changes", _, "specs"]:
+            return name.endswith(_MARKDOWN)
         case ["openspec", "specs", *_] | ["openspec", "changes", _, "specs", *_]:
             return name == "spec.md"
+        case [".specify", "specs", *_] | ["doc" | "docs", "specs", _, *_]:
+            return name in _MAIN_NAMES
         case ["specs", *deeper]:
             is_main = name.startswith(("spec.", "requirements."))
             return name.endswith(_MARKDOWN) or (name != "requirements.txt" and (is_main or not deeper))

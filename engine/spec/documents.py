@@ -1,19 +1,14 @@
 """Chooses how a document in Markdown or plain text is read, from its place and its content."""
 
 from .acceptance import has_scenarios, read_acceptance
+from .deferred import mark_deferred
 from .discovery import layout_of
 from .drafts import Draft
 from .labels import is_requirement_id
-from .layouts import (
-    in_their_sections,
-    is_agent_os,
-    is_gsd,
-    mark_deferred,
-    under_any_prefix,
-    without_work_notes,
-)
+from .layouts import is_agent_os, is_gsd, under_any_prefix
 from .marked import read_marked
 from .outline import Section
+from .sections import in_their_sections, unlabelled_qualities, without_work_notes
 from .stories import is_story, read_story
 from .unmarked import read_unmarked
 from .wording import TOOL_LINK
@@ -23,7 +18,7 @@ def read_document(path: str, document: Section, lines: list[str]) -> tuple[str, 
     """The format's name and the requirements."""
     layout = layout_of(path) or ("gsd" if is_gsd(document) else "agent-os" if is_agent_os(document) else "")
     if layout == "story" or is_story(document):
-        return "bmad", read_story(document)
+        return "bmad", read_story(document, lines)
     is_kiro = ".kiro/" in path or (path.endswith("requirements.md") and not layout)
     name, labelled = read_marked(document, lines, is_kiro=is_kiro, is_living="/openspec/specs/" in f"/{path}")
     if name == "openspec":
@@ -40,6 +35,8 @@ def read_document(path: str, document: Section, lines: list[str]) -> tuple[str, 
         drafts = in_their_sections(document, layout, labelled, guessed)
     elif not layout and (name == "spec-kit" or has_scenarios(document)):
         drafts = drafts + read_acceptance(document, drafts)
+    if not layout and name in ("spec-kit", "kiro"):
+        drafts = drafts + unlabelled_qualities(document, drafts)
     mark_deferred(document, drafts, lines)
     if layout == "requirements":
         return "markdown" if name == "spec-kit" else name, drafts

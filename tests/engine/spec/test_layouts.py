@@ -2,6 +2,7 @@
 
 import pytest
 from specloop.engine.spec.discovery import spec_paths
+from specloop.engine.spec.monorepo import projects_at
 from specloop.engine.spec.project import load_project
 
 GSD = """
@@ -56,6 +57,7 @@ def test_each_tools_specs_are_found_and_its_other_files_are_not():
         ".agent-os/specs/2026-01-02-glaze/spec.md",
         ".planning/REQUIREMENTS.md",
         ".planning/milestones/v1.0-REQUIREMENTS.md",
+        ".specify/specs/001-door/spec.md",
         "_bmad-output/implementation-artifacts/2-3-cooling.md",
         "_bmad-output/planning-artifacts/prd.md",
         "agent-os/specs/2026-01-02-door/spec.md",
@@ -65,7 +67,9 @@ def test_each_tools_specs_are_found_and_its_other_files_are_not():
         "docs/prd.md",
         "docs/requirements.md",
         "docs/requirements/functional-requirements.md",
+        "docs/specs/door/spec.md",
         "docs/stories/2.3.story.md",
+        "openspec/specs/door.md",
         "reqs/REQ001.yml",
     ]
     others = [
@@ -73,6 +77,7 @@ def test_each_tools_specs_are_found_and_its_other_files_are_not():
         ".planning/phases/01-firing/01-01-PLAN.md",
         "_bmad-output/implementation-artifacts/epic-2-retro.md",
         "agent-os/specs/2026-01-02-door/planning/requirements.md",
+        "agent-os/specs/2026-01-02-door/shape.md",
         "agent-os/specs/2026-01-02-door/tasks.md",
         "conductor/archive/door_20260102/spec.md",
         "conductor/tracks/door_20260102/plan.md",
@@ -248,3 +253,220 @@ def test_a_caption_may_defer_its_list_and_unread_sections_are_named(read):
 
 def test_a_range_is_no_label(found):
     assert list(found("- R1. It heats.\n- R2. It cools.\n## Plan\n- R1-R2. Both by Friday.")) == ["R1", "R2"]
+
+
+def test_a_sentence_that_tells_the_reader_what_to_do_binds_nothing(read):
+    text = "## Requirements\n- It heats slowly\n## Moving\nIf you must rename it, ask. El horno debe parar."
+    assert texts(read(text, "agent-os/specs/door/spec.md")) == ["It heats slowly", "El horno debe parar."]
+
+
+def test_a_table_of_targets_needs_neither_ids_nor_sentences(read):
+    spec = read(
+        """
+        ## Functional Requirements
+        - FR-1: The kiln heats
+        ## Non-Functional Requirements
+        | Requirement | Target | Status |
+        |---|---|---|
+        | Start-up | < 2 s | Met |
+
+        | Field | Type |
+        |---|---|
+        | heat | int |
+        """,
+        "docs/requirements.md",
+    )
+    assert texts(spec) == ["The kiln heats", "Start-up: < 2 s"]
+
+
+@pytest.mark.parametrize(
+    "heading",
+    [
+        "Testing Strategy",
+        "Documentation Requirements",
+        "Tech Stack",
+        "Launch Timeline",
+        "The Problem",
+        "Risk Assessment",
+        "Migration Strategy",
+        "参考资料",
+    ],
+)
+def test_sections_on_the_work_hold_no_requirement(read, heading):
+    text = f"## Rules\n- It heats slowly\n## {heading}\n### Unit Requirements\n- One file for each module"
+    assert texts(read(text, "docs/prd.md")) == ["It heats slowly"]
+
+
+@pytest.mark.parametrize(
+    ("title", "count"),
+    [("Change Proposal: Cooling", 0), ("Story 2.3 Validation Report", 0), ("Story 2.3: Repair Request", 2)],
+)
+def test_a_proposal_or_a_report_among_stories_is_no_story(read, title, count):
+    spec = read(STORY.replace("Story 2.3: Cooling", title), "docs/stories/2.3-cooling.md")
+    assert len(spec.requirements) == count
+    assert [each.label for each in spec.passed_over] == [f'"{title}"'] * (not count)
+
+
+def test_a_file_beside_openspecs_capabilities_is_no_spec():
+    assert spec_paths(["openspec/specs/overview.md", "openspec/specs/door/spec.md"]) == [
+        "openspec/specs/door/spec.md"
+    ]
+
+
+def test_a_tools_folder_is_no_project(tree):
+    rules = "## Requirements\n- It heats slowly"
+    root = tree(
+        {
+            "agent-os/specs/a/spec.md": rules,
+            "agent-os/specs/a/planning/requirements.md": rules,
+            "pyproject.toml": "",
+        }
+    )
+    assert projects_at(root) == (["."], [])
+
+
+def test_a_caption_may_put_its_list_out_of_scope(read):
+    text = "## Requirements\n- It saves a recipe\n\n**Out of scope (for now):**\n- It sells a recipe"
+    assert texts(read(text, "agent-os/specs/glaze/spec.md")) == ["It saves a recipe"]
+
+
+def test_a_spec_in_two_places_is_read_once():
+    assert spec_paths([".specify/specs/a/spec.md", "specs/a/spec.md"]) == ["specs/a/spec.md"]
+
+
+def test_a_series_that_mostly_binds_counts_under_any_heading(found):
+    looks = "- **UI-1**: It must be blue\n- **UI-2**: 文字必須清楚\n- **UI-3**: It must glow\n"
+    looks += "- **UI-4**: Round corners\n"
+    parts = "- **HW-1**: A fan\n- **HW-2**: A door\n- **HW-3**: A lid, which must fit\n"
+    text = f"## Requirements\n- **FR-1**: It heats\n## Looks\n{looks}## Parts\n{parts}"
+    assert list(found(text)) == ["FR-1", "UI-1", "UI-2", "UI-3", "UI-4"]
+
+
+@pytest.mark.parametrize("heading", ["将来の拡張（第2期）", "5. 后续功能", "Mejoras futuras"])
+def test_a_heading_defers_in_other_languages(read, heading):
+    spec = read(
+        f"## Requirements\n- FR-1: It heats\n## {heading}\n- FR-2: It must sing", "docs/requirements.md"
+    )
+    assert states(spec) == {"FR-1": "active", "FR-2": "planned"}
+
+
+def test_the_steps_of_a_test_case_are_one_requirement(found):
+    text = "## Acceptance Criteria\n### Test Case 1: Hot door\n1. Start a firing.\n2. The door stays shut."
+    assert found(text, "conductor/tracks/door/spec.md") == {
+        "hot-door": "Hot door: - Start a firing. - The door stays shut."
+    }
+
+
+def test_a_quick_spec_is_read_as_a_story(read):
+    spec = read(
+        """
+        ---
+        status: 'ready-for-dev'
+        ---
+        # Lock the door
+        ## Tasks & Acceptance
+        **Execution:**
+        - [ ] Call `bolt()` in door.py
+
+        **Acceptance Criteria:**
+        - Given a hot kiln, when the handle is pulled, then the door stays shut
+        """,
+        "_bmad-output/implementation-artifacts/spec-lock-the-door.md",
+    )
+    assert states(spec) == {"AC1": "planned"}
+    assert "bolt" not in spec.text
+
+
+def test_a_bullet_with_a_number_of_its_own_is_a_criterion(found):
+    story = "# Story 2.3: Start\n## Acceptance Criteria\n- [x] AC 1 : It hums\n- [ ] AC 2 : It glows"
+    assert found(story, "docs/stories/2.3.story.md") == {"AC1": "It hums", "AC2": "It glows"}
+
+
+def test_technical_constraints_are_no_test_cases(found):
+    listed = "".join(f"- **TC-{number}**: It MUST be small\n" for number in range(3))
+    text = f"## Requirements\n- **FR-1**: It heats\n### {{}}\n{listed}".format
+    assert list(found(text("Technical Constraints"))) == ["FR-1", "TC-0", "TC-1", "TC-2"]
+    assert list(found(text("Tests"))) == ["FR-1"]
+
+
+def test_each_criterion_after_an_announcement_counts_and_a_quoted_must_does_not(read):
+    spec = read(
+        """
+        ## Success Criteria
+        The track is complete when:
+        - The door locks when hot
+        - The door opens when cool
+        ## Messages
+        - Too hot: "Heat must be below 1300"
+        """,
+        "conductor/tracks/door/spec.md",
+    )
+    assert texts(spec) == ["The door locks when hot", "The door opens when cool"]
+
+
+def test_a_story_may_have_captions_for_headings_in_another_language(read):
+    spec = read(
+        """
+        # História 2.3: Porta
+        **Status:** Pronto para Desenvolvimento
+
+        **Critérios de Aceitação:**
+        1. A porta fecha sozinha
+
+        **Riscos:**
+        - A mola pode partir
+
+        **Tarefas / Subtarefas:**
+        - Escrever porta.py
+        """,
+        "docs/stories/2.3.story.md",
+    )
+    assert states(spec) == {"AC1": "planned"}
+    assert "porta.py" not in spec.text
+
+
+def test_a_remark_among_rules_is_none(read):
+    text = "## Requirements\n- **Location:** `kiln/door.py`\n- The door locks\n- **Reason**: It gets hot"
+    assert texts(read(text, "conductor/tracks/door/spec.md")) == ["The door locks"]
+
+
+@pytest.mark.parametrize("opening", ["## Acceptance Criteria", "**Acceptance Criteria:**\n"])
+def test_captions_may_group_a_storys_criteria(found, opening):
+    story = (
+        f"# Story 2.3: Start\n{opening}\n**Door**\n- It locks\n- It opens\n\n**Fan**\n- It spins\n- It stops"
+    )
+    assert len(found(story, "docs/stories/2.3.story.md")) == 4
+
+
+def test_a_criterion_keeps_its_captions_and_the_list_that_it_announces(found):
+    story = "# Story F2.3: Start\n## Acceptance Criteria\n{}\n- The heat in degrees\n- The time that is left".format
+    for opening in ("### AC1: Display\nIt is lit.\n\n**Shown:**", "**Given** a firing\n**Then** I see:"):
+        assert list(found(story(opening), "docs/stories/f2.3.start.md")) == ["AC1"]
+
+
+def test_criteria_may_be_numbered_lines_and_checks_of_integration(found):
+    criteria = "2.3.1: It hums\n2.3.2: It glows\n\n**Integration Verification:**\nIV1: The fan still spins"
+    assert found(
+        f"# Story 2.3: Start\n## Acceptance Criteria\n{criteria}", "docs/stories/start.story.md"
+    ) == {"AC2.3.1": "It hums", "AC2.3.2": "It glows", "IV1": "The fan still spins"}
+
+
+def test_unlabelled_qualities_count_beside_labelled_requirements(read):
+    text = (
+        "## Requirements\n- **FR-001**: It heats\n- A remark on heat\n## {}\n- It starts in a second".format
+    )
+    spec, other = read(text("Non-Functional Requirements")), read(text("Ideas"))
+    assert texts(spec) == ["It heats", "It starts in a second"]
+    assert spec.requirements[0].fingerprint == other.requirements[0].fingerprint
+    assert spec.context == text("Non-Functional Requirements").replace("- **FR-001**: It heats\n", "")
+
+
+def test_a_table_of_features_keeps_its_states(read):
+    table = "| Feature | What | Status |\n|-|-|-|\n| Lock | Locks hot | Done |\n| Song | Sings | Deferred |"
+    spec = read(f"## Requirements\n{table}", "docs/requirements.md")
+    assert states(spec) == {"lock-locks-hot": "active", "song-sings": "planned"}
+
+
+def test_conditions_on_the_product_stay_one_requirement(read):
+    text = "## Requirements\nA firing is complete when:\n- The kiln is cool again\n- The log is written out"
+    assert len(read(text, "conductor/tracks/door/spec.md").requirements) == 1

@@ -88,3 +88,30 @@ def test_a_table_keeps_its_header_under_a_title_or_groups(read, above):
             ("K-1", "The kiln shall heat.", "active"),
             ("K-2", "It shall ring.", "retired"),
         ]
+
+
+def test_items_whose_line_ends_are_lost_are_reported(notes):
+    damaged = "窑必须加热。\n".encode().decode("gb18030", "replace").replace("\ufffd\n", "?")
+    (note,) = notes({"spec.md": f"{RULES}- **FR-003**: {damaged}- **FR-004**: It MUST beep."})
+    assert note.startswith("spec.md:4: 1 list item read as part of the line before.")
+    assert "wrong encoding" in note
+
+
+def test_a_labelled_document_in_an_unusual_place_is_named(notes):
+    fans = "".join(f"- **REQ-{number}**: The fan must spin.\n" for number in range(3))
+    (note,) = notes(
+        {"spec.md": RULES, "docs/fan-srs.md": fans, "docs/old-spec.md": RULES, "docs/blog.md": fans}
+    )
+    assert note.startswith("Not read, though it looks like a spec: docs/fan-srs.md. ")
+
+
+def test_a_second_prd_is_named_though_its_ids_are_taken_or_missing(notes):
+    fans = "".join(f"- FR-00{number}: Fan {number} spins.\n" for number in (1, 2, 3))
+    lids = "## Functional Requirements\n- A lid lifts\n- A lid shuts\n- A lid locks"
+    (note,) = notes({"spec.md": RULES, "docs/fan-prd.md": fans, "lid_prd.md": lids})
+    assert ": docs/fan-prd.md, lid_prd.md. " in note
+
+
+def test_shaping_notes_without_a_spec_are_named(notes):
+    (note,) = notes({f"agent-os/specs/{name}": RULES for name in ("a/spec.md", "a/shape.md", "b/shape.md")})
+    assert ": agent-os/specs/b/shape.md. " in note
