@@ -10,7 +10,7 @@ from ..engine.base.errors import InputError
 from ..engine.base.files import write_atomically
 from ..engine.history.notes import listing
 from ..engine.report.page.document import html_document
-from ..engine.report.page.evidence import Edits, edits_in, is_about, proof_of
+from ..engine.report.page.evidence import Edits, edits_in, is_about, proof_of, stage_result
 from ..engine.report.page.past import Violations, cells_of, changes_of, former, past_of, with_violations
 from ..engine.report.page.spec_html import Place, spec_html
 from . import database
@@ -116,7 +116,7 @@ def _evidence(rows: dict[str, list[Json]], edits: Edits) -> Json:
     decision = json.loads(rows["decisions"][0]["result"]) if rows["decisions"] else {}
     results = defaultdict(list)
     for row in rows["proofs"]:
-        results[row["stage"]].append(json.loads(row["result"]))
+        results[row["stage"]].append(stage_result(row["result"]))
     files = {test["id"].partition("::")[0]: test["source"] for test in rows["tests"] if test["source"]}
     proof = proof_of(results, edits) if results else None
     return {

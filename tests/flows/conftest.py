@@ -17,6 +17,8 @@ import pytest
 from specloop.engine.base.records import digest
 from specloop.engine.base.settings import ROLES
 from specloop.flows.server import temporary_server
+from specloop.storage import database
+from specloop.storage.page import write_page
 
 RULES = {
     "R1": "The fee is 30 cents for each day after the first 2.",
@@ -277,7 +279,11 @@ def server_url(tmp_path_factory):
 @pytest.fixture(scope="session")
 def shared_home(tmp_path_factory):
     """One home, so that pytest is installed once. Projects share nothing else in it."""
-    return tmp_path_factory.mktemp("home")
+    home = tmp_path_factory.mktemp("home")
+    yield home
+    # Whatever the runs left on record, the report must be able to show it.
+    if (home / database.DATABASE_FILE).exists() and database.query(home, "FROM runs LIMIT 1").rows:
+        write_page(home, home / "report.html", [])
 
 
 class Project:

@@ -4,6 +4,7 @@ The record outlives versions of specloop and may be pruned, so any result or fie
 """
 
 import difflib
+import json
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -43,6 +44,11 @@ def edits_in(replies: Iterable[str]) -> Edits:
             for edit in read_reply(reply, _RecordedBugs).mutants:
                 edits[edit.path, edit.description].append(edit)
     return edits
+
+
+def stage_result(text: str) -> Json:
+    """A null field reads as a missing one. A proof that stopped half-way leaves many."""
+    return json.loads(text, object_hook=lambda it: {name: it[name] for name in it if it[name] is not None})
 
 
 def proof_of(results: Mapping[str, Sequence[Json]], edits: Edits) -> Json:
@@ -98,9 +104,7 @@ def _base(mutant: Json) -> str | None:
 def _diff(mutant: Json, edits: Edits) -> Iterator[str]:
     base = mutant.get("base", {}).get("files", {})
     for path, text in mutant.get("variant", {}).get("files", {}).items():
-        if text is None:
-            continue
-        if base.get(path) is not None:
+        if path in base:
             yield from _unified(path, base[path], text)
             continue
         # The project's own code is not on record, but the edit that was made to it is.

@@ -1,6 +1,7 @@
 import json
 
-from specloop.engine.report.page.evidence import edits_in, is_about, proof_of
+from specloop.engine.report.page.evidence import edits_in, is_about, proof_of, stage_result
+from specloop.engine.stages.validate.state import Proving
 
 MUTATED = "def fee(days):\n    rate = 31\n    return days * rate\n"
 
@@ -39,3 +40,8 @@ def test_a_proof_of_other_tests_is_not_passed_off_as_theirs():
     finding = {"id": "a_found_be02cd.py::test_bug", "origin": "generated"}
     assert is_about(proof, [{"id": "a.py::test_a", "origin": "generated"}, finding])
     assert not is_about(proof, [{"id": "a.py::test_b", "origin": "generated"}])
+
+
+def test_a_proof_that_stopped_before_any_test_was_frozen_shows_none():
+    proof = proof_of({"validate with mutants": [stage_result(Proving().model_dump_json())]}, {})
+    assert (proof["tests"], proof["mutants"], proof["contract"]) == ([], [], None)
