@@ -64,6 +64,8 @@ class PassedOver(Record):
     line: int
     is_expected: bool
     """It names a story, a test case or the like, or stands where no requirement would."""
+    may_bind: bool = False
+    """It is a section with unlabelled text that reads like a requirement."""
 
 
 class Docstring(Record):

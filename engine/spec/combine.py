@@ -12,11 +12,16 @@ from ..core.spec import Example, Requirement, Spec
 from .blocks import read_blocks
 from .citing import key
 from .contracts import contracts_of, meaning_of, named_in
+from .labels import binds
 from .outline import outline
 from .references import Referents, referents_in
 from .wording import fingerprint, with_surroundings, words
 
 ALIKE = 85  # percent: a copy may gain a remark, while a later milestone may give its id to something else
+NOTES = "notes"  # the format of a file that is no spec
+
+_FEATURE = re.compile(r"specs/\d{3}-[^/]+/spec\.md")
+_BESIDE_THE_FEATURES = re.compile(r"(?i)specs/(?![^/]*(?:spec|requirement))[^/]+\.md")
 
 
 def combine(
@@ -28,7 +33,8 @@ def combine(
 
     `read` gives the content of a file, or None if there is none. `paths` has the files beside the specs.
     """
-    joined = (_with_documents(spec, read) for spec in _with_scenarios(_without_copies(specs)))
+    specs = _without_copies(_with_notes_set_apart(specs))
+    joined = (_with_documents(spec, read) for spec in _with_scenarios(specs))
     return [_with_contracts(spec, contracts_of(spec, paths, read)) for spec in joined]
 
 
@@ -49,6 +55,27 @@ def _with_contracts(spec: Spec, contracts: dict[str, str]) -> Spec:
         "requirements": requirements,
     }
     return spec.model_copy(update=update)
+
+
+def _with_notes_set_apart(specs: Sequence[Spec]) -> Sequence[Spec]:
+    """spec-kit gives each spec a folder, and its users keep their prompts and jottings beside those."""
+    if not any(spec.format == "spec-kit" and _FEATURE.fullmatch(spec.path) for spec in specs):
+        return specs
+    emptied = {"format": NOTES, "requirements": [], "passed_over": []}
+    return [
+        spec.model_copy(update=emptied)
+        if _BESIDE_THE_FEATURES.fullmatch(spec.path) and _is_loose(spec)
+        else spec
+        for spec in specs
+    ]
+
+
+def _is_loose(spec: Spec) -> bool:
+    """Nothing in it says that it is a spec: no label, setting, doctest, "must" or heading of requirements."""
+    if spec.format not in ("prose", "list") or spec.settings.model_dump(exclude_defaults=True):
+        return False
+    has_home = any(each.role == "requirements" for each in outline(read_blocks(spec.text.split("\n"))).walk())
+    return not (has_home or ">>>" in spec.text or any(binds(each.text) for each in spec.requirements))
 
 
 def _without_copies(specs: Sequence[Spec]) -> list[Spec]:

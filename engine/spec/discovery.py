@@ -102,7 +102,7 @@ def pages_among(paths: Collection[str]) -> list[str]:
 def without_companions(paths: Iterable[str]) -> list[str]:
     """Leaves out the plans, task lists, READMEs, archives and data that are kept beside specs."""
     given = set(paths)
-    paths = [path for path in given if not _is_companion(path, given)]
+    paths = [path for path in given if not is_companion(path, given)]
     # A folder with a spec.md is one feature's, and its other documents support that spec.
     homes = {posixpath.dirname(path) for path in paths if posixpath.basename(path).lower() in _MAIN_NAMES}
     homes -= {"", "specs"}
@@ -191,7 +191,7 @@ def _in_usual_place(path: str) -> bool:
     return False
 
 
-def _is_companion(path: str, beside: set[str]) -> bool:
+def is_companion(path: str, beside: set[str]) -> bool:
     suffixed = _COMPANION_OF.fullmatch(path)
     if suffixed and {f"{suffixed[1]}.md", f"{suffixed[1]}.spec.md"} & beside:
         return True

@@ -14,9 +14,9 @@ ID = (
 OBLIGATION = re.compile(r"\b(?:must|shall)\b", re.IGNORECASE)
 _QUOTED = re.compile(r'"[^"]*"|“[^“”]*”|`[^`]*`')
 _BINDING = re.compile(
-    r"(?i)(?<!\byou )\b(?:must|shall|deb(?:en?|erán?)|dev(?:em?|erá|erão|ono)|doi(?:t|vent)|muss|müssen"
-    r"|долж(?:ен|н[аоы]))\b|必[须須]|不得|应当|[해어여]야 (?:한다|함|합니다)"
-    r"|なければならない|てはならない|[るいつう]こと[。：]"
+    r"(?i)(?<!\byou )\b(?:must(?!-|(?-i: Haves?\b))|shall|deb(?:en?|erán?)|dev(?:em?|erá|erão|ono)"
+    r"|doi(?:t|vent)|muss|müssen|долж(?:ен|н[аоы]))\b|必[须須](?!では|[ァ-ヶ])|不得|应当"
+    r"|[해어여]야 (?:한다|함|합니다)|なければならない|てはならない|[るいつう]こと[。：]"
 )
 
 _ID = rf"(?P<id>{ID})(?![A-Za-z0-9]|[-_.][A-Za-z0-9])"

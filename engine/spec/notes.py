@@ -5,8 +5,9 @@ import re
 from collections.abc import Collection, Iterator, Sequence
 
 from ..base.wording import count
-from ..core.spec import Requirement, Spec
+from ..core.spec import PassedOver, Requirement, Spec
 from .citing import cited_in_text, key, spec_hints
+from .combine import NOTES
 from .discovery import layout_of
 from .layouts import TOOLS
 from .marked import NAME_WORDS
@@ -35,6 +36,11 @@ def notes_on(wanted: Sequence[Spec], specs: Sequence[Spec]) -> Iterator[str]:
         if spec.format in TOOLS and not (spec.requirements or is_explained or is_archive):
             heading = "Acceptance Criteria" if layout_of(spec.path) == "story" else "Requirements"
             yield f"{spec.path}: no requirement found. List them under a heading {heading}."
+        if spec.format == NOTES:
+            yield (
+                f"{spec.path}: read as notes, since it states no rule and lies beside spec-kit's folders. "
+                "If it is a spec, put its requirements under a heading Requirements."
+            )
         # A story repeats the ids of its PRD.
         yield from passed_over_in(spec, is_expected=False, known=defined if spec.format == "bmad" else ())
         yield from _lost_line_ends(spec)
@@ -44,9 +50,8 @@ def notes_on(wanted: Sequence[Spec], specs: Sequence[Spec]) -> Iterator[str]:
 
 def passed_over_in(spec: Spec, *, is_expected: bool, known: Collection[str] = ()) -> Iterator[str]:
     unknown = [each for each in spec.passed_over if key(each.label) not in known]
-    found = [f"{each.label} (line {each.line})" for each in unknown if each.is_expected == is_expected]
-    more = f" and {len(found) - LABELS_SHOWN} more" * (len(found) > LABELS_SHOWN)
-    labels = ", ".join(found[:LABELS_SHOWN]) + more
+    found = [each for each in unknown if each.is_expected == is_expected and not each.may_bind]
+    labels = _with_lines(found)
     if found and is_expected:
         why = "no docstring" if spec.format == "docstrings" else "read as context"
         yield f"{spec.path}: {why}: {labels}."
@@ -55,6 +60,13 @@ def passed_over_in(spec: Spec, *, is_expected: bool, known: Collection[str] = ()
             f"{spec.path}: labelled, but not read as requirements: {labels}. "
             "To make one count, give it an id of its own, such as FR-1, under a heading Requirements."
         )
+    if is_expected and (rules := [each for each in unknown if each.may_bind]):
+        yield f"{spec.path}: may state requirements, but has no label and is context: {_with_lines(rules)}."
+
+
+def _with_lines(found: Sequence[PassedOver]) -> str:
+    more = f" and {len(found) - LABELS_SHOWN} more" * (len(found) > LABELS_SHOWN)
+    return ", ".join(f"{each.label} (line {each.line})" for each in found[:LABELS_SHOWN]) + more
 
 
 def _lost_line_ends(spec: Spec) -> Iterator[str]:

@@ -8,6 +8,7 @@ from .blocks import Block, descendants, table_rows
 from .citing import key
 from .drafts import Draft
 from .labels import OBLIGATION, is_requirement_id, names_something_else, read_label
+from .leftovers import leftovers
 from .outline import Section
 from .sections import unread_sections
 from .stories import is_about_a_story
@@ -20,7 +21,7 @@ _STORY = re.compile(r"Story \d+\.\d+")
 
 
 def passed_over(document: Section, drafts: Sequence[Draft], layout: str) -> list[PassedOver]:
-    """Labelled lines; a PRD's outlines of stories; and, where nothing has a label, whole sections."""
+    """Labelled lines; a PRD's outlines of stories; whole sections, where nothing has a label; and rules."""
     named: list[tuple[str, Section]] = []
     if layout == "bmad":
         named = [(story[0], each) for each in document.walk() if (story := _STORY.match(each.title))]
@@ -29,7 +30,14 @@ def passed_over(document: Section, drafts: Sequence[Draft], layout: str) -> list
     elif layout not in ("", "story") and drafts and all(each.id_kind != "label" for each in drafts):
         named = [(f'"{each.title}"', each) for each in unread_sections(document, drafts)]
     sections = [PassedOver(label=name, line=each.heading.line, is_expected=True) for name, each in named]
-    return _labelled_lines(document, drafts) + sections
+    labelled = _labelled_lines(document, drafts)
+    taken = {line for draft in drafts for each in (draft, *draft.named_by) for line in each.lines}
+    unlabelled = [
+        PassedOver(label=f'"{section.title}"', line=line, is_expected=True, may_bind=True)
+        for section, line in leftovers(document, taken, layout)
+        if drafts and all(section is not each for _, each in named)
+    ]
+    return labelled + sections + unlabelled
 
 
 def _labelled_lines(document: Section, drafts: Sequence[Draft]) -> list[PassedOver]:

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from ..base.errors import InputError
 from ..base.files import HANDOFF_MARKER
+from ..base.git import NoRepository, Repository
 from ..base.globs import matches
 from ..base.records import Record
 from ..base.settings import ProjectSettings
@@ -99,7 +100,7 @@ def load_project(path: Path, languages: Languages | None = None) -> ProjectSpecs
     problems += [problem for spec in specs for problem in (*spec.problems, *_unknown_ids(spec))]
     notes = list(notes_on(specs, everything))
     if path == root and not settings.specs:
-        notes += notes_on_unread(files, everything, partial(_document, root))
+        notes += notes_on_unread(_all_files(root, files), everything, partial(_document, root))
     if not any(spec.requirements for spec in specs):
         why = [why_no_requirement(spec.path, spec.text) for spec in specs]
         if had_requirements:
@@ -135,6 +136,13 @@ def _pages_with_needs(root: Path, files: list[str]) -> list[str]:
     return sorted(filter(has_needs, pages_among({*files, *files_below(root, {root})})))
 
 
+def _all_files(root: Path, files: list[str]) -> set[str]:
+    """With those that git knows, since it lists a large tree quickly."""
+    with suppress(NoRepository):
+        return {*files, *Repository(root).files()}
+    return {*files}
+
+
 def _wanted(path: Path, root: Path, files: list[str], discovered: list[str]) -> set[str]:
     inside = path.relative_to(root).as_posix()
     if not path.is_dir():
@@ -145,7 +153,7 @@ def _wanted(path: Path, root: Path, files: list[str], discovered: list[str]) -> 
         loose = [name for name in files if name.startswith(prefix) and name.lower().endswith(SPEC_SUFFIXES)]
         wanted = {prefix + name for name in without_companions(name.removeprefix(prefix) for name in loose)}
     if not wanted:
-        unread = notes_on_unread(files, [], partial(_document, root))
+        unread = notes_on_unread(_all_files(root, files), [], partial(_document, root))
         raise NoSpecFound(
             f"no spec found in {path}: looked for spec.md, SPEC.md, specs/, .kiro/specs/, openspec/specs/, "
             "features/, docs/requirements.md and the places that other spec tools use. "

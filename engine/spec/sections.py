@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import groupby
 
 from .blocks import Block
 from .drafts import Draft
@@ -46,7 +47,7 @@ _ANNOUNCEMENT = re.compile(
     r"\b(?:complete|done|successful) (?:when|if):$"
 )
 # Such an item explains the rule next to it.
-_REMARK = re.compile(r"(?i)(?:location|files?): `|(?:reason|rationale|objective): ")
+REMARK = re.compile(r"(?i)(?:location|files?): `|(?:reason|rationale|objective): ")
 _GOALS = re.compile(r"(?i)[\W\d]*(?:goals?|objectives?|目標)(?: ?\(.*\))?\W*")
 # Whatever the product is about, these are about the work on it.
 _WORK_NOTES = re.compile(
@@ -56,17 +57,17 @@ _WORK_NOTES = re.compile(
 _NEEDED_TO_INSTALL = re.compile(
     r"(?i)\d\.\d|\b(?:install\w*|versions?|RAM|[CG]PUs?|\d*GB|disk|linux|windows|macos|python|pip|docker)\b"
 )
-_USER_STORY = re.compile(
-    r"(?i)(?:user story\W*)?as (?:an?|the) .{1,120}?\b(?:I|we) (?:want|need|would|can)\b"
+_INVENTORY = re.compile(
+    r"(?i:phase|week|sprint) \d+ ?[:：]"
+    r"|(?:[^:：]{1,20}[:：] ?)?(?:[A-Z][\w.-]* ){1,2}v?\d+\.[\dx]+\+?(?:$| [+(（])"
 )
+USER_STORY = re.compile(r"(?i)(?:user story\W*)?as (?:an?|the) .{1,120}?\b(?:I|we) (?:want|need|would|can)\b")
 
 
 def without_work_notes(document: Section, guessed: list[Draft]) -> list[Draft]:
     """Leaves out progress notes and user stories, unless the document has nothing else."""
     lines = _lines_under(document, _WORK_NOTES)
-    return [
-        each for each in guessed if each.line not in lines and not _USER_STORY.match(each.text)
-    ] or guessed
+    return [each for each in guessed if each.line not in lines and not USER_STORY.match(each.text)] or guessed
 
 
 def in_their_sections(
@@ -77,8 +78,7 @@ def in_their_sections(
     `guessed` is what would be read in any other document. It counts where there are no such sections.
     """
     claimed, labels = {line for draft in labelled for line in draft.lines}, {each.id for each in labelled}
-    left_out = _lines_under(document, _NOT_REQUIREMENTS) | _lines_under(document, _WORK_NOTES)
-    left_out.update(line for each in document.walk() for line in _under_an_excluding_caption(each.blocks))
+    left_out = lines_about_the_work(document)
     goals = _lines_under(document, _GOALS)
     drafts: list[Draft] = []
     binding: list[Draft] = []
@@ -87,7 +87,7 @@ def in_their_sections(
         if section.role == "aside" or role_of(section.title) == "context" or claimed & own_lines:
             continue
         headings = [each for each in (*above, section)[1:] if not _is_title(each, document)]
-        if _holds_requirements(layout, headings):
+        if holds_requirements(layout, headings):
             rules = [each.draft for each in _rules_of(section, takes_prose=not labelled)]
             drafts += [each for each in rules if each.id not in labels]  # a table may sum up the labelled
         elif not labelled and layout != "bmad" and section.role != "context":
@@ -96,17 +96,24 @@ def in_their_sections(
     for draft in (*drafts, *binding):
         draft.id = ""
     if not labelled and (not drafts or layout == "requirements"):
-        drafts = _joined(guessed, drafts)
+        listed = set(_inventories(document)) if drafts else set()
+        drafts = _joined([each for each in guessed if each.line not in listed], drafts)
     kept = [
         each
         for each in _joined(drafts, binding)
-        if each.line not in left_out and not _USER_STORY.match(each.text)
-        if not _REMARK.match(each.text)
+        if each.line not in left_out and not USER_STORY.match(each.text)
+        if not REMARK.match(each.text)
         if each.line not in goals or binds(each.text)
     ]
     # docs/requirements.md is as often the list of what a user must have installed.
     installed = sum(bool(_NEEDED_TO_INSTALL.search(each.text)) for each in kept)
     return [] if layout == "requirements" and not labelled and installed > len(kept) / 2 else labelled + kept
+
+
+def lines_about_the_work(document: Section) -> set[int]:
+    """Those on plans, tools, the market and what is out of scope."""
+    lines = _lines_under(document, _NOT_REQUIREMENTS) | _lines_under(document, _WORK_NOTES)
+    return lines | {line for each in document.walk() for line in _under_an_excluding_caption(each.blocks)}
 
 
 def unlabelled_qualities(document: Section, labelled: list[Draft]) -> list[Draft]:
@@ -126,7 +133,7 @@ def unlabelled_qualities(document: Section, labelled: list[Draft]) -> list[Draft
     return drafts
 
 
-def _holds_requirements(layout: str, headings: list[Section]) -> bool:
+def holds_requirements(layout: str, headings: list[Section]) -> bool:
     if layout != "bmad":
         return any(each.role == "requirements" or _ALSO_BINDING.search(each.title) for each in headings)
     titles = [each.title for each in headings]
@@ -163,6 +170,17 @@ def _under_an_excluding_caption(blocks: Sequence[Block]) -> Iterator[int]:
             is_excluded = block.kind == "paragraph" and bool(_EXCLUDING.fullmatch(plain(block.text)))
         if is_excluded:
             yield from block.lines
+
+
+def _inventories(document: Section) -> Iterator[int]:
+    """The lines of each list that stands apart from the requirements, and mostly names versions or phases."""
+    for section in (each for each in document.walk() if each.role != "requirements"):
+        for kind, run in groupby(section.blocks, key=lambda block: block.kind):
+            items = list(run)
+            if kind == "item" and 2 * sum(bool(_INVENTORY.match(plain(it.lead))) for it in items) >= len(
+                items
+            ):
+                yield from (line for item in items for line in item.lines)
 
 
 def _joined(drafts: list[Draft], more: list[Draft]) -> list[Draft]:

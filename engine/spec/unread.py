@@ -1,22 +1,37 @@
 """Documents that define requirements, but lie where no spec is looked for."""
 
+import posixpath
 import re
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 
 from ..base.text import decode
 from ..core.spec import Spec
-from .discovery import pages_among, without_companions
-from .labels import is_requirement_id, read_label
+from .blocks import read_blocks
+from .discovery import MANIFESTS, PROJECT_MARKERS, SPEC_FOLDERS, TOOL_FOLDERS, is_companion, spec_paths
+from .labels import binds, is_requirement_id, read_label
+from .outline import REQUIREMENT_WORD, outline
+from .sections import lines_about_the_work
+from .statements import statements_of
 from .wording import words
 
 LEAST_RULES = 3  # fewer may be a quotation or an example
 OPENING_WORDS = 6  # by which a copy is recognised
+PATHS_SHOWN = 8
+MOST_READ = 200  # documents, so that a large tree does not slow every command
 
-_SPEC_NAME = re.compile(r"(?i)(?<![a-z])(?:specs?|specifications?|requirements?|reqs?|srs|[pbf]rd)(?![a-z])")
+_SPEC_WORD = rf"specs?|specifications?|reqs?|srs|[pbf]rd|{REQUIREMENT_WORD}|仕様|规格|規格|명세"
+_SPEC_NAME = re.compile(rf"(?i)(?<![a-z])(?:{_SPEC_WORD})(?![a-z])")
+# Its name says that it is about a spec.
+_ABOUT_A_SPEC = re.compile(
+    r"(?i)(?<![a-z])(?:verification|validation|review|report|checklist|template|summary|guide|lite"
+    r"|plan|notes|decisions|epic)(?![a-z])"
+)
+_ELSEWHERE = re.compile(
+    r"(?i)(?:^|/)(?:tests?|testdata|examples?|samples|vendor|third_party|_?build|dist|planning|history"
+    r"|_bmad|bmad|commands?|skills|agents|prompts|workflows)/"
+)
+_IN_A_HIDDEN_FOLDER = re.compile(r"(?i)(?:^|/)\.(?!agent-os/specs/)(?!.*/(?:spec|requirements|prd)\.md$)")
 _SHAPE = re.compile(r"agent-os/specs/[^/]+/shape\.md")
-_MARKER = re.compile(r"^\s*(?:#+ (?:[\d.]+ )?|[-*+] (?:\[.\] )?|\d+\. |\| *)?")
-_HOME = re.compile(r"(?i)functional requirements")
-_FENCED = re.compile(r"(?ms)^ *```.*?^ *```")
 
 
 def notes_on_unread(
@@ -24,12 +39,11 @@ def notes_on_unread(
 ) -> Iterator[str]:
     """A plan or a copy repeats the words of the specs, and so gets no note."""
     paths = {spec.path for spec in specs}
-    pages = {*pages_among(files), *(path for path in files if "/" not in path and path.endswith(".md"))}
-    named = list(filter(_SPEC_NAME.search, {*without_companions(pages | paths)} - paths))
+    named = _named_like_specs({*files} - paths)[:MOST_READ]
     known = " ".join(word for spec in specs for word in words(spec.text)) if named else ""
-    if found := [path for path in named if _is_new(_rules_in(decode(read(path) or b"")), known)]:
+    if found := [path for path in named if _is_new(list(_rules_in(decode(read(path) or b""))), known)]:
         yield (
-            f"Not read, though it looks like a spec: {listing(found)}. "
+            f"Not read, though it looks like a spec: {listing(found, PATHS_SHOWN)}. "
             "The `specs` setting in specloop.toml says which files to read."
         )
     shapes = filter(_SHAPE.fullmatch, files)
@@ -40,22 +54,59 @@ def notes_on_unread(
         )
 
 
-def listing(names: Collection[str]) -> str:
-    return ", ".join(sorted(names)[:3]) + (f" and {len(names) - 3} more" if len(names) > 3 else "")
+def listing(names: Collection[str], most: int = 3) -> str:
+    return ", ".join(sorted(names)[:most]) + f" and {len(names) - most} more" * (len(names) > most)
+
+
+def _named_like_specs(files: set[str]) -> list[str]:
+    """By their own names, or by that of their folder. The nearest to the root come first."""
+    packages = {
+        posixpath.dirname(each)
+        for each in files
+        if posixpath.basename(each) in (*PROJECT_MARKERS, *MANIFESTS)
+    }
+    named = [
+        path
+        for path in files
+        if path.endswith((".md", ".rst")) and _is_named_like_a_spec(path)
+        if not (_ELSEWHERE.search(path) or _IN_A_HIDDEN_FOLDER.search(path) or is_companion(path, files))
+        if not _is_of_another_project(path, packages)
+    ]
+    return sorted(named, key=lambda path: (path.count("/"), path))
+
+
+def _is_named_like_a_spec(path: str) -> bool:
+    *folders, name = path.split("/")
+    is_filed = bool(folders and _SPEC_NAME.fullmatch(folders[-1]))
+    return bool(is_filed or _SPEC_NAME.search(name)) and not _ABOUT_A_SPEC.search(name)
+
+
+def _is_of_another_project(path: str, packages: set[str]) -> bool:
+    """A command at the root covers that project, or says that it leaves it out."""
+    parts = path.split("/")
+    cuts = [("/".join(parts[:at]), parts[at:]) for at in range(1, len(parts))]
+    return not path.startswith((".", "doc", "agent-os/")) and any(
+        rest[0] in (*SPEC_FOLDERS, *TOOL_FOLDERS) or (folder in packages and spec_paths(["/".join(rest)]))
+        for folder, rest in cuts
+    )
 
 
 def _rules_in(text: str) -> Iterator[str]:
-    """The lines that have a requirement's label, and the items under a heading Functional Requirements."""
-    is_at_home = False
-    for line in _FENCED.sub("", text).split("\n"):
-        is_at_home = bool(_HOME.search(line)) if line.startswith("#") else is_at_home
-        rest = _MARKER.sub("", line)
-        if (label := read_label(rest)) and is_requirement_id(label.id) and not label.is_subject:
+    """What has a requirement's label, says "must", or is an item under a heading of requirements."""
+    document = outline(read_blocks(text.split("\n")))
+    about_the_work = lines_about_the_work(document)
+    for section in document.walk():
+        if (label := read_label(section.title)) and is_requirement_id(label.id):
             yield label.rest
-        elif is_at_home and rest != line.lstrip() and line[0] not in "#|":
-            yield rest
+        for each in statements_of(section) if section.role != "aside" else []:
+            label = read_label(each.draft.text)
+            is_listed = section.role == "requirements" and each.form != "sentence"
+            if label and is_requirement_id(label.id) and not label.is_subject:
+                yield label.rest
+            elif (is_listed or binds(each.draft.text)) and each.draft.line not in about_the_work:
+                yield each.draft.text
 
 
-def _is_new(rules: Iterable[str], known: str) -> bool:
+def _is_new(rules: Sequence[str], known: str) -> bool:
     openings = [" ".join(words(rule)[:OPENING_WORDS]) for rule in rules]
     return sum(each not in known for each in openings) >= max(LEAST_RULES, len(openings) / 2)

@@ -470,3 +470,23 @@ def test_a_table_of_features_keeps_its_states(read):
 def test_conditions_on_the_product_stay_one_requirement(read):
     text = "## Requirements\nA firing is complete when:\n- The kiln is cool again\n- The log is written out"
     assert len(read(text, "conductor/tracks/door/spec.md").requirements) == 1
+
+
+def test_lists_of_versions_or_phases_apart_from_the_requirements_are_context(found):
+    text = """
+        ## Requirements
+        - The kiln logs each firing
+        ## Hosting
+        - Nginx 1.24+ (as a proxy)
+        - Redis 7.2 (for the queue)
+        - A small agent for the logs
+        ## Savings
+        - Phase 1: rent a small server
+        - Phase 2: buy a large one
+        ## Door
+        - The door locks within 1.5 seconds
+        """
+    assert list(found(text, "docs/requirements.md").values()) == [
+        "The kiln logs each firing",
+        "The door locks within 1.5 seconds",
+    ]

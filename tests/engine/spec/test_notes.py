@@ -1,5 +1,7 @@
 """What is passed over, or has no effect, is said."""
 
+import subprocess
+
 import pytest
 from specloop.engine.spec.project import load_project
 
@@ -115,3 +117,59 @@ def test_a_second_prd_is_named_though_its_ids_are_taken_or_missing(notes):
 def test_shaping_notes_without_a_spec_are_named(notes):
     (note,) = notes({f"agent-os/specs/{name}": RULES for name in ("a/spec.md", "a/shape.md", "b/shape.md")})
     assert ": agent-os/specs/b/shape.md. " in note
+
+
+@pytest.mark.parametrize(
+    ("text", "named"),
+    [
+        ("## Door\nIt is heavy. The door must lock.", [('"Door"', 5)]),
+        ("## Tür\nDie Tür muss schließen.", [('"Tür"', 5)]),
+        (
+            "## Panel Behaviour\n### Idle\n- It shows the time\n### Hot\n- It shows the heat",
+            [('"Panel Behaviour"', 6)],
+        ),
+        ("- It beeps at the end of a firing", [('"Requirements"', 4)]),
+        ("## Door\n- It is made of steel", []),
+        ("## Dependencies\n- The gas main must be laid first", []),
+        ("## Out of scope\n- The kiln must fly", []),
+        ("## Door\n**Why this priority**: Safety. Potters must not get burnt.", []),
+        ("## Scope\nAll Must-Have features come first.", []),
+        ("## Success Criteria\n- **SC-001**: Nine in ten firings must succeed.", []),
+    ],
+)
+def test_unlabelled_rules_among_labelled_ones_are_named(read, text, named):
+    assert [(each.label, each.line) for each in read(RULES + text).passed_over if each.may_bind] == named
+
+
+@pytest.mark.parametrize(
+    ("path", "is_named"),
+    [
+        ("docs/_spec/v1/requirements.md", True),
+        ("design/kiln-spec.md", True),
+        ("docs/需求说明.md", True),
+        (".tool/specs/fan/requirements.md", True),
+        (".tool/write-spec.md", False),
+        ("docs/spec-review.md", False),
+        ("tests/data/fan-spec.md", False),
+        ("fan/specs/fan.md", False),
+    ],
+)
+def test_a_spec_is_named_wherever_git_has_it(tree, path, is_named):
+    root = tree({"spec.md": RULES, path: "The fan must spin. The lid must lift. The bell must ring."})
+    subprocess.run(["git", "init", "-q", root], check=True)
+    assert [path in note for note in load_project(root).notes] == [True] * is_named
+
+
+@pytest.mark.parametrize(
+    ("text", "count"),
+    [
+        ("Restart the editor after a change.", 0),
+        ("The fan must spin.", 1),
+        ("## Rules\n- The fan spins.", 1),
+        ("---\ntargets: [fan.py]\n---\nThe fan spins.", 1),
+    ],
+)
+def test_jottings_beside_spec_kits_folders_are_notes(tree, text, count):
+    project = load_project(tree({"specs/001-kiln/spec.md": RULES, "specs/fan.md": text}))
+    assert len(project.specs[1].requirements) == count
+    assert [note.startswith("specs/fan.md: read as notes") for note in project.notes] == [True] * (not count)
