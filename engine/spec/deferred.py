@@ -26,7 +26,7 @@ DEFERRED = re.compile(
 
 
 def mark_deferred(document: Section, drafts: Sequence[Draft], lines: Sequence[str]) -> None:
-    """What stands under a heading such as Future Requirements is planned."""
+    """What stands under a heading such as Future Requirements is planned, unless a box there is ticked."""
     releases = [section for section in document.walk() if RELEASE.match(section.title)]
     deferred: set[int] = set()
     for section in document.walk():
@@ -34,7 +34,8 @@ def mark_deferred(document: Section, drafts: Sequence[Draft], lines: Sequence[st
         # In GSD only the release in hand has boxes to tick.
         is_later = section in releases[1:] and not any(_has_box(each, lines) for each in section.body())
         is_said = DEFERRED.fullmatch(section.title) or re.match(r"Deferred(?: to| until|\.)", opening)
-        if section.heading.level > 1 and (is_later or is_said):
+        is_begun = any(re.match(r"\s*[-*+] \[[xX]\]", lines[each.line - 1]) for each in section.blocks)
+        if section.heading.level > 1 and (is_later or is_said) and not is_begun:
             deferred.update(line for block in section.body() for line in block.lines)
         deferred.update(_under_a_deferring_caption(section.blocks))
     for draft in drafts:

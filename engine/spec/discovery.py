@@ -183,7 +183,7 @@ def _in_usual_place(path: str) -> bool:
             return name.endswith(_MARKDOWN)
         case ["openspec", "specs", *_] | ["openspec", "changes", _, "specs", *_]:
             return name == "spec.md"
-        case [".specify", "specs", *_] | ["doc" | "docs", "specs", _, *_]:
+        case [".specify", "specs", *_] | ["doc" | "docs", "spec" | "specs", *_]:
             return name in _MAIN_NAMES
         case ["specs", *deeper]:
             is_main = name.startswith(("spec.", "requirements."))

@@ -29,8 +29,8 @@ _NOT_REQUIREMENTS = re.compile(
     r"|test(?:ing)? (?:requirements|strategy|approach)|documentation (?:requirements|index|updates)"
     r"|(?:deployment|migration|rollout|rollback|mitigation) (?:plan|strateg(?:y|ies))|file modifications"
     r"|risk (?:assessment|analysis|mitigation)|current (?:state|behaviou?r|implementation)(?: analysis)?"
-    r"|(?:product )?vision|(?:user )?personas?|target (?:audience|users|market)|stakeholders"
-    r"|tech(?:nology|nical)? stack|(?:project|file|directory) structure"
+    r"|(?:product )?vision|personas?|target (?:audience|users|market)|stakeholders"
+    r"|(?:project|file|directory) structure"
     r"|(?:参考|參考)(?:资料|資料|文献|文档|链接)?|参照|関連(?:資料|ドキュメント)"
     r"|참고 ?(?:자료|문헌)?|referencias|referências"
     r"|技[术術][栈棧]|技術スタック|기술 스택|(?:开发|项目)(?:路线图?|计划)"
@@ -49,6 +49,11 @@ _ANNOUNCEMENT = re.compile(
 # Such an item explains the rule next to it.
 REMARK = re.compile(r"(?i)(?:location|files?): `|(?:reason|rationale|objective): ")
 _GOALS = re.compile(r"(?i)[\W\d]*(?:goals?|objectives?|目標)(?: ?\(.*\))?\W*")
+# Even among the requirements, these name no part of the product.
+_NEVER_THE_PRODUCT = re.compile(
+    r"(?i)[\W\d]*(?:(?:\w+ )?user personas?|tech(?:nology|nical)? stack|test(?:ing)? strategy)"
+    r"(?: ?\(.*\))?\W*"
+)
 # Whatever the product is about, these are about the work on it.
 _WORK_NOTES = re.compile(
     r"(?i)[\W\d]*(?:implementation (?:phases|steps|order|status|progress)|execution plan|next steps"
@@ -113,6 +118,8 @@ def in_their_sections(
 def lines_about_the_work(document: Section) -> set[int]:
     """Those on plans, tools, the market and what is out of scope."""
     lines = _lines_under(document, _NOT_REQUIREMENTS) | _lines_under(document, _WORK_NOTES)
+    apart = [each for each in document.walk() if _NEVER_THE_PRODUCT.fullmatch(each.title)]
+    lines |= {line for each in apart for block in each.body() for line in block.lines}
     return lines | {line for each in document.walk() for line in _under_an_excluding_caption(each.blocks)}
 
 
@@ -143,7 +150,7 @@ def holds_requirements(layout: str, headings: list[Section]) -> bool:
 def unread_sections(document: Section, drafts: Sequence[Draft]) -> list[Section]:
     """The main sections that gave no requirement, though their headings do not say that they hold none."""
     claimed = {line for draft in drafts for line in draft.lines}
-    known = (_NOT_REQUIREMENTS, _WORK_NOTES, _GOALS)
+    known = (_NOT_REQUIREMENTS, _NEVER_THE_PRODUCT, _WORK_NOTES, _GOALS)
     return [
         each
         for each in document.walk()

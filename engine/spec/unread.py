@@ -24,7 +24,7 @@ _SPEC_NAME = re.compile(rf"(?i)(?<![a-z])(?:{_SPEC_WORD})(?![a-z])")
 # Its name says that it is about a spec.
 _ABOUT_A_SPEC = re.compile(
     r"(?i)(?<![a-z])(?:verification|validation|review|report|checklist|template|summary|guide|lite"
-    r"|plan|notes|decisions|epic)(?![a-z])"
+    r"|plan|notes|decisions|epic|handoff)(?![a-z])"
 )
 _ELSEWHERE = re.compile(
     r"(?i)(?:^|/)(?:tests?|testdata|examples?|samples|vendor|third_party|_?build|dist|planning|history"

@@ -490,3 +490,26 @@ def test_lists_of_versions_or_phases_apart_from_the_requirements_are_context(fou
         "The kiln logs each firing",
         "The door locks within 1.5 seconds",
     ]
+
+
+def test_personas_and_the_stack_are_context_even_among_requirements(found):
+    text = """
+        ## User Requirements
+        ### Primary User Personas
+        - Ann fires ten pots a week
+        ### Technology Stack
+        - The panel is written in Rust
+        ### Timeline
+        - The timeline shows each firing
+        """
+    assert list(found(text, "docs/requirements.md").values()) == ["The timeline shows each firing"]
+
+
+def test_a_heading_with_a_ticked_box_defers_nothing(read):
+    text = "## v1 Requirements\n### Future features\n- [x] **EXT-01**: A hook\n- [ ] **EXT-02**: A slot"
+    assert list(states(read(text, ".planning/REQUIREMENTS.md")).values()) == ["active", "active"]
+
+
+def test_a_lone_spec_in_the_documentation_is_found():
+    files = [f"docs/spec/{name}.md" for name in ("requirements", "design", "tasks")]
+    assert spec_paths(files) == ["docs/spec/requirements.md"]
