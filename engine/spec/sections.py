@@ -62,8 +62,10 @@ _WORK_NOTES = re.compile(
 _NEEDED_TO_INSTALL = re.compile(
     r"(?i)\d\.\d|\b(?:install\w*|versions?|RAM|[CG]PUs?|\d*GB|disk|linux|windows|macos|python|pip|docker)\b"
 )
+_PHASE = re.compile(r"(?i:phase|fase|week|sprint|フェーズ|[阶階]段) ?\d+ ?[:：(（]")
+# "Phase 2: …", "created_at (TIMESTAMP)", "Cache: Redis 7.2"
 _INVENTORY = re.compile(
-    r"(?i:phase|week|sprint) \d+ ?[:：]"
+    rf"{_PHASE.pattern}|`?[a-z]\w*`? \([^()]*\)$"
     r"|(?:[^:：]{1,20}[:：] ?)?(?:[A-Z][\w.-]* ){1,2}v?\d+\.[\dx]+\+?(?:$| [+(（])"
 )
 USER_STORY = re.compile(r"(?i)(?:user story\W*)?as (?:an?|the) .{1,120}?\b(?:I|we) (?:want|need|would|can)\b")
@@ -180,8 +182,10 @@ def _under_an_excluding_caption(blocks: Sequence[Block]) -> Iterator[int]:
 
 
 def _inventories(document: Section) -> Iterator[int]:
-    """The lines of each list that stands apart from the requirements, and mostly names versions or phases."""
+    """The lines of each list apart from the requirements that is a phase's, or mostly names things."""
     for section in (each for each in document.walk() if each.role != "requirements"):
+        if _PHASE.match(section.title):
+            yield from (line for block in section.blocks for line in block.lines)
         for kind, run in groupby(section.blocks, key=lambda block: block.kind):
             items = list(run)
             if kind == "item" and 2 * sum(bool(_INVENTORY.match(plain(it.lead))) for it in items) >= len(

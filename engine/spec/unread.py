@@ -7,7 +7,15 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 from ..base.text import decode
 from ..core.spec import Spec
 from .blocks import read_blocks
-from .discovery import MANIFESTS, PROJECT_MARKERS, SPEC_FOLDERS, TOOL_FOLDERS, is_companion, spec_paths
+from .discovery import (
+    MANIFESTS,
+    PROJECT_MARKERS,
+    SPEC_FOLDERS,
+    TOOL_FOLDERS,
+    is_companion,
+    layout_of,
+    spec_paths,
+)
 from .labels import binds, is_requirement_id, read_label
 from .outline import REQUIREMENT_WORD, outline
 from .sections import lines_about_the_work
@@ -31,6 +39,8 @@ _ELSEWHERE = re.compile(
     r"|_bmad|bmad|commands?|skills|agents|prompts|workflows)/"
 )
 _IN_A_HIDDEN_FOLDER = re.compile(r"(?i)(?:^|/)\.(?!agent-os/specs/)(?!.*/(?:spec|requirements|prd)\.md$)")
+_EPIC = re.compile(r"(?:docs|_bmad-output(?:/planning-artifacts)?)/(?:prd/|epics/)?epic[^/]*\.md")
+_STORY = re.compile(r"(?m)^#+ Story (\d+)\.(\d+)\b")
 _SHAPE = re.compile(r"agent-os/specs/[^/]+/shape\.md")
 
 
@@ -46,6 +56,8 @@ def notes_on_unread(
             f"Not read, though it looks like a spec: {listing(found, PATHS_SHOWN)}. "
             "The `specs` setting in specloop.toml says which files to read."
         )
+    if found := _with_unwritten_stories(files, paths, read):
+        yield f"Not read, since a story needs a file of its own: some outlined in {listing(found)}."
     shapes = filter(_SHAPE.fullmatch, files)
     if found := [path for path in shapes if path.replace("/shape.md", "/spec.md") not in paths]:
         yield (
@@ -56,6 +68,16 @@ def notes_on_unread(
 
 def listing(names: Collection[str], most: int = 3) -> str:
     return ", ".join(sorted(names)[:most]) + f" and {len(names) - most} more" * (len(names) > most)
+
+
+def _with_unwritten_stories(
+    files: Collection[str], specs: Collection[str], read: Callable[[str], bytes | None]
+) -> list[str]:
+    """BMAD's epics that outline a story for which there is no file."""
+    names = [posixpath.basename(path) for path in specs if layout_of(path) == "story"]
+    written = {numbers for name in names for numbers in re.findall(r"(\d+)[.-](\d+)", name)[:1]}
+    epics = filter(_EPIC.fullmatch, files)
+    return [path for path in epics if {*_STORY.findall(decode(read(path) or b""))} - written]
 
 
 def _named_like_specs(files: set[str]) -> list[str]:

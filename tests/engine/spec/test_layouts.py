@@ -483,6 +483,11 @@ def test_lists_of_versions_or_phases_apart_from_the_requirements_are_context(fou
         ## Savings
         - Phase 1: rent a small server
         - Phase 2: buy a large one
+        ## Table of firings
+        - started_at (TIMESTAMP, NOT NULL)
+        - kiln_id (Foreign Key to kilns)
+        ## Phase 3: Polish
+        - Tidy up the old code
         ## Door
         - The door locks within 1.5 seconds
         """

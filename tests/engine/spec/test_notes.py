@@ -173,3 +173,10 @@ def test_jottings_beside_spec_kits_folders_are_notes(tree, text, count):
     project = load_project(tree({"specs/001-kiln/spec.md": RULES, "specs/fan.md": text}))
     assert len(project.specs[1].requirements) == count
     assert [note.startswith("specs/fan.md: read as notes") for note in project.notes] == [True] * (not count)
+
+
+def test_an_epic_with_a_story_that_has_no_file_is_named(notes):
+    story = "# Story 1.1: Heat\n## Acceptance Criteria\n1. The kiln heats."
+    epics = {"docs/prd/epic-1.md": "## Story 1.1: Heat", "docs/prd/epic-2.md": "## Story 2.1: Cool"}
+    (note,) = notes({"docs/stories/1.1.story.md": story, **epics})
+    assert note.endswith("outlined in docs/prd/epic-2.md.")
