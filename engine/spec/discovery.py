@@ -29,13 +29,15 @@ _LAYOUTS = {
         "story": r"(?:docs/(?:stories|sprint-artifacts)|_bmad-output/(?:implementation-artifacts|stories))/"
         r"(?:(?!archive)[^/]+/)?"
         r"(?:(?:(?:story-)?[a-z]{0,2}\d{1,3}[a-z]?[.-]\d|(?:tech-)?spec-(?!epic|wip))[^/]*|[^/]+\.story)\.md",
-        "requirements": r"(?:docs?/(?:requirements/(?:(?:non-?)?functional[-_])?)?)?requirements\.md",
+        "requirements": r"(?:docs?/(?:requirements/(?:(?:non-?)?functional[-_])?|specs?/(?:[^/]+/)?)?)?"
+        r"requirements\.md",
     }.items()
 }
 _DOORSTOP_ITEM = re.compile(r"[A-Za-z][\w.-]*?(?:\d|[-_.]\w+)\.(?:ya?ml|md)")
 _NO_COMPONENT = re.compile(
     r"(?:^|/)(?:[._]|(?:tests?|examples?|samples|templates|vendor|third_party|node_modules|build)(?:/|$))"
 )
+_FOR_THE_DOCS = ("docs/pyproject.toml", "doc/pyproject.toml")  # these only pin the tools that build them
 _MARKDOWN = (".md", ".markdown")
 _MAIN_NAMES = ("spec.md", "requirements.md")
 _COMPANION = re.compile(
@@ -163,7 +165,8 @@ def _is_copy(path: str, paths: set[str]) -> bool:
 
 
 def _nested_projects(paths: Iterable[str]) -> set[str]:
-    return {posixpath.dirname(path) for path in paths if posixpath.basename(path) in PROJECT_MARKERS} - {""}
+    markers = (path for path in paths if posixpath.basename(path) in PROJECT_MARKERS)
+    return {posixpath.dirname(path) for path in markers if path not in _FOR_THE_DOCS} - {""}
 
 
 def _is_own(path: str, nested: set[str]) -> bool:

@@ -13,7 +13,7 @@ from .statements import Statement, statements_of
 # These say "must" of the work, of other people's products, or of the spec itself.
 _NOT_OF_THE_PRODUCT = re.compile(
     r"(?i)[\W\d]*(?:(?:\w+ )?dependencies\b.*|risks?\b.*|problem\b.*|(?:background|business) \w+|background"
-    r"|priority|quick guidelines|epic list|(?:user )?journeys?\b.*|story \d.*)\W*"
+    r"|priority|project description \(input|quick guidelines|epic list|(?:user )?journeys?\b.*|story \d.*)\W*"
 )
 _FIELD = re.compile(r"(?i)\W*(?:why this priority|independent test|input|core value|user story)\W{0,3}[:：]")
 _ENTITIES = re.compile(r"(?i)entit(?:ies|és|äten)|entidades|[实實][体體]|エンティティ|엔티티")

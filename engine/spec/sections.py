@@ -7,7 +7,7 @@ from itertools import groupby
 
 from .blocks import Block
 from .drafts import Draft
-from .labels import binds, read_label
+from .labels import ID, binds, read_label
 from .outline import Section, role_of
 from .statements import Statement, statements_of
 from .tables import read_targets
@@ -22,7 +22,7 @@ _ALSO_BINDING = re.compile(
     r"|behaviou?ral|成功(?:基準|[标標][准準])|制約|[约約]束"
 )
 _NOT_REQUIREMENTS = re.compile(
-    r"(?i)[\W\d]*(?:user (?:stor(?:y|ies)|journeys?)|tasks|todo|next steps|roadmap|milestones"
+    r"(?i)[\W\d]*(?:user (?:stor(?:y|ies)|journeys?)|tasks|todo|questions|next steps|roadmap|milestones"
     r"|(?:current |implementation )?(?:progress|status)(?: notes?| log)?"
     r"|(?:dev|implementation) notes|(?:execution|implementation) plan"
     r"|(?:\w+ ){0,2}(?:timeline|philosophy)|prerequisites|installation|visual design|the problem"
@@ -96,7 +96,7 @@ def in_their_sections(
         headings = [each for each in (*above, section)[1:] if not _is_title(each, document)]
         if holds_requirements(layout, headings):
             rules = [each.draft for each in _rules_of(section, takes_prose=not labelled)]
-            drafts += [each for each in rules if each.id not in labels]  # a table may sum up the labelled
+            drafts += [each for each in rules if not _is_an_index(each, labels)]
         elif not labelled and layout != "bmad" and section.role != "context":
             binding += [each.draft for each in statements_of(section) if binds(each.draft.text)]
             binding += _targets(section) if layout == "requirements" else []
@@ -192,6 +192,12 @@ def _inventories(document: Section) -> Iterator[int]:
                 items
             ):
                 yield from (line for item in items for line in item.lines)
+
+
+def _is_an_index(draft: Draft, labels: set[str]) -> bool:
+    """A table may sum up the labelled requirements, or rank them."""
+    opening = re.match(rf"(?:\S+: )?({ID})(?:$|[,、~～〜])", draft.text)
+    return draft.id in labels or bool(opening and opening[1] in labels)
 
 
 def _joined(drafts: list[Draft], more: list[Draft]) -> list[Draft]:

@@ -32,7 +32,7 @@ _SPEC_NAME = re.compile(rf"(?i)(?<![a-z])(?:{_SPEC_WORD})(?![a-z])")
 # Its name says that it is about a spec.
 _ABOUT_A_SPEC = re.compile(
     r"(?i)(?<![a-z])(?:verification|validation|review|report|checklist|template|summary|guide|lite"
-    r"|plan|notes|decisions|epic|handoff)(?![a-z])"
+    r"|plan|notes|decisions|epic|handoff|audit|critique)(?![a-z])"
 )
 _ELSEWHERE = re.compile(
     r"(?i)(?:^|/)(?:tests?|testdata|examples?|samples|vendor|third_party|_?build|dist|planning|history"
@@ -90,7 +90,7 @@ def _named_like_specs(files: set[str]) -> list[str]:
     named = [
         path
         for path in files
-        if path.endswith((".md", ".rst")) and _is_named_like_a_spec(path)
+        if path.endswith((".md", ".rst", ".csv")) and _is_named_like_a_spec(path)
         if not (_ELSEWHERE.search(path) or _IN_A_HIDDEN_FOLDER.search(path) or is_companion(path, files))
         if not _is_of_another_project(path, packages)
     ]

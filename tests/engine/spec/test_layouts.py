@@ -518,3 +518,32 @@ def test_a_heading_with_a_ticked_box_defers_nothing(read):
 def test_a_lone_spec_in_the_documentation_is_found():
     files = [f"docs/spec/{name}.md" for name in ("requirements", "design", "tasks")]
     assert spec_paths(files) == ["docs/spec/requirements.md"]
+
+
+def test_the_tools_of_the_documentation_make_it_no_project():
+    assert spec_paths(["docs/pyproject.toml", "docs/requirements.md"]) == ["docs/requirements.md"]
+    assert spec_paths(["docs/specloop.toml", "docs/requirements.md"]) == []
+
+
+def test_a_home_made_spec_is_not_kiros_and_its_questions_are_context(found):
+    text = """
+        ## Requirements
+        1. The panel shows each firing
+        ## Part 1: The panel
+        ### Questions
+        1. Which colour should the panel have?
+        """
+    assert list(found(text, "docs/specs/panel/requirements.md").values()) == ["The panel shows each firing"]
+
+
+def test_a_table_that_ranks_the_requirements_adds_none(found):
+    text = """
+        ## Requirements
+        - **FR-1**: The kiln must heat.
+        - **FR-2**: The kiln must cool.
+        ### Order
+        | Rank | Requirement | When |
+        |---|---|---|
+        | High | FR-1, FR-2 | Now |
+        """
+    assert list(found(text, "docs/requirements.md")) == ["FR-1", "FR-2"]

@@ -145,6 +145,7 @@ def test_unlabelled_rules_among_labelled_ones_are_named(read, text, named):
     ("path", "is_named"),
     [
         ("docs/_spec/v1/requirements.md", True),
+        ("assets/requirements.csv", True),
         ("design/kiln-spec.md", True),
         ("docs/需求说明.md", True),
         (".tool/specs/fan/requirements.md", True),
