@@ -5,7 +5,7 @@ from .deferred import mark_deferred
 from .discovery import layout_of
 from .drafts import Draft
 from .labels import is_requirement_id
-from .layouts import is_agent_os, is_gsd, under_any_prefix
+from .layouts import drop_progress_marks, is_agent_os, is_gsd, under_any_prefix
 from .marked import read_marked
 from .outline import Section
 from .sections import in_their_sections, unlabelled_qualities, without_work_notes
@@ -37,6 +37,8 @@ def read_document(path: str, document: Section, lines: list[str]) -> tuple[str, 
         drafts = drafts + read_acceptance(document, drafts)
     if not layout and name in ("spec-kit", "kiro"):
         drafts = drafts + unlabelled_qualities(document, drafts)
+    if layout == "gsd":
+        drop_progress_marks(drafts)
     mark_deferred(document, drafts, lines)
     if layout == "requirements":
         return "markdown" if name == "spec-kit" else name, drafts

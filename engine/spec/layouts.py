@@ -18,6 +18,7 @@ BINDING_SHARE = 0.75
 
 _PROGRESS = re.compile(r"(?i)[\W\d]*(?:status|traceability(?: matrix)?|progress|change ?log)\W*")
 _STATES_PROGRESS = re.compile(r"(?i)status: [\w -]{1,20}$|.*\blast updated:")
+_PROGRESS_MARK = re.compile(r"(?i)(?<=\S)[ —–-]+[✅✓✔]\W*(?:plan|phase|done|completed?|shipped)\b.{0,30}$")
 _NEVER_REQUIREMENTS = re.compile(r"US|SC|Q|OQ|ASM|TC|CHK|ADR|NG|OOS")
 
 
@@ -40,6 +41,12 @@ def progress_lines(document: Section) -> set[int]:
     blocks = [block for each in document.walk() if _PROGRESS.fullmatch(each.title) for block in each.body()]
     blocks += [block for block in document.body() if _STATES_PROGRESS.match(plain(block.lead))]
     return {line for block in blocks for line in block.lines}
+
+
+def drop_progress_marks(drafts: Sequence[Draft]) -> None:
+    """A closing mark such as "✅ Plan 04-01" is no wording, so adding one makes no test stale."""
+    for draft in drafts:
+        draft.text = _PROGRESS_MARK.sub("", draft.text)
 
 
 def _binding_series(document: Section) -> set[str]:

@@ -6,23 +6,24 @@ from dataclasses import replace
 
 from .citing import cited_in_text
 from .labels import binds, is_requirement_id, read_label
-from .outline import Section
-from .sections import REMARK, USER_STORY, holds_requirements, lines_about_the_work
+from .outline import Section, role_of
+from .sections import REMARK, USER_STORY, announces_requirements, lines_about_the_work
 from .statements import Statement, statements_of
 
 # These say "must" of the work, of other people's products, or of the spec itself.
 _NOT_OF_THE_PRODUCT = re.compile(
     r"(?i)[\W\d]*(?:(?:\w+ )?dependencies\b.*|risks?\b.*|problem\b.*|(?:background|business) \w+|background"
-    r"|priority|project description \(input|quick guidelines|epic list|(?:user )?journeys?\b.*|story \d.*)\W*"
+    r"|priority|project description \(input|quick guidelines"
+    r"|success metrics|known limitations|reference documents|epic list|(?:user )?journeys?\b.*|story \d.*)\W*"
 )
 _FIELD = re.compile(r"(?i)\W*(?:why this priority|independent test|input|core value|user story)\W{0,3}[:：]")
 _ENTITIES = re.compile(r"(?i)entit(?:ies|és|äten)|entidades|[实實][体體]|エンティティ|엔티티")
 
 
-def leftovers(document: Section, taken: Collection[int], layout: str) -> Iterator[tuple[Section, int]]:
+def leftovers(document: Section, taken: Collection[int]) -> Iterator[tuple[Section, int]]:
     """Each section with a sentence that says "must", or with items under a heading of requirements.
 
-    `taken` are the lines of the requirements. A higher section with none of them stands for its parts.
+    `taken` are the lines of the requirements. A higher heading of requirements with none stands for all.
     """
     about_the_work = lines_about_the_work(document)
     named: set[Section] = set()
@@ -30,8 +31,8 @@ def leftovers(document: Section, taken: Collection[int], layout: str) -> Iterato
         headings = [each for each in path if each.heading.level > 1]
         if path[-1].role == "aside" or any(_NOT_OF_THE_PRODUCT.fullmatch(each.title) for each in headings):
             continue
-        explains = path[-1].role == "context" or _ENTITIES.search(path[-1].title)
-        is_at_home = not explains and holds_requirements(layout, headings)
+        explains = role_of(path[-1].title) == "context" or _ENTITIES.search(path[-1].title)
+        is_at_home = not explains and announces_requirements(headings)
         blocks = [block for block in path[-1].blocks if not _FIELD.match(block.text)]
         lines = [
             each.draft.line
@@ -39,7 +40,8 @@ def leftovers(document: Section, taken: Collection[int], layout: str) -> Iterato
             if each.draft.line not in about_the_work and not any(line in taken for line in each.draft.lines)
             if _is_a_rule(each, is_at_home)
         ]
-        empty = (each for each in headings if lines and _gave_nothing(each, taken))
+        homes = (each for each in headings if lines and announces_requirements([each]))
+        empty = (each for each in homes if _gave_nothing(each, taken))
         if lines and (section := next(empty, path[-1])) not in named:
             named.add(section)
             yield section, lines[0]

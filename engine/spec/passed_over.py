@@ -34,7 +34,7 @@ def passed_over(document: Section, drafts: Sequence[Draft], layout: str) -> list
     taken = {line for draft in drafts for each in (draft, *draft.named_by) for line in each.lines}
     unlabelled = [
         PassedOver(label=f'"{section.title}"', line=line, is_expected=True, may_bind=True)
-        for section, line in leftovers(document, taken, layout)
+        for section, line in leftovers(document, taken)
         if drafts and all(section is not each for _, each in named)
     ]
     return labelled + sections + unlabelled

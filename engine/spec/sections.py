@@ -34,9 +34,11 @@ _NOT_REQUIREMENTS = re.compile(
     r"|(?:参考|參考)(?:资料|資料|文献|文档|链接)?|参照|関連(?:資料|ドキュメント)"
     r"|참고 ?(?:자료|문헌)?|referencias|referências"
     r"|技[术術][栈棧]|技術スタック|기술 스택|(?:开发|项目)(?:路线图?|计划)"
-    r"|里程碑|(?:移行|迁移|デプロイ\w*|部署)(?:計画|计划|戦略)|付録.*|附[录錄].*|スケジュール|일정|cronograma"
+    r"|里程碑|(?:移行|迁移|デプロイ\w*|部署)(?:計画|计划|戦略)|スケジュール|일정|cronograma"
+    r"|(?:项目|專案|系统|プロジェクト|システム|프로젝트 ?)(?:概[述要]|背景|개요)"
     r"|existing code to leverage|reusable components|(?:\w+ )?not (?:implemented|included))(?: ?\(.*\))?\W*"
 )
+_APPENDIX = re.compile(r"(?i)(?:[\W\d]*|.*[(（])(?:appendix\b|付録|附[录錄]).*")
 _EXCLUDING = re.compile(
     r"(?i)\W*(?:explicitly )?(?:out.of.scope|not in scope|non.?goals|not included|excluded)\b[^.]{0,40}"
 )
@@ -85,7 +87,7 @@ def in_their_sections(
     `guessed` is what would be read in any other document. It counts where there are no such sections.
     """
     claimed, labels = {line for draft in labelled for line in draft.lines}, {each.id for each in labelled}
-    left_out = lines_about_the_work(document)
+    left_out = lines_about_the_work(document) | _lines_under(document, _APPENDIX)
     goals = _lines_under(document, _GOALS)
     drafts: list[Draft] = []
     binding: list[Draft] = []
@@ -94,7 +96,7 @@ def in_their_sections(
         if section.role == "aside" or role_of(section.title) == "context" or claimed & own_lines:
             continue
         headings = [each for each in (*above, section)[1:] if not _is_title(each, document)]
-        if holds_requirements(layout, headings):
+        if _holds_requirements(layout, headings):
             rules = [each.draft for each in _rules_of(section, takes_prose=not labelled)]
             drafts += [each for each in rules if not _is_an_index(each, labels)]
         elif not labelled and layout != "bmad" and section.role != "context":
@@ -142,9 +144,13 @@ def unlabelled_qualities(document: Section, labelled: list[Draft]) -> list[Draft
     return drafts
 
 
-def holds_requirements(layout: str, headings: list[Section]) -> bool:
+def announces_requirements(headings: list[Section]) -> bool:
+    return any(each.role == "requirements" or _ALSO_BINDING.search(each.title) for each in headings)
+
+
+def _holds_requirements(layout: str, headings: list[Section]) -> bool:
     if layout != "bmad":
-        return any(each.role == "requirements" or _ALSO_BINDING.search(each.title) for each in headings)
+        return announces_requirements(headings)
     titles = [each.title for each in headings]
     return any(map(_FUNCTIONAL.search, titles)) and not any(map(_ELSEWHERE_IN_A_PRD.match, titles))
 

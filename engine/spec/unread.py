@@ -38,7 +38,9 @@ _ELSEWHERE = re.compile(
     r"(?i)(?:^|/)(?:tests?|testdata|examples?|samples|vendor|third_party|_?build|dist|planning|history"
     r"|_bmad|bmad|commands?|skills|agents|prompts|workflows)/"
 )
-_IN_A_HIDDEN_FOLDER = re.compile(r"(?i)(?:^|/)\.(?!agent-os/specs/)(?!.*/(?:spec|requirements|prd)\.md$)")
+_IN_A_HIDDEN_FOLDER = re.compile(
+    r"(?i)(?:^|/)\.(?!agent-os/specs/)(?!.*/(?:spec|requirements|prd[^/]*)\.md$)"
+)
 _EPIC = re.compile(r"(?:docs|_bmad-output(?:/planning-artifacts)?)/(?:prd/|epics/)?epic[^/]*\.md")
 _STORY = re.compile(r"(?m)^#+ Story (\d+)\.(\d+)\b")
 _SHAPE = re.compile(r"agent-os/specs/[^/]+/shape\.md")

@@ -150,7 +150,7 @@ def test_a_prd_is_its_functional_and_other_requirements(read):
         "docs/prd.md",
     )
     assert list(states(spec)) == ["FR1", "FR2", "the-display-follows-the-sensor-within"]
-    assert [each.label for each in spec.passed_over] == ["Story 1.1"]
+    assert [each.label for each in spec.passed_over] == ["Story 1.1", '"Success Criteria"']
 
 
 @pytest.mark.requirement("READ-11")
@@ -547,3 +547,15 @@ def test_a_table_that_ranks_the_requirements_adds_none(found):
         | High | FR-1, FR-2 | Now |
         """
     assert list(found(text, "docs/requirements.md")) == ["FR-1", "FR-2"]
+
+
+def test_an_appendix_is_named_and_not_read(read):
+    text = "## 项目概述\n- 名称是一个很小的窑\n## Rules\n- The kiln heats up\n## Appendix A\n- The kiln must heat"
+    spec = read(text, "docs/requirements.md")
+    assert [each.text for each in spec.requirements] == ["The kiln heats up"]
+    assert [each.label for each in spec.passed_over] == ['"Appendix A"']
+
+
+def test_a_mark_of_progress_is_no_wording(found):
+    text = "## v1 Requirements\n- [x] **HEAT-01**: It heats ✅ Plan 04-01\n- [x] **HEAT-02**: It shows ✅ when hot"
+    assert list(found(text, ".planning/REQUIREMENTS.md").values()) == ["It heats", "It shows ✅ when hot"]

@@ -149,6 +149,7 @@ def test_unlabelled_rules_among_labelled_ones_are_named(read, text, named):
         ("design/kiln-spec.md", True),
         ("docs/需求说明.md", True),
         (".tool/specs/fan/requirements.md", True),
+        (".planning/PRD-fan.md", True),
         (".tool/write-spec.md", False),
         ("docs/spec-review.md", False),
         ("tests/data/fan-spec.md", False),
