@@ -14,7 +14,8 @@ from .statements import Statement, statements_of
 _NOT_OF_THE_PRODUCT = re.compile(
     r"(?i)[\W\d]*(?:(?:\w+ )?dependencies\b.*|risks?\b.*|problem\b.*|(?:background|business) \w+|background"
     r"|priority|project description \(input|quick guidelines"
-    r"|success metrics|known limitations|reference documents|epic list|(?:user )?journeys?\b.*|story \d.*)\W*"
+    r"|(?:removed|renamed) requirements|success metrics|known limitations|reference documents"
+    r"|epic list|(?:user )?journeys?\b.*|story \d.*)\W*"
 )
 _FIELD = re.compile(r"(?i)\W*(?:why this priority|independent test|input|core value|user story)\W{0,3}[:：]")
 _ENTITIES = re.compile(r"(?i)entit(?:ies|és|äten)|entidades|[实實][体體]|エンティティ|엔티티")

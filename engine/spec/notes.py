@@ -89,10 +89,16 @@ def _unmatched_deltas(spec: Spec, specs: Sequence[Spec]) -> Iterator[str]:
     known |= {it.id for each in peers for it in each.requirements if it.delta != "modified"}
     known |= {name for each in peers for _, operation, name in _deltas(each) if operation == "TO"}
     slugs = {slug(name, NAME_WORDS) for name in known}
+    unmatched = []
     for line, operation, name in _deltas(spec):
         own = {each.id for each in spec.requirements if each.line == line}
         if operation not in ("", "ADDED", "TO") and slug(name, NAME_WORDS) not in slugs and not own & known:
-            yield f"{spec.path}:{line}: the {operation} requirement {name!r} matches none in {living}."
+            unmatched.append((line, operation, name))
+    if unmatched:
+        (line, operation, name), *others = unmatched
+        lines = ", ".join(str(each[0]) for each in others)
+        more = f" Nor {'do those on lines' if others[1:] else 'does that on line'} {lines}." * bool(others)
+        yield f"{spec.path}:{line}: the {operation} requirement {name!r} matches none in {living}.{more}"
 
 
 def _deltas(spec: Spec) -> Iterator[tuple[int, str, str]]:

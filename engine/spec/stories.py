@@ -24,7 +24,7 @@ _WORK = re.compile(
 _REPORT = re.compile(
     r"(?i)(?!\W*(?:user )?story\b|\W*\d)[^:]*"
     r"\b(?:proposal|request|report|review|retrospective|summary|checklist)\W*(?::|$)"
-    r"|[^:]*\b(?:validation|completion|implementation|qa|review) "
+    r"|(?:[^:]*|.* [-–—] )\b(?:validation|completion|implementation|qa|review) "
     r"(?:report|summary|checklist|results)\W*(?::|$)"
 )
 _STATUS = re.compile(r"(?i)(?:status|estado|statut|状态)\W+(\w[\w -]*)")

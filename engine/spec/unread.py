@@ -25,7 +25,9 @@ from .wording import words
 LEAST_RULES = 3  # fewer may be a quotation or an example
 OPENING_WORDS = 6  # by which a copy is recognised
 PATHS_SHOWN = 8
-MOST_READ = 200  # documents, so that a large tree does not slow every command
+# So that a large tree does not slow every command:
+MOST_READ = 200  # documents
+LONGEST = 100_000  # characters of each
 
 _SPEC_WORD = rf"specs?|specifications?|reqs?|srs|[pbf]rd|{REQUIREMENT_WORD}|仕様|规格|規格|명세"
 _SPEC_NAME = re.compile(rf"(?i)(?<![a-z])(?:{_SPEC_WORD})(?![a-z])")
@@ -42,7 +44,7 @@ _IN_A_HIDDEN_FOLDER = re.compile(
     r"(?i)(?:^|/)\.(?!agent-os/specs/)(?!.*/(?:spec|requirements|prd[^/]*)\.md$)"
 )
 _EPIC = re.compile(r"(?:docs|_bmad-output(?:/planning-artifacts)?)/(?:prd/|epics/)?epic[^/]*\.md")
-_STORY = re.compile(r"(?m)^#+ Story (\d+)\.(\d+)\b")
+_STORY = re.compile(r"(?m)^(?:#+|[-*]|\d+\.) +\**Story (\d+)\.(\d+)\b")
 _SHAPE = re.compile(r"agent-os/specs/[^/]+/shape\.md")
 
 
@@ -53,7 +55,9 @@ def notes_on_unread(
     paths = {spec.path for spec in specs}
     named = _named_like_specs({*files} - paths)[:MOST_READ]
     known = " ".join(word for spec in specs for word in words(spec.text)) if named else ""
-    if found := [path for path in named if _is_new(list(_rules_in(decode(read(path) or b""))), known)]:
+    if found := [
+        path for path in named if _is_new(list(_rules_in(decode(read(path) or b"")[:LONGEST])), known)
+    ]:
         yield (
             f"Not read, though it looks like a spec: {listing(found, PATHS_SHOWN)}. "
             "The `specs` setting in specloop.toml says which files to read."
