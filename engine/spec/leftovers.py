@@ -27,6 +27,7 @@ def leftovers(document: Section, taken: Collection[int]) -> Iterator[tuple[Secti
     `taken` are the lines of the requirements. A higher heading of requirements with none stands for all.
     """
     about_the_work = lines_about_the_work(document)
+    empty_homes = {each for each in document.walk() if _is_an_empty_home(each, taken)}
     named: set[Section] = set()
     for path in document.paths():
         headings = [each for each in path if each.heading.level > 1]
@@ -41,8 +42,7 @@ def leftovers(document: Section, taken: Collection[int]) -> Iterator[tuple[Secti
             if each.draft.line not in about_the_work and not any(line in taken for line in each.draft.lines)
             if _is_a_rule(each, is_at_home)
         ]
-        homes = (each for each in headings if lines and announces_requirements([each]))
-        empty = (each for each in homes if _gave_nothing(each, taken))
+        empty = (each for each in headings if each in empty_homes)
         if lines and (section := next(empty, path[-1])) not in named:
             named.add(section)
             yield section, lines[0]
@@ -58,5 +58,8 @@ def _is_a_rule(statement: Statement, is_at_home: bool) -> bool:
     return binds(text) or (is_at_home and statement.form != "sentence" and not is_index)
 
 
-def _gave_nothing(section: Section, taken: Collection[int]) -> bool:
+def _is_an_empty_home(section: Section, taken: Collection[int]) -> bool:
+    """Its heading announces requirements, and nothing under it was read as one."""
+    if not announces_requirements([section]):
+        return False
     return not any(line in taken for block in section.body() for line in block.lines)

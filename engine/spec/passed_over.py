@@ -32,10 +32,11 @@ def passed_over(document: Section, drafts: Sequence[Draft], layout: str) -> list
     sections = [PassedOver(label=name, line=each.heading.line, is_expected=True) for name, each in named]
     labelled = _labelled_lines(document, drafts)
     taken = {line for draft in drafts for each in (draft, *draft.named_by) for line in each.lines}
+    whole = {section for _, section in named}
     unlabelled = [
         PassedOver(label=f'"{section.title}"', line=line, is_expected=True, may_bind=True)
         for section, line in leftovers(document, taken)
-        if drafts and all(section is not each for _, each in named)
+        if drafts and section not in whole
     ]
     return labelled + sections + unlabelled
 
