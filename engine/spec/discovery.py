@@ -29,13 +29,15 @@ _LAYOUTS = {
         "story": r"(?:docs/(?:stories|sprint-artifacts)|_bmad-output/(?:implementation-artifacts|stories))/"
         r"(?:(?!archive)[^/]+/)?"
         r"(?:(?:(?:story-)?[a-z]{0,2}\d{1,3}[a-z]?[.-]\d|(?:tech-)?spec-(?!epic|wip))[^/]*|[^/]+\.story)\.md",
-        "requirements": r"(?:docs?/(?:requirements/(?:(?:non-?)?functional[-_])?)?)?requirements\.md",
+        "requirements": r"(?:docs?/(?:requirements/(?:(?:non-?)?functional[-_])?|specs?/(?:[^/]+/)?)?)?"
+        r"requirements\.md",
     }.items()
 }
 _DOORSTOP_ITEM = re.compile(r"[A-Za-z][\w.-]*?(?:\d|[-_.]\w+)\.(?:ya?ml|md)")
 _NO_COMPONENT = re.compile(
     r"(?:^|/)(?:[._]|(?:tests?|examples?|samples|templates|vendor|third_party|node_modules|build)(?:/|$))"
 )
+_FOR_THE_DOCS = ("docs/pyproject.toml", "doc/pyproject.toml")  # these only pin the tools that build them
 _MARKDOWN = (".md", ".markdown")
 _MAIN_NAMES = ("spec.md", "requirements.md")
 _COMPANION = re.compile(
@@ -102,7 +104,7 @@ def pages_among(paths: Collection[str]) -> list[str]:
 def without_companions(paths: Iterable[str]) -> list[str]:
     """Leaves out the plans, task lists, READMEs, archives and data that are kept beside specs."""
     given = set(paths)
-    paths = [path for path in given if not _is_companion(path, given)]
+    paths = [path for path in given if not is_companion(path, given)]
     # A folder with a spec.md is one feature's, and its other documents support that spec.
     homes = {posixpath.dirname(path) for path in paths if posixpath.basename(path).lower() in _MAIN_NAMES}
     homes -= {"", "specs"}
@@ -163,7 +165,8 @@ def _is_copy(path: str, paths: set[str]) -> bool:
 
 
 def _nested_projects(paths: Iterable[str]) -> set[str]:
-    return {posixpath.dirname(path) for path in paths if posixpath.basename(path) in PROJECT_MARKERS} - {""}
+    markers = (path for path in paths if posixpath.basename(path) in PROJECT_MARKERS)
+    return {posixpath.dirname(path) for path in markers if path not in _FOR_THE_DOCS} - {""}
 
 
 def _is_own(path: str, nested: set[str]) -> bool:
@@ -183,7 +186,7 @@ def _in_usual_place(path: str) -> bool:
             return name.endswith(_MARKDOWN)
         case ["openspec", "specs", *_] | ["openspec", "changes", _, "specs", *_]:
             return name == "spec.md"
-        case [".specify", "specs", *_] | ["doc" | "docs", "specs", _, *_]:
+        case [".specify", "specs", *_] | ["doc" | "docs", "spec" | "specs", *_]:
             return name in _MAIN_NAMES
         case ["specs", *deeper]:
             is_main = name.startswith(("spec.", "requirements."))
@@ -191,7 +194,7 @@ def _in_usual_place(path: str) -> bool:
     return False
 
 
-def _is_companion(path: str, beside: set[str]) -> bool:
+def is_companion(path: str, beside: set[str]) -> bool:
     suffixed = _COMPANION_OF.fullmatch(path)
     if suffixed and {f"{suffixed[1]}.md", f"{suffixed[1]}.spec.md"} & beside:
         return True

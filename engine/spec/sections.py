@@ -3,10 +3,11 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import groupby
 
 from .blocks import Block
 from .drafts import Draft
-from .labels import binds, read_label
+from .labels import ID, binds, read_label
 from .outline import Section, role_of
 from .statements import Statement, statements_of
 from .tables import read_targets
@@ -21,21 +22,23 @@ _ALSO_BINDING = re.compile(
     r"|behaviou?ral|成功(?:基準|[标標][准準])|制約|[约約]束"
 )
 _NOT_REQUIREMENTS = re.compile(
-    r"(?i)[\W\d]*(?:user (?:stor(?:y|ies)|journeys?)|tasks|todo|next steps|roadmap|milestones"
+    r"(?i)[\W\d]*(?:user (?:stor(?:y|ies)|journeys?)|tasks|todo|questions|next steps|roadmap|milestones"
     r"|(?:current |implementation )?(?:progress|status)(?: notes?| log)?"
     r"|(?:dev|implementation) notes|(?:execution|implementation) plan"
     r"|(?:\w+ ){0,2}(?:timeline|philosophy)|prerequisites|installation|visual design|the problem"
     r"|test(?:ing)? (?:requirements|strategy|approach)|documentation (?:requirements|index|updates)"
     r"|(?:deployment|migration|rollout|rollback|mitigation) (?:plan|strateg(?:y|ies))|file modifications"
     r"|risk (?:assessment|analysis|mitigation)|current (?:state|behaviou?r|implementation)(?: analysis)?"
-    r"|(?:product )?vision|(?:user )?personas?|target (?:audience|users|market)|stakeholders"
-    r"|tech(?:nology|nical)? stack|(?:project|file|directory) structure"
+    r"|(?:product )?vision|personas?|target (?:audience|users|market)|stakeholders"
+    r"|(?:project|file|directory) structure"
     r"|(?:参考|參考)(?:资料|資料|文献|文档|链接)?|参照|関連(?:資料|ドキュメント)"
     r"|참고 ?(?:자료|문헌)?|referencias|referências"
     r"|技[术術][栈棧]|技術スタック|기술 스택|(?:开发|项目)(?:路线图?|计划)"
-    r"|里程碑|(?:移行|迁移|デプロイ\w*|部署)(?:計画|计划|戦略)|付録.*|附[录錄].*|スケジュール|일정|cronograma"
+    r"|里程碑|(?:移行|迁移|デプロイ\w*|部署)(?:計画|计划|戦略)|スケジュール|일정|cronograma"
+    r"|(?:项目|專案|系统|プロジェクト|システム|프로젝트 ?)(?:概[述要]|背景|개요)"
     r"|existing code to leverage|reusable components|(?:\w+ )?not (?:implemented|included))(?: ?\(.*\))?\W*"
 )
+_APPENDIX = re.compile(r"(?i)(?:[\W\d]*|.*[(（])(?:appendix\b|付録|附[录錄]).*")
 _EXCLUDING = re.compile(
     r"(?i)\W*(?:explicitly )?(?:out.of.scope|not in scope|non.?goals|not included|excluded)\b[^.]{0,40}"
 )
@@ -46,8 +49,13 @@ _ANNOUNCEMENT = re.compile(
     r"\b(?:complete|done|successful) (?:when|if):$"
 )
 # Such an item explains the rule next to it.
-_REMARK = re.compile(r"(?i)(?:location|files?): `|(?:reason|rationale|objective): ")
+REMARK = re.compile(r"(?i)(?:location|files?): `|(?:reason|rationale|objective): ")
 _GOALS = re.compile(r"(?i)[\W\d]*(?:goals?|objectives?|目標)(?: ?\(.*\))?\W*")
+# Even among the requirements, these name no part of the product.
+_NEVER_THE_PRODUCT = re.compile(
+    r"(?i)[\W\d]*(?:(?:\w+ )?user personas?|tech(?:nology|nical)? stack|test(?:ing)? strategy)"
+    r"(?: ?\(.*\))?\W*"
+)
 # Whatever the product is about, these are about the work on it.
 _WORK_NOTES = re.compile(
     r"(?i)[\W\d]*(?:implementation (?:phases|steps|order|status|progress)|execution plan|next steps"
@@ -56,17 +64,19 @@ _WORK_NOTES = re.compile(
 _NEEDED_TO_INSTALL = re.compile(
     r"(?i)\d\.\d|\b(?:install\w*|versions?|RAM|[CG]PUs?|\d*GB|disk|linux|windows|macos|python|pip|docker)\b"
 )
-_USER_STORY = re.compile(
-    r"(?i)(?:user story\W*)?as (?:an?|the) .{1,120}?\b(?:I|we) (?:want|need|would|can)\b"
+_PHASE = re.compile(r"(?i:phase|fase|week|sprint|フェーズ|[阶階]段) ?\d+ ?[:：(（]")
+# "Phase 2: …", "created_at (TIMESTAMP)", "Cache: Redis 7.2"
+_INVENTORY = re.compile(
+    rf"{_PHASE.pattern}|`?[a-z]\w*`? \([^()]*\)$"
+    r"|(?:[^:：]{1,20}[:：] ?)?(?:[A-Z][\w.-]* ){1,2}v?\d+\.[\dx]+\+?(?:$| [+(（])"
 )
+USER_STORY = re.compile(r"(?i)(?:user story\W*)?as (?:an?|the) .{1,120}?\b(?:I|we) (?:want|need|would|can)\b")
 
 
 def without_work_notes(document: Section, guessed: list[Draft]) -> list[Draft]:
     """Leaves out progress notes and user stories, unless the document has nothing else."""
     lines = _lines_under(document, _WORK_NOTES)
-    return [
-        each for each in guessed if each.line not in lines and not _USER_STORY.match(each.text)
-    ] or guessed
+    return [each for each in guessed if each.line not in lines and not USER_STORY.match(each.text)] or guessed
 
 
 def in_their_sections(
@@ -77,8 +87,7 @@ def in_their_sections(
     `guessed` is what would be read in any other document. It counts where there are no such sections.
     """
     claimed, labels = {line for draft in labelled for line in draft.lines}, {each.id for each in labelled}
-    left_out = _lines_under(document, _NOT_REQUIREMENTS) | _lines_under(document, _WORK_NOTES)
-    left_out.update(line for each in document.walk() for line in _under_an_excluding_caption(each.blocks))
+    left_out = lines_about_the_work(document) | _lines_under(document, _APPENDIX)
     goals = _lines_under(document, _GOALS)
     drafts: list[Draft] = []
     binding: list[Draft] = []
@@ -89,24 +98,33 @@ def in_their_sections(
         headings = [each for each in (*above, section)[1:] if not _is_title(each, document)]
         if _holds_requirements(layout, headings):
             rules = [each.draft for each in _rules_of(section, takes_prose=not labelled)]
-            drafts += [each for each in rules if each.id not in labels]  # a table may sum up the labelled
+            drafts += [each for each in rules if not _is_an_index(each, labels)]
         elif not labelled and layout != "bmad" and section.role != "context":
             binding += [each.draft for each in statements_of(section) if binds(each.draft.text)]
             binding += _targets(section) if layout == "requirements" else []
     for draft in (*drafts, *binding):
         draft.id = ""
     if not labelled and (not drafts or layout == "requirements"):
-        drafts = _joined(guessed, drafts)
+        listed = set(_inventories(document)) if drafts else set()
+        drafts = _joined([each for each in guessed if each.line not in listed], drafts)
     kept = [
         each
         for each in _joined(drafts, binding)
-        if each.line not in left_out and not _USER_STORY.match(each.text)
-        if not _REMARK.match(each.text)
+        if each.line not in left_out and not USER_STORY.match(each.text)
+        if not REMARK.match(each.text)
         if each.line not in goals or binds(each.text)
     ]
     # docs/requirements.md is as often the list of what a user must have installed.
     installed = sum(bool(_NEEDED_TO_INSTALL.search(each.text)) for each in kept)
     return [] if layout == "requirements" and not labelled and installed > len(kept) / 2 else labelled + kept
+
+
+def lines_about_the_work(document: Section) -> set[int]:
+    """Those on plans, tools, the market and what is out of scope."""
+    lines = _lines_under(document, _NOT_REQUIREMENTS) | _lines_under(document, _WORK_NOTES)
+    apart = [each for each in document.walk() if _NEVER_THE_PRODUCT.fullmatch(each.title)]
+    lines |= {line for each in apart for block in each.body() for line in block.lines}
+    return lines | {line for each in document.walk() for line in _under_an_excluding_caption(each.blocks)}
 
 
 def unlabelled_qualities(document: Section, labelled: list[Draft]) -> list[Draft]:
@@ -126,9 +144,13 @@ def unlabelled_qualities(document: Section, labelled: list[Draft]) -> list[Draft
     return drafts
 
 
+def announces_requirements(headings: list[Section]) -> bool:
+    return any(each.role == "requirements" or _ALSO_BINDING.search(each.title) for each in headings)
+
+
 def _holds_requirements(layout: str, headings: list[Section]) -> bool:
     if layout != "bmad":
-        return any(each.role == "requirements" or _ALSO_BINDING.search(each.title) for each in headings)
+        return announces_requirements(headings)
     titles = [each.title for each in headings]
     return any(map(_FUNCTIONAL.search, titles)) and not any(map(_ELSEWHERE_IN_A_PRD.match, titles))
 
@@ -136,7 +158,7 @@ def _holds_requirements(layout: str, headings: list[Section]) -> bool:
 def unread_sections(document: Section, drafts: Sequence[Draft]) -> list[Section]:
     """The main sections that gave no requirement, though their headings do not say that they hold none."""
     claimed = {line for draft in drafts for line in draft.lines}
-    known = (_NOT_REQUIREMENTS, _WORK_NOTES, _GOALS)
+    known = (_NOT_REQUIREMENTS, _NEVER_THE_PRODUCT, _WORK_NOTES, _GOALS)
     return [
         each
         for each in document.walk()
@@ -163,6 +185,25 @@ def _under_an_excluding_caption(blocks: Sequence[Block]) -> Iterator[int]:
             is_excluded = block.kind == "paragraph" and bool(_EXCLUDING.fullmatch(plain(block.text)))
         if is_excluded:
             yield from block.lines
+
+
+def _inventories(document: Section) -> Iterator[int]:
+    """The lines of each list apart from the requirements that is a phase's, or mostly names things."""
+    for section in (each for each in document.walk() if each.role != "requirements"):
+        if _PHASE.match(section.title):
+            yield from (line for block in section.blocks for line in block.lines)
+        for kind, run in groupby(section.blocks, key=lambda block: block.kind):
+            items = list(run)
+            if kind == "item" and 2 * sum(bool(_INVENTORY.match(plain(it.lead))) for it in items) >= len(
+                items
+            ):
+                yield from (line for item in items for line in item.lines)
+
+
+def _is_an_index(draft: Draft, labels: set[str]) -> bool:
+    """A table may sum up the labelled requirements, or rank them."""
+    opening = re.match(rf"(?:\S+: )?({ID})(?:$|[,、~～〜])", draft.text)
+    return draft.id in labels or bool(opening and opening[1] in labels)
 
 
 def _joined(drafts: list[Draft], more: list[Draft]) -> list[Draft]:

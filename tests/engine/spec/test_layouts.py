@@ -150,7 +150,7 @@ def test_a_prd_is_its_functional_and_other_requirements(read):
         "docs/prd.md",
     )
     assert list(states(spec)) == ["FR1", "FR2", "the-display-follows-the-sensor-within"]
-    assert [each.label for each in spec.passed_over] == ["Story 1.1"]
+    assert [each.label for each in spec.passed_over] == ["Story 1.1", '"Success Criteria"']
 
 
 @pytest.mark.requirement("READ-11")
@@ -470,3 +470,92 @@ def test_a_table_of_features_keeps_its_states(read):
 def test_conditions_on_the_product_stay_one_requirement(read):
     text = "## Requirements\nA firing is complete when:\n- The kiln is cool again\n- The log is written out"
     assert len(read(text, "conductor/tracks/door/spec.md").requirements) == 1
+
+
+def test_lists_of_versions_or_phases_apart_from_the_requirements_are_context(found):
+    text = """
+        ## Requirements
+        - The kiln logs each firing
+        ## Hosting
+        - Nginx 1.24+ (as a proxy)
+        - Redis 7.2 (for the queue)
+        - A small agent for the logs
+        ## Savings
+        - Phase 1: rent a small server
+        - Phase 2: buy a large one
+        ## Table of firings
+        - started_at (TIMESTAMP, NOT NULL)
+        - kiln_id (Foreign Key to kilns)
+        ## Phase 3: Polish
+        - Tidy up the old code
+        ## Door
+        - The door locks within 1.5 seconds
+        """
+    assert list(found(text, "docs/requirements.md").values()) == [
+        "The kiln logs each firing",
+        "The door locks within 1.5 seconds",
+    ]
+
+
+def test_personas_and_the_stack_are_context_even_among_requirements(found):
+    text = """
+        ## User Requirements
+        ### Primary User Personas
+        - Ann fires ten pots a week
+        ### Technology Stack
+        - The panel is written in Rust
+        ### Timeline
+        - The timeline shows each firing
+        """
+    assert list(found(text, "docs/requirements.md").values()) == ["The timeline shows each firing"]
+
+
+def test_a_heading_with_a_ticked_box_defers_nothing(read):
+    text = "## v1 Requirements\n### Future features\n- [x] **EXT-01**: A hook\n- [ ] **EXT-02**: A slot"
+    assert list(states(read(text, ".planning/REQUIREMENTS.md")).values()) == ["active", "active"]
+
+
+def test_a_lone_spec_in_the_documentation_is_found():
+    files = [f"docs/spec/{name}.md" for name in ("requirements", "design", "tasks")]
+    assert spec_paths(files) == ["docs/spec/requirements.md"]
+
+
+def test_the_tools_of_the_documentation_make_it_no_project():
+    assert spec_paths(["docs/pyproject.toml", "docs/requirements.md"]) == ["docs/requirements.md"]
+    assert spec_paths(["docs/specloop.toml", "docs/requirements.md"]) == []
+
+
+def test_a_home_made_spec_is_not_kiros_and_its_questions_are_context(found):
+    text = """
+        ## Requirements
+        1. The panel shows each firing
+        ## Part 1: The panel
+        ### Questions
+        1. Which colour should the panel have?
+        """
+    assert list(found(text, "docs/specs/panel/requirements.md").values()) == ["The panel shows each firing"]
+
+
+def test_a_table_that_ranks_the_requirements_adds_none(found):
+    text = """
+        ## Requirements
+        - **FR-1**: The kiln must heat.
+        - **FR-2**: The kiln must cool.
+        ### Order
+        | Rank | Requirement | When |
+        |---|---|---|
+        | High | FR-1, FR-2 | Now |
+        """
+    assert list(found(text, "docs/requirements.md")) == ["FR-1", "FR-2"]
+
+
+def test_an_appendix_is_named_and_not_read(read):
+    text = "## 项目概述\n- 名称是一个很小的窑\n## Rules\n- The kiln heats up\n## Appendix A\n- The kiln must heat"
+    spec = read(text, "docs/requirements.md")
+    assert [each.text for each in spec.requirements] == ["The kiln heats up"]
+    assert [each.label for each in spec.passed_over] == ['"Appendix A"']
+
+
+def test_a_mark_of_progress_is_no_wording(found):
+    text = "## v1 Requirements\n- [x] **HEAT-01**: It heats ✅ Plan 04-01\n- [x] **HEAT-02**: It shows ✅ when hot"
+    assert list(found(text, ".planning/REQUIREMENTS.md").values()) == ["It heats", "It shows ✅ when hot"]
