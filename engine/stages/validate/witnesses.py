@@ -51,7 +51,7 @@ def confirm(models: Models, batch: Batch, differences: list[Difference]) -> Vote
 
 def _shared_start(witnesses: list[str]) -> str:
     """The top-level statements with which all begin, short of the last, so that they are sent once."""
-    start = re.match(r"(?s).*\n\n(?=\S)", commonprefix(witnesses))
+    start = re.match(r"(?s).*\n\n(?=\S)", commonprefix(witnesses))  # noqa: RUF071 (texts, not paths)
     return start[0] if start and len(witnesses) > 1 else ""
 
 
