@@ -34,7 +34,12 @@ _FIELD = re.compile(
 _REMARK = re.compile(
     r"(?i)\s*[(\[（](?:e\.g|i\.e|for example|such as|NEEDS CLARIFICATION)[^()\[\]]*[)\]）](?=\W*$)"
 )
-_QUESTION = re.compile(r"(?:[?？]|か。?)[\"”').]*$")
+# "Handling of emoji." names a case and gives no answer, so it asks as much as a question does.
+_QUESTION = re.compile(
+    r"(?:[?？]|か。?)[\"”').]*$"
+    r"|^(?:[^:]{1,60}: )?(?:Handling of|Behaviou?r (?:of|when|during|if))\b"
+    r"(?!.*(?:[:;→]|->| [–—-] |\b(?i:must|shall|should|will)\b))"
+)
 
 
 def has_scenarios(document: Section) -> bool:

@@ -22,7 +22,7 @@ _ENTITIES = re.compile(r"(?i)entit(?:ies|és|äten)|entidades|[实實][体體]|�
 
 
 def leftovers(document: Section, taken: Collection[int]) -> Iterator[tuple[Section, int]]:
-    """Each section with a sentence that says "must", or with items under a heading of requirements.
+    """Each section that says "must", or has items or a table under a heading of requirements.
 
     `taken` are the lines of the requirements. A higher heading of requirements with none stands for all.
     """
@@ -41,6 +41,13 @@ def leftovers(document: Section, taken: Collection[int]) -> Iterator[tuple[Secti
             for each in statements_of(replace(path[-1], blocks=blocks))
             if each.draft.line not in about_the_work and not any(line in taken for line in each.draft.lines)
             if _is_a_rule(each, is_at_home)
+        ]
+        tables = (block for block in blocks if is_at_home and block.kind == "table")
+        lines += [
+            each.line
+            for each in tables
+            if each.line not in about_the_work and not any(line in taken for line in each.lines)
+            if not any(is_requirement_id(cited.label) for cited in cited_in_text(each.text))
         ]
         empty = (each for each in headings if each in empty_homes)
         if lines and (section := next(empty, path[-1])) not in named:

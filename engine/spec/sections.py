@@ -48,6 +48,10 @@ _ANNOUNCEMENT = re.compile(
     r"(?i)^(?:the |this )?(?:phase|track|feature|spec|story|mvp|project|work|implementation)\b[^.]{0,30}"
     r"\b(?:complete|done|successful) (?:when|if):$"
 )
+_FIELD = re.compile(
+    r"(?i)(?:(?:request |response )?body|(?:query |path )?param(?:eter)?s|inputs?|outputs?|response|result"
+    r"|returns):"
+)
 # Such an item explains the rule next to it.
 REMARK = re.compile(r"(?i)(?:location|files?): `|(?:reason|rationale|objective): ")
 _GOALS = re.compile(r"(?i)[\W\d]*(?:goals?|objectives?|目標)(?: ?\(.*\))?\W*")
@@ -219,6 +223,19 @@ def _targets(section: Section) -> list[Draft]:
     return [draft for block in section.blocks if block.kind == "table" for draft in read_targets(block)]
 
 
+def _with_their_fields(statements: list[Statement]) -> list[Statement]:
+    """An item such as "Body: …" means nothing without the "Endpoint: …" above it."""
+    joined: list[Statement] = []
+    for each in statements:
+        above, draft = joined[-1] if joined else None, each.draft
+        if above and above.form == each.form == "item" and _FIELD.match(draft.text):
+            above.draft.text, above.draft.end_line = f"{above.draft.text} {draft.text}", draft.end_line
+            above.draft.examples += draft.examples
+        else:
+            joined.append(each)
+    return joined
+
+
 def _rules_of(section: Section, *, takes_prose: bool) -> list[Statement]:
     """Its list, or else its sentences. Prose that leads in to lower sections is no rule."""
     if (case := _CASE.match(section.title)) and section.blocks:  # its steps are no rules by themselves
@@ -226,7 +243,7 @@ def _rules_of(section: Section, *, takes_prose: bool) -> list[Statement]:
         draft = Draft(section.heading.line, section.heading.end_line, f"{title}:" * bool(title), title=title)
         return [Statement(draft.add(section.blocks), section, "item")]
     blocks = [each for each in section.blocks if not _ANNOUNCEMENT.search(plain(each.text))]
-    statements = statements_of(replace(section, blocks=blocks))
+    statements = _with_their_fields(statements_of(replace(section, blocks=blocks)))
     statements += [Statement(draft, section, "row") for draft in _targets(section)]
     has_list = any(each.form != "sentence" for each in statements)
     takes_prose = takes_prose and not (has_list or section.subsections)

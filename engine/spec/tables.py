@@ -37,7 +37,7 @@ _WORDING_HEADERS = [
 ]
 _TARGET_HEADER = re.compile(
     rf"{REQUIREMENT_WORD}|constraint|target(?: value)?|threshold|limit|目[标標][值値]?|[阈閾][值値]"
-    r"|feature|capability|子?功能|機能"
+    r"|(?:feature|capability)(?: description| name)?|子?功能(?:描述|说明|名称)?|機能(?:名|概要|説明)?"
 )
 _DETAIL_HEADER = re.compile(r"acceptance|criteri|example|expected|condition")
 _TRACE_HEADER = re.compile(r"\b(?:tests?|covered|coverage|implement\w+|tasks?|evidence)\b")

@@ -105,6 +105,7 @@ def _named_like_specs(files: set[str]) -> list[str]:
 
 def _is_named_like_a_spec(path: str) -> bool:
     *folders, name = path.split("/")
+    folders = [each for each in folders if each != "epics"]
     is_filed = bool(folders and _SPEC_NAME.fullmatch(folders[-1]))
     return bool(is_filed or _SPEC_NAME.search(name)) and not _ABOUT_A_SPEC.search(name)
 

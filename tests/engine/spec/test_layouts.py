@@ -559,3 +559,34 @@ def test_an_appendix_is_named_and_not_read(read):
 def test_a_mark_of_progress_is_no_wording(found):
     text = "## v1 Requirements\n- [x] **HEAT-01**: It heats ✅ Plan 04-01\n- [x] **HEAT-02**: It shows ✅ when hot"
     assert list(found(text, ".planning/REQUIREMENTS.md").values()) == ["It heats", "It shows ✅ when hot"]
+
+
+def test_a_field_of_an_endpoint_stays_with_it(found):
+    text = """
+        ## Requirements
+        - **Endpoint:** `POST /firings`
+        - **Body:** a schedule
+        - **Result:** the firing starts
+        - The door locks
+        """
+    assert list(found(text, "conductor/tracks/fire/spec.md").values()) == [
+        "Endpoint: `POST /firings` Body: a schedule Result: the firing starts",
+        "The door locks",
+    ]
+
+
+def test_a_table_among_the_requirements_is_read_or_named(read):
+    text = """
+        ## Requirements
+        ### Parts
+        | Part | Feature description |
+        |---|---|
+        | Door | Locks |
+        ### Glazes
+        | Glaze | Cone |
+        |---|---|
+        | Ash | 10 |
+        """
+    spec = read(text, "docs/requirements.md")
+    assert [each.text for each in spec.requirements] == ["Door: Locks"]
+    assert [each.label for each in spec.passed_over] == ['"Glazes"']

@@ -196,3 +196,9 @@ def test_the_unmatched_deltas_of_a_file_share_one_note(tree):
 def test_a_report_on_a_story_gets_no_note(notes):
     report = "# Story 1.3: The door - Validation Report\nAll is well."
     assert notes({"spec.md": RULES, "docs/stories/1.3_validation.md": report}) == []
+
+
+def test_an_epic_with_criteria_of_its_own_is_named(notes):
+    epic = "## Acceptance Criteria\n- The fan spins.\n- The lamp glows.\n- The bell rings."
+    (note,) = notes({"spec.md": RULES, "docs/prd/epics/02_signals.md": epic})
+    assert "looks like a spec: docs/prd/epics/02_signals.md." in note
