@@ -10,6 +10,7 @@ from ..base.records import Record, digest
 
 Outcome = Literal["passed", "failed", "error", "skipped", "timeout"]
 _WORST_FIRST: tuple[Outcome, ...] = ("failed", "error", "timeout", "skipped", "passed")
+_HASHED_INPUT = 1200  # characters; part of the lock's format, which holds fingerprints of failures
 _MISSING_NAME = ("NameError", "UnboundLocalError", "ImportError", "ModuleNotFoundError", "SyntaxError")
 
 
@@ -133,6 +134,8 @@ class Case(Record):
     def fingerprint(self) -> str:
         """The same for the same wrong result, wherever the test's file is."""
         seen = self.failure and (self.failure.input, self.failure.actual)
+        if self.failure and not self.failure.is_exchange and len(self.failure.input) > _HASHED_INPUT:
+            seen = (self.failure.input[:_HASHED_INPUT] + "…", self.failure.actual)
         return digest(self.node_id.partition("::")[2], seen)[:12]
 
     @property

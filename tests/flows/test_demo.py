@@ -1,5 +1,6 @@
 import json
 
+from specloop.flows.demo import RECORDING
 from specloop.storage.page import read_projects
 
 
@@ -39,6 +40,12 @@ def test_the_demo_finds_repairs_fixes_and_regenerates_only_what_changed(empty_pr
 
     empty_project.edit("shop/checkout.py", "MEMBER_PERCENT = 10", "MEMBER_PERCENT = 11")
     assert empty_project.verify("--model", "none").verdicts["R2"] == "violated"
+
+
+def test_the_recorded_tests_do_not_depend_on_the_version_of_hypothesis():
+    """The inputs that it finds would be part of the requests, by which the answers are found."""
+    answers = [path.read_text() for path in (RECORDING / "tester").iterdir()]
+    assert answers and not any("@given" in each for each in answers)
 
 
 def test_the_demo_does_not_write_into_a_folder_that_holds_something_else(project):

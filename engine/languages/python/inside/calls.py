@@ -89,7 +89,7 @@ class CallWatcher:
         calls = self._of_fixtures if self.is_setting_up else self._calls
         suspends = code.co_flags & (inspect.CO_GENERATOR | inspect.CO_COROUTINE | inspect.CO_ASYNC_GENERATOR)
         # A frame that is done leaves its id to the next.
-        is_resumed = suspends and (is_own or frame.f_lasti > 8)
+        is_resumed = suspends and not _is_starting(frame)
         resumed = (
             call for call in calls[::-1] if is_resumed and call.frame_id == id(frame) and call.code is code
         )
@@ -170,6 +170,12 @@ def watching(test: object, watcher: CallWatcher) -> Iterator[None]:
     handle.inner_test = traced
     yield
     handle.inner_test = body
+
+
+def _is_starting(frame: FrameType) -> bool:
+    """From Python 3.11 a frame starts at a RESUME whose two low bits are 0, and before that at -1."""
+    at, code = frame.f_lasti, frame.f_code.co_code
+    return at < 0 or (dis.opname[code[at]] == "RESUME" and not code[at + 1] & 3)
 
 
 def _is_returning(frame: FrameType) -> bool:

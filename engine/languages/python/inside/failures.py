@@ -42,13 +42,16 @@ def failure_of(
     in_test = [frame for frame in frames if not is_project_code(frame.filename)]
     statement = _statement(in_test[-1]) if in_test else None
     expected, actual = _results(error, statement, calls[-1].result if calls else "", comparison)
-    given, expected, actual = getattr(error, "spec_example", (_input_of(calls), expected, actual))
+    is_exchange = any(call.exchange for call in calls)
+    given, expected, actual = getattr(error, "spec_example", (None, expected, actual))
+    inputs = _texts_of(calls) if given is None else [given]
     return {
         "exception": type(error).__name__,
         "message": message_of(error),
         "statement": ast.unparse(statement) if statement else "",
-        "input": given if any(call.exchange for call in calls) else tidy(given),
-        "is_exchange": any(call.exchange for call in calls),
+        # Each call is cut by itself, so that the earlier ones cannot push out the one that failed.
+        "input": "\n".join(inputs if is_exchange else map(tidy, inputs)),
+        "is_exchange": is_exchange,
         "expected": tidy(expected),
         "actual": tidy(actual),
         "trace": [
@@ -60,14 +63,14 @@ def failure_of(
     }
 
 
-def _input_of(calls: Sequence[Call]) -> str:
+def _texts_of(calls: Sequence[Call]) -> list[str]:
     """The last function's result is shown as `actual`. A response is given in full even so."""
-    return "\n".join(
+    return [
         f"{call.counted} -> {call.result}"
         if call.result and (call.exchange or call is not calls[-1])
         else call.counted
         for call in calls
-    )
+    ]
 
 
 def _frames(error: BaseException) -> list[traceback.FrameSummary]:

@@ -124,7 +124,7 @@ function failureOf(thrown, gaps) {
     exception: isCheck ? "AssertionError" : isError(thrown) || error.name ? nameOf(error) : "Thrown",
     message: tidy(text),
     statement: tidy(statement),
-    input: tidy([...before, subject ?? statement].join("\n")),
+    input: [tidy(before.join("\n")), tidy(subject ?? statement)].filter(Boolean).join("\n"),
     expected: tidy(expected),
     actual: tidy(actual),
     trace: frames

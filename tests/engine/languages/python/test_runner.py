@@ -3,6 +3,7 @@ from wsgiref.util import setup_testing_defaults
 
 import pytest
 from specloop.engine.base.cache import Cache
+from specloop.engine.base.records import digest
 from specloop.engine.core.trials import PROJECT, Trial
 from specloop.engine.languages.python.codebase import Codebase
 from specloop.engine.languages.python.inside.describe import describe
@@ -64,6 +65,17 @@ def test_a_failure_gives_the_calls_and_results_as_they_were(runner):
     assert [
         (each.failure.input, each.failure.expected, each.failure.actual) for each in result.cases
     ] == list(expectations.values())
+
+
+def test_the_call_that_failed_is_shown_after_many_long_ones(runner):
+    loop = "for n in range(20): assert asyncio.run(later((n, 'x' * 100, 'y' * 100)))[0] < 12"
+    (result,) = runner.run([trial([loop], detailed=True)])
+    (case,) = result.cases
+    assert case.failure.input.splitlines()[-1].startswith("later(number=(12, ")
+    cut = case.failure.model_copy(update={"input": case.failure.input[:1200] + "…"})
+    assert cut.input != case.failure.input
+    # Locks hold the fingerprint of the cut input.
+    assert case.fingerprint == digest("test_0", (cut.input, cut.actual))[:12]
 
 
 def test_a_property_reports_the_calls_of_its_smallest_failing_input(runner):
