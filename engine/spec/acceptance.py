@@ -37,7 +37,7 @@ _REMARK = re.compile(
 # "Handling of emoji." names a case and gives no answer, so it asks as much as a question does.
 _QUESTION = re.compile(
     r"(?:[?？]|か。?)[\"”').]*$"
-    r"|^(?:[^:]{1,60}: )?(?:Handling of|Behaviou?r (?:of|when|during|if))\b"
+    r"|^(?:[^:]{1,60}: )?(?:Handling of|Handling(?! .*\b(?:is|are)\b)|Behaviou?r (?:of|when|during|if))\b"
     r"(?!.*(?:[:;→]|->| [–—-] |\b(?i:must|shall|should|will)\b))"
 )
 

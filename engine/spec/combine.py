@@ -12,6 +12,7 @@ from ..core.spec import Example, Requirement, Spec
 from .blocks import read_blocks
 from .citing import key
 from .contracts import contracts_of, meaning_of, named_in
+from .epics import without_repeated_outlines
 from .labels import binds
 from .outline import outline
 from .references import Referents, referents_in
@@ -33,7 +34,7 @@ def combine(
 
     `read` gives the content of a file, or None if there is none. `paths` has the files beside the specs.
     """
-    specs = _without_copies(_with_notes_set_apart(specs))
+    specs = without_repeated_outlines(_without_copies(_with_notes_set_apart(specs)))
     joined = (_with_documents(spec, read) for spec in _with_scenarios(specs))
     return [_with_contracts(spec, contracts_of(spec, paths, read)) for spec in joined]
 

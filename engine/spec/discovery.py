@@ -26,8 +26,11 @@ _LAYOUTS = {
         "conductor": r"conductor/(?:tracks|archive)/[^/]+/spec\.md",
         "agent-os": r"\.?agent-os/specs/[^/]+/spec\.md",
         "bmad": rf"{_BMAD}/(?:(?:prds/[^/]+/)?prd|prd/(?:[\d-]*(?:non-)?functional-|[\d-]*)requirements)\.md",
+        "epic": rf"{_BMAD}/(?:(?:prd/)?epics/(?:epic|\d)[^/]*|prd/epic(?!-list)[^/]*"
+        r"|epics(?:-[^/]*)?)\.md",
         "story": r"(?:docs/(?:stories|sprint-artifacts)|_bmad-output/(?:implementation-artifacts|stories))/"
         r"(?:(?!archive)[^/]+/)?"
+        r"(?![\d._-]+(?:dod|test|review|implementation|completion)[-_](?:summary|verification)\.md)"
         r"(?:(?:(?:story-)?[a-z]{0,2}\d{1,3}[a-z]?[.-]\d|(?:tech-)?spec-(?!epic|wip))[^/]*|[^/]+\.story)\.md",
         "requirements": r"(?:docs?/(?:requirements/(?:(?:non-?)?functional[-_])?|specs?/(?:[^/]+/)?)?)?"
         r"requirements\.md",
@@ -160,8 +163,8 @@ def _is_copy(path: str, paths: set[str]) -> bool:
     if path.startswith("conductor/archive/"):
         return path.replace("/archive/", "/tracks/", 1) in paths
     folder = posixpath.dirname(path)
-    is_part = layout_of(path) and folder.lower().endswith("/prd")
-    return bool(is_part) and not paths.isdisjoint([f"{folder}.md", f"{folder[:-3]}PRD.md"])
+    is_part = layout_of(path) == "bmad" and folder.lower().endswith("/prd")
+    return is_part and not paths.isdisjoint([f"{folder}.md", f"{folder[:-3]}PRD.md"])
 
 
 def _nested_projects(paths: Iterable[str]) -> set[str]:

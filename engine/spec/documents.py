@@ -4,10 +4,11 @@ from .acceptance import has_scenarios, read_acceptance
 from .deferred import mark_deferred
 from .discovery import layout_of
 from .drafts import Draft
+from .epics import outlines_in, read_outlines
 from .labels import is_requirement_id
 from .layouts import drop_progress_marks, is_agent_os, is_gsd, under_any_prefix
 from .marked import read_marked
-from .outline import Section
+from .outline import Section, outline
 from .sections import in_their_sections, unlabelled_qualities, without_work_notes
 from .stories import is_story, read_story
 from .unmarked import read_unmarked
@@ -17,8 +18,23 @@ from .wording import TOOL_LINK
 def read_document(path: str, document: Section, lines: list[str]) -> tuple[str, list[Draft]]:
     """The format's name and the requirements."""
     layout = layout_of(path) or ("gsd" if is_gsd(document) else "agent-os" if is_agent_os(document) else "")
+    if layout in ("bmad", "epic"):
+        return "bmad", _read_with_stories(path, layout, document, lines)
     if layout == "story" or is_story(document):
         return "bmad", read_story(document, lines)
+    return _read(path, layout, document, lines)
+
+
+def _read_with_stories(path: str, layout: str, document: Section, lines: list[str]) -> list[Draft]:
+    outlines = outlines_in(document)
+    if not outlines:
+        return _read(path, layout, document, lines)[1]
+    in_stories = {block.line for each in outlines for block in each.blocks}
+    rest = outline([block for block in document.body() if block.line not in in_stories])
+    return _read(path, layout, rest, lines)[1] + read_outlines(outlines)
+
+
+def _read(path: str, layout: str, document: Section, lines: list[str]) -> tuple[str, list[Draft]]:
     is_kiro = ".kiro/" in path or (path.endswith("requirements.md") and not layout)
     name, labelled = read_marked(document, lines, is_kiro=is_kiro, is_living="/openspec/specs/" in f"/{path}")
     if name == "openspec":

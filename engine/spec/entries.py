@@ -14,9 +14,9 @@ _LATER_STEP = re.compile(r"(?i)\W*(?:when|then|and|but|cuando|entonces|quando|en
 _THEN = re.compile(r"(?i)\b(?:then|entonces|então)\b")
 _OWN_NUMBER = re.compile(
     r"(?i)\W{0,3}(?:(?:acceptance |test )?scenario|edge case|ac|as|ec)[ #-]*(\d+[a-z]?(?:\.\d+)*)\b"
-    r"[\s.:：)\]–—-]*|(\d+(?:\.\d+)+(?=:)|\d+(?=[.)]))[.):] "
+    r"[\s.:：)\]–—-]*|(\d+(?:\.\d+)+(?=:)|\d+(?=[.)])|\d\d?(?=:))[.):] "
 )
-_BEFORE_A_NUMBER = re.compile(r"\n(?=\d+(?:\.\d+)+: )")
+_BEFORE_A_NUMBER = re.compile(r"\n(?=(?:\d+(?:\.\d+)+|\d\d?): )")
 _TITLE = re.compile(r"\*\*([^*?]{3,80})(?:\*\*[:：]|[:：]\*\*)")
 _CAPTION = re.compile(r"(\*\*|__)(?:(?!\1).)+\1(?: ?\([^()]*\))?[:：]?")
 

@@ -6,12 +6,15 @@ from collections.abc import Collection, Iterator, Sequence
 
 from ..base.wording import count
 from ..core.spec import PassedOver, Requirement, Spec
+from .blocks import read_blocks
 from .citing import cited_in_text, key, spec_hints
 from .combine import NOTES
 from .discovery import layout_of
+from .epics import outlines_in
 from .layouts import TOOLS
 from .marked import NAME_WORDS
 from .naming import named_by
+from .outline import outline
 from .wording import plain, slug
 
 LABELS_SHOWN = 12
@@ -32,8 +35,7 @@ def notes_on(wanted: Sequence[Spec], specs: Sequence[Spec]) -> Iterator[str]:
     defined = {key(each.id) for spec in specs for each in spec.requirements}
     for spec in wanted:
         is_explained = any(each.label == f'"{spec.title}"' for each in spec.passed_over)
-        is_archive = spec.path.startswith(".planning/milestones/")
-        if spec.format in TOOLS and not (spec.requirements or is_explained or is_archive):
+        if spec.format in TOOLS and not (spec.requirements or is_explained or _is_a_copy(spec)):
             heading = "Acceptance Criteria" if layout_of(spec.path) == "story" else "Requirements"
             yield f"{spec.path}: no requirement found. List them under a heading {heading}."
         if spec.format == NOTES:
@@ -46,6 +48,13 @@ def notes_on(wanted: Sequence[Spec], specs: Sequence[Spec]) -> Iterator[str]:
         yield from _lost_line_ends(spec)
         yield from _unmatched_deltas(spec, specs)
         yield from _superseded(spec, specs)
+
+
+def _is_a_copy(spec: Spec) -> bool:
+    """Its requirements count in other files: GSD's latest list, or the stories' own."""
+    if layout_of(spec.path) == "epic":
+        return bool(outlines_in(outline(read_blocks(spec.text.split("\n")))))
+    return spec.path.startswith(".planning/milestones/")
 
 
 def passed_over_in(spec: Spec, *, is_expected: bool, known: Collection[str] = ()) -> Iterator[str]:

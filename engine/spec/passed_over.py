@@ -7,6 +7,7 @@ from ..core.spec import PassedOver
 from .blocks import Block, descendants, table_rows
 from .citing import key
 from .drafts import Draft
+from .epics import outlines_in
 from .labels import OBLIGATION, is_requirement_id, names_something_else, read_label
 from .leftovers import leftovers
 from .outline import Section
@@ -17,21 +18,22 @@ from .wording import plain
 # Meant as an id, but not spelt as one: fr-3, FR 3, FR-XXX.
 _NEAR_MISS = re.compile(r"(?i)\[?((?:n?fr|req)(?:[-_ ]?\d[\w.-]*|[-_][\w.?-]+))\]?\s*[:：]")
 _NAME = re.compile(r"[A-Z]{3,}[1-9]\d*")  # as of a standard: SOC2, DMX512
-_STORY = re.compile(r"Story \d+\.\d+")
 
 
 def passed_over(document: Section, drafts: Sequence[Draft], layout: str) -> list[PassedOver]:
-    """Labelled lines; a PRD's outlines of stories; whole sections, where nothing has a label; and rules."""
+    """Labelled lines; stories with no criteria; whole sections, where nothing has a label; and rules."""
     named: list[tuple[str, Section]] = []
-    if layout == "bmad":
-        named = [(story[0], each) for each in document.walk() if (story := _STORY.match(each.title))]
-    elif layout == "story" and is_about_a_story(document):
+    outlines = outlines_in(document) if layout in ("bmad", "epic") else []
+    if layout == "story" and is_about_a_story(document):
         named = [(f'"{each.title}"', each) for each in document.subsections[:1]]
-    elif layout not in ("", "story") and drafts and all(each.id_kind != "label" for each in drafts):
+    elif layout not in ("", "story", "bmad") and not outlines and _are_unlabelled(drafts):
         named = [(f'"{each.title}"', each) for each in unread_sections(document, drafts)]
     sections = [PassedOver(label=name, line=each.heading.line, is_expected=True) for name, each in named]
     labelled = _labelled_lines(document, drafts)
     taken = {line for draft in drafts for each in (draft, *draft.named_by) for line in each.lines}
+    with_criteria = {each.number for each in outlines if any(block.line in taken for block in each.blocks)}
+    bare = {each.number: each.blocks[0].line for each in outlines if each.number not in with_criteria}
+    sections += [PassedOver(label=f"Story {it}", line=line, is_expected=True) for it, line in bare.items()]
     whole = {section for _, section in named}
     unlabelled = [
         PassedOver(label=f'"{section.title}"', line=line, is_expected=True, may_bind=True)
@@ -39,6 +41,10 @@ def passed_over(document: Section, drafts: Sequence[Draft], layout: str) -> list
         if drafts and section not in whole
     ]
     return labelled + sections + unlabelled
+
+
+def _are_unlabelled(drafts: Sequence[Draft]) -> bool:
+    return bool(drafts) and all(each.id_kind != "label" for each in drafts)
 
 
 def _labelled_lines(document: Section, drafts: Sequence[Draft]) -> list[PassedOver]:

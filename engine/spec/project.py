@@ -104,7 +104,9 @@ def load_project(path: Path, languages: Languages | None = None) -> ProjectSpecs
     if not any(spec.requirements for spec in specs):
         why = [why_no_requirement(spec.path, spec.text) for spec in specs]
         if had_requirements:
-            why = [f"{listing(wanted)}: its scenarios are examples of other specs' requirements"]
+            why = [
+                f"{listing(wanted)}: all that it states counts in other specs, as their examples or stories"
+            ]
         raise InputError("\n".join([*(problems or why), *notes]))
     if path == root:
         problems += _unmatched_settings(settings, files)

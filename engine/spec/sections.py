@@ -16,6 +16,8 @@ from .wording import plain
 _FUNCTIONAL = re.compile(r"(?i)fun[ck]t?ional(?!i[td])|\bN?FRs?\b|fonctionnel|機能要件|功能性?[需要]求")
 _NON_FUNCTIONAL = re.compile(r"(?i)\bn(?:on|o|ão|icht)\W?fun[ck]|\bNFRs?\b|非[機功]能")
 _ELSEWHERE_IN_A_PRD = re.compile(r"(?i)\W*(?:epic|story) \d|[\W\d]*success (?:criteria|metrics)")
+# BMAD copies choices of tools and folders to this section of its epics.
+_FROM_THE_ARCHITECTURE = re.compile(r"(?i)[\W\d]*additional requirements")
 _ALSO_BINDING = re.compile(
     r"(?i)constraints|success (?:criteria|metrics)|(?:functional|spec) scope|expected deliverable"
     r"|proposed changes?|specifications$|(?:^|(?:tools?|functional|feature) )specification$"
@@ -52,8 +54,10 @@ _FIELD = re.compile(
     r"(?i)(?:(?:request |response )?body|(?:query |path )?param(?:eter)?s|inputs?|outputs?|response|result"
     r"|returns):"
 )
-# Such an item explains the rule next to it.
-REMARK = re.compile(r"(?i)(?:location|files?): `|(?:reason|rationale|objective): ")
+# Such an item explains the rule next to it, or only suggests something.
+REMARK = re.compile(
+    r"(?i)(?:location|files?): `|(?:reason|rationale|objective): |(?:[^:.]{1,40}: )?consider \w+ing\b"
+)
 _GOALS = re.compile(r"(?i)[\W\d]*(?:goals?|objectives?|目標)(?: ?\(.*\))?\W*")
 # Even among the requirements, these name no part of the product.
 _NEVER_THE_PRODUCT = re.compile(
@@ -108,7 +112,7 @@ def in_their_sections(
             binding += _targets(section) if layout == "requirements" else []
     for draft in (*drafts, *binding):
         draft.id = ""
-    if not labelled and (not drafts or layout == "requirements"):
+    if not labelled and layout != "epic" and (not drafts or layout == "requirements"):
         listed = set(_inventories(document)) if drafts else set()
         drafts = _joined([each for each in guessed if each.line not in listed], drafts)
     kept = [
@@ -153,9 +157,11 @@ def announces_requirements(headings: list[Section]) -> bool:
 
 
 def _holds_requirements(layout: str, headings: list[Section]) -> bool:
+    titles = [each.title for each in headings]
+    if layout == "epic" and any(map(_FROM_THE_ARCHITECTURE.match, titles)):
+        return False
     if layout != "bmad":
         return announces_requirements(headings)
-    titles = [each.title for each in headings]
     return any(map(_FUNCTIONAL.search, titles)) and not any(map(_ELSEWHERE_IN_A_PRD.match, titles))
 
 

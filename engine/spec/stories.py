@@ -52,6 +52,10 @@ def without_the_work(lines: list[str]) -> list[str]:
     return kept
 
 
+def names_criteria(title: str) -> bool:
+    return bool(_CRITERIA.match(title))
+
+
 def is_story(document: Section) -> bool:
     titles = [section.title for section in document.walk()][1:]
     return bool(titles and _TITLE.match(titles[0]) and any(map(_CRITERIA.match, titles)))
@@ -63,16 +67,16 @@ def is_about_a_story(document: Section) -> bool:
 
 
 def read_story(document: Section, lines: list[str]) -> list[Draft]:
-    blocks = [] if is_about_a_story(document) else _criteria(document)
+    blocks = [] if is_about_a_story(document) else criteria_of(document)
     drafts = read_entries(blocks)
     number_entries(drafts, "AC")
-    status = _status(document, blocks[0].line if blocks else 0) or _status_in_front_matter(lines)
+    status = stated_status(document, blocks[0].line if blocks else 0) or _status_in_front_matter(lines)
     for draft in drafts:
         draft.status = "planned" if _NOT_BEGUN.match(status) else status_named(status)
     return drafts
 
 
-def _criteria(document: Section) -> list[Block]:
+def criteria_of(document: Section) -> list[Block]:
     """What stands under their first heading, which reviews further down repeat; or else under a caption."""
     if section := next((each for each in document.walk() if _CRITERIA.match(each.title)), None):
         return section.body()
@@ -94,7 +98,7 @@ def _status_in_front_matter(lines: list[str]) -> str:
     return next((found[1] for found in map(_STATUS.match, front) if found), "")
 
 
-def _status(document: Section, above: int) -> str:
+def stated_status(document: Section, above: int) -> str:
     """From a line "Status: done", or from under a heading Status."""
     texts = [plain(block.text) for block in descendants(document.body()) if block.line < above]
     stated = (_STATUS.match(f"{text}\n{below}") for text, below in zip(texts, [*texts[1:], ""], strict=False))

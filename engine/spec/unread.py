@@ -13,7 +13,6 @@ from .discovery import (
     SPEC_FOLDERS,
     TOOL_FOLDERS,
     is_companion,
-    layout_of,
     spec_paths,
 )
 from .labels import binds, is_requirement_id, read_label
@@ -43,8 +42,6 @@ _ELSEWHERE = re.compile(
 _IN_A_HIDDEN_FOLDER = re.compile(
     r"(?i)(?:^|/)\.(?!agent-os/specs/)(?!.*/(?:spec|requirements|prd[^/]*)\.md$)"
 )
-_EPIC = re.compile(r"(?:docs|_bmad-output(?:/planning-artifacts)?)/(?:prd/|epics/)?epic[^/]*\.md")
-_STORY = re.compile(r"(?m)^(?:#+|[-*]|\d+\.) +\**Story (\d+)\.(\d+)\b")
 _SHAPE = re.compile(r"agent-os/specs/[^/]+/shape\.md")
 
 
@@ -62,8 +59,6 @@ def notes_on_unread(
             f"Not read, though it looks like a spec: {listing(found, PATHS_SHOWN)}. "
             "The `specs` setting in specloop.toml says which files to read."
         )
-    if found := _with_unwritten_stories(files, paths, read):
-        yield f"Not read, since a story needs a file of its own: some outlined in {listing(found)}."
     shapes = filter(_SHAPE.fullmatch, files)
     if found := [path for path in shapes if path.replace("/shape.md", "/spec.md") not in paths]:
         yield (
@@ -74,16 +69,6 @@ def notes_on_unread(
 
 def listing(names: Collection[str], most: int = 3) -> str:
     return ", ".join(sorted(names)[:most]) + f" and {len(names) - most} more" * (len(names) > most)
-
-
-def _with_unwritten_stories(
-    files: Collection[str], specs: Collection[str], read: Callable[[str], bytes | None]
-) -> list[str]:
-    """BMAD's epics that outline a story for which there is no file."""
-    names = [posixpath.basename(path) for path in specs if layout_of(path) == "story"]
-    written = {numbers for name in names for numbers in re.findall(r"(\d+)[.-](\d+)", name)[:1]}
-    epics = filter(_EPIC.fullmatch, files)
-    return [path for path in epics if {*_STORY.findall(decode(read(path) or b""))} - written]
 
 
 def _named_like_specs(files: set[str]) -> list[str]:

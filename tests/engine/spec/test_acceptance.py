@@ -104,6 +104,8 @@ def test_edge_cases_in_a_plain_spec_stay_context(found):
         ("What if the title is long? (e.g., 900 letters)", True),
         ("What if the title is long? (It is cut at 80 letters.)", False),
         ("**Long titles**: Handling of titles over 80 letters.", True),
+        ("Handling titles over 80 letters.", True),
+        ("Handling long titles is left to the browser.", False),
         ("Behavior when the title is long", True),
         ("Behavior when the title is long: it is cut at 80 letters.", False),
         ("Handling of long titles must keep their first 80 letters.", False),

@@ -149,8 +149,8 @@ def test_a_prd_is_its_functional_and_other_requirements(read):
         """,
         "docs/prd.md",
     )
-    assert list(states(spec)) == ["FR1", "FR2", "the-display-follows-the-sensor-within"]
-    assert [each.label for each in spec.passed_over] == ["Story 1.1", '"Success Criteria"']
+    assert list(states(spec)) == ["FR1", "FR2", "the-display-follows-the-sensor-within", "AC1.1.1"]
+    assert [each.label for each in spec.passed_over] == ['"Success Criteria"']
 
 
 @pytest.mark.requirement("READ-11")
@@ -590,3 +590,18 @@ def test_a_table_among_the_requirements_is_read_or_named(read):
     spec = read(text, "docs/requirements.md")
     assert [each.text for each in spec.requirements] == ["Door: Locks"]
     assert [each.label for each in spec.passed_over] == ['"Glazes"']
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "status"),
+    [(" (MVP)", "", "planned"), ("", "", "active"), (" (MVP)", " (done)", "active")],
+)
+def test_a_phase_after_the_mvp_is_planned(read, first, second, status):
+    phases = f"### Phase 1{first}\n- The kiln heats up\n### Phase 2{second}\n- Two kilns share a schedule"
+    spec = read(f"# Kiln\n## Functional Requirements\n{phases}", "docs/requirements.md")
+    assert list(states(spec).values()) == ["active", status]
+
+
+def test_a_suggestion_is_no_requirement(read):
+    rules = "## Requirements\n- The door locks when hot.\n- **Speed:** Consider using two threads."
+    assert texts(read(rules, "conductor/tracks/door/spec.md")) == ["The door locks when hot."]

@@ -177,13 +177,6 @@ def test_jottings_beside_spec_kits_folders_are_notes(tree, text, count):
     assert [note.startswith("specs/fan.md: read as notes") for note in project.notes] == [True] * (not count)
 
 
-def test_an_epic_with_a_story_that_has_no_file_is_named(notes):
-    story = "# Story 1.1: Heat\n## Acceptance Criteria\n1. The kiln heats."
-    epics = {"docs/prd/epic-1.md": "## Story 1.1: Heat", "docs/prd/epic-2.md": "1. **Story 2.1: Cool**"}
-    (note,) = notes({"docs/stories/1.1.story.md": story, **epics})
-    assert note.endswith("outlined in docs/prd/epic-2.md.")
-
-
 def test_the_unmatched_deltas_of_a_file_share_one_note(tree):
     removed = "".join(f"### Requirement: {name}\nIt must go.\n" for name in ("Bolt", "Bell", "Lamp"))
     change = f"## REMOVED Requirements\n{removed}## ADDED {LIVING[3:]}"
@@ -196,9 +189,3 @@ def test_the_unmatched_deltas_of_a_file_share_one_note(tree):
 def test_a_report_on_a_story_gets_no_note(notes):
     report = "# Story 1.3: The door - Validation Report\nAll is well."
     assert notes({"spec.md": RULES, "docs/stories/1.3_validation.md": report}) == []
-
-
-def test_an_epic_with_criteria_of_its_own_is_named(notes):
-    epic = "## Acceptance Criteria\n- The fan spins.\n- The lamp glows.\n- The bell rings."
-    (note,) = notes({"spec.md": RULES, "docs/prd/epics/02_signals.md": epic})
-    assert "looks like a spec: docs/prd/epics/02_signals.md." in note
