@@ -29,7 +29,7 @@ from .stories import without_the_work
 from .strictdoc import read_strictdoc, read_strictdoc_markdown
 from .surroundings import add_headings_and_lead_ins
 from .tables import CSV_SUFFIXES, read_csv
-from .wording import TOOL_LINK, fingerprint, plain, slug, with_surroundings
+from .wording import TOOL_LINK, fingerprint, mistaken_for_emphasis, plain, slug, with_surroundings
 
 MAX_SPEC_BYTES = 8 * 2**20
 MAX_LINES = 200_000  # and as many sentences: both are counted before any parsing
@@ -196,6 +196,8 @@ def _requirement(path: str, draft: Draft, lines: list[str], settings: SpecSettin
     if draft.question and not questions:
         questions = [draft.question]
     own_fingerprint = draft.own_fingerprint()
+    text, marks = _with_its_marks(draft, source)
+    surroundings = [*draft.surroundings, *marks]
     return Requirement(
         spec=path,
         id=draft.id,
@@ -203,12 +205,12 @@ def _requirement(path: str, draft: Draft, lines: list[str], settings: SpecSettin
         line=draft.line,
         end_line=draft.end_line,
         title=draft.title or None,
-        text=draft.text,
+        text=text,
         source=source,
-        fingerprint=with_surroundings(own_fingerprint, draft.surroundings),
+        fingerprint=with_surroundings(own_fingerprint, surroundings),
         own_fingerprint=own_fingerprint,
         wording_fingerprint=draft.fingerprint(),
-        surroundings=list(dict.fromkeys(draft.surroundings)),
+        surroundings=list(dict.fromkeys(surroundings)),
         examples=draft.examples,
         status=own.status if own else draft.status or usual,
         superseded_by=own.superseded_by if own else None,
@@ -218,6 +220,17 @@ def _requirement(path: str, draft: Draft, lines: list[str], settings: SpecSettin
         aliases=[each.id for each in draft.named_by if each.id],
         targets=draft.targets,
     )
+
+
+def _with_its_marks(draft: Draft, source: str) -> tuple[str, list[str]]:
+    """The wording, and the parts that were put back. Stored fingerprints of the wording lack those."""
+    text, marks = draft.text, []
+    scenarios = "\n".join(each.text for each in draft.examples if each.kind == "scenario")
+    for written, left in mistaken_for_emphasis(source).items():
+        if left in text or written in scenarios:
+            text = text.replace(left, written)
+            marks.append(written)
+    return text, marks
 
 
 def _set_duplicates_apart(path: str, drafts: list[Draft]) -> list[str]:

@@ -33,6 +33,8 @@ _EMPHASES = [
         r"(?<![\w/.])_(?![\s_])((?:[^_]|(?<=[^\W_])_(?=[^\W_]))+?)(?<!\s)_(?!\w)",
     )
 ]
+# Markdown reads the marks in {name}_{date}_{n}.csv as emphasis, but the author means them.
+_BETWEEN_FIELDS = re.compile(r"[>}\])]([_*])(?![_*])[^\s`\\]{1,80}?\1(?![\w*])")
 _BREAK_IN_A_WORD = re.compile(rf"\n(?:(?<=[{UNSPACED}]\n)(?=[{UNSPACED}])|(?<=\w-\n)(?!and |or )(?=\w))")
 _SPACE_FROM_WRAPPING = re.compile(rf" (?:(?=[{UNSPACED}])|(?<=[{UNSPACED}] )|(?<=[\w`]- ))")
 _TYPOGRAPHY = str.maketrans(
@@ -73,6 +75,12 @@ def plain(markdown: str) -> str:
         text = emphasis.sub(r"\1", text)
     text = _ENTITY.sub(lambda entity: html.unescape(entity[0]), text)
     return _HELD.sub(lambda mark: held[int(mark[1])], " ".join(text.split()))
+
+
+def mistaken_for_emphasis(markdown: str) -> dict[str, str]:
+    """The parts of patterns that lose their marks in `plain`, each with what is left of it."""
+    parts = (found[0] for found in _BETWEEN_FIELDS.finditer(CODE_SPAN.sub(" ", markdown)))
+    return {part: plain(part) for part in parts if plain(part) != part}
 
 
 def words(text: str) -> list[str]:

@@ -132,3 +132,14 @@ def test_refusals(data, cause):
 
 def test_deep_nesting_is_read_as_text(found):
     assert found("- R1: Deep\n" + "  " + "- " * 2000 + "down")["R1"].endswith("- - down")
+
+
+@pytest.mark.parametrize("name", ["{shop}_{day}_{n}.csv", "<shop>_sales_<n>.csv", "{w}*{h}*{d}"])
+def test_the_marks_between_the_fields_of_a_pattern_are_no_emphasis(read, name):
+    def requirement(name):
+        return read(f"- **FR-1**: The export MUST be named {name} by default.").requirements[0]
+
+    written, without = requirement(name), requirement(name.replace("_", "").replace("*", ""))
+    assert written.text == f"The export MUST be named {name} by default."
+    assert written.fingerprint != without.fingerprint
+    assert written.wording_fingerprint == without.wording_fingerprint  # as released locks hold it
