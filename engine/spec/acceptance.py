@@ -46,9 +46,9 @@ def has_scenarios(document: Section) -> bool:
     return any(title.casefold().startswith("user scenarios") for title in (s.title for s in document.walk()))
 
 
-def read_acceptance(document: Section, labelled: list[Draft]) -> list[Draft]:
+def read_acceptance(document: Section, labelled: list[Draft], unfilled: set[int]) -> list[Draft]:
     """The new requirements. A scenario that names one of `labelled` is given to it as an example instead."""
-    claimed = {line for draft in labelled for line in draft.lines}
+    claimed = {line for draft in labelled for line in draft.lines} | unfilled
     owners = {key(draft.id): draft for draft in labelled if draft.id}
     found = [each for each in _read(document, "") if claimed.isdisjoint(each[0].lines)]
     uses = Counter([*owners, *(key(draft.id) for draft, _ in found)])

@@ -9,6 +9,7 @@ from .labels import is_requirement_id
 from .layouts import drop_progress_marks, is_agent_os, is_gsd, under_any_prefix
 from .marked import read_marked
 from .outline import Section, outline
+from .placeholders import placeholder_lines
 from .sections import in_their_sections, unlabelled_qualities, without_work_notes
 from .stories import is_story, read_story
 from .unmarked import read_unmarked
@@ -46,11 +47,12 @@ def _read(path: str, layout: str, document: Section, lines: list[str]) -> tuple[
         # A few labels such as L1 and L2 among many rules are names of things.
         if not labelled or len(others) > 4 * len(labelled):
             name, labelled, guessed = other_name, [], without_work_notes(document, others)
-    drafts = labelled or guessed
+    unfilled = placeholder_lines(document)
+    drafts = [each for each in labelled or guessed if each.line not in unfilled]
     if layout and not (layout == "gsd" and labelled):
         drafts = in_their_sections(document, layout, labelled, guessed)
     elif not layout and (name == "spec-kit" or has_scenarios(document)):
-        drafts = drafts + read_acceptance(document, drafts)
+        drafts = drafts + read_acceptance(document, drafts, unfilled)
     if not layout and name in ("spec-kit", "kiro"):
         drafts = drafts + unlabelled_qualities(document, drafts)
     if layout == "gsd":

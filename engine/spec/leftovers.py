@@ -21,10 +21,11 @@ _FIELD = re.compile(r"(?i)\W*(?:why this priority|independent test|input|core va
 _ENTITIES = re.compile(r"(?i)entit(?:ies|és|äten)|entidades|[实實][体體]|エンティティ|엔티티")
 
 
-def leftovers(document: Section, taken: Collection[int]) -> Iterator[tuple[Section, int]]:
+def leftovers(document: Section, taken: Collection[int], *, any_list: bool) -> Iterator[tuple[Section, int]]:
     """Each section that says "must", or has items or a table under a heading of requirements.
 
     `taken` are the lines of the requirements. A higher heading of requirements with none stands for all.
+    `any_list` is for a document with no labels, where a heading is all that kept a list out.
     """
     about_the_work = lines_about_the_work(document)
     empty_homes = {each for each in document.walk() if _is_an_empty_home(each, taken)}
@@ -34,7 +35,7 @@ def leftovers(document: Section, taken: Collection[int]) -> Iterator[tuple[Secti
         if path[-1].role == "aside" or any(_NOT_OF_THE_PRODUCT.fullmatch(each.title) for each in headings):
             continue
         explains = role_of(path[-1].title) == "context" or _ENTITIES.search(path[-1].title)
-        is_at_home = not explains and announces_requirements(headings)
+        is_at_home = not explains and (announces_requirements(headings) or (any_list and bool(headings)))
         blocks = [block for block in path[-1].blocks if not _FIELD.match(block.text)]
         lines = [
             each.draft.line

@@ -11,6 +11,7 @@ from .epics import outlines_in
 from .labels import OBLIGATION, is_requirement_id, names_something_else, read_label
 from .leftovers import leftovers
 from .outline import Section
+from .placeholders import placeholder_lines
 from .sections import unread_sections
 from .stories import is_about_a_story
 from .wording import plain
@@ -22,25 +23,28 @@ _NAME = re.compile(r"[A-Z]{3,}[1-9]\d*")  # as of a standard: SOC2, DMX512
 
 def passed_over(document: Section, drafts: Sequence[Draft], layout: str) -> list[PassedOver]:
     """Labelled lines; stories with no criteria; whole sections, where nothing has a label; and rules."""
-    named: list[tuple[str, Section]] = []
+    named: list[Section] = []
     outlines = outlines_in(document) if layout in ("bmad", "epic") else []
+    is_guessed = layout not in ("", "story", "bmad") and not outlines and _are_unlabelled(drafts)
     if layout == "story" and is_about_a_story(document):
-        named = [(f'"{each.title}"', each) for each in document.subsections[:1]]
-    elif layout not in ("", "story", "bmad") and not outlines and _are_unlabelled(drafts):
-        named = [(f'"{each.title}"', each) for each in unread_sections(document, drafts)]
-    sections = [PassedOver(label=name, line=each.heading.line, is_expected=True) for name, each in named]
-    labelled = _labelled_lines(document, drafts)
+        named = document.subsections[:1]
+    elif is_guessed:
+        named = unread_sections(document, drafts)
+    parts = [(f'"{each.title}"', each.heading.line) for each in named]
     taken = {line for draft in drafts for each in (draft, *draft.named_by) for line in each.lines}
     with_criteria = {each.number for each in outlines if any(block.line in taken for block in each.blocks)}
     bare = {each.number: each.blocks[0].line for each in outlines if each.number not in with_criteria}
-    sections += [PassedOver(label=f"Story {it}", line=line, is_expected=True) for it, line in bare.items()]
-    whole = {section for _, section in named}
+    parts += [(f"Story {number}", line) for number, line in bare.items()]
+    if unfilled := placeholder_lines(document) - taken:
+        parts.append(("the template's placeholders", min(unfilled)))
+    whole = {inner for section in named for inner in section.walk()}
     unlabelled = [
         PassedOver(label=f'"{section.title}"', line=line, is_expected=True, may_bind=True)
-        for section, line in leftovers(document, taken)
+        for section, line in leftovers(document, taken | unfilled, any_list=is_guessed)
         if drafts and section not in whole
     ]
-    return labelled + sections + unlabelled
+    labelled = [each for each in _labelled_lines(document, drafts) if each.line not in unfilled]
+    return labelled + [PassedOver(label=it, line=line, is_expected=True) for it, line in parts] + unlabelled
 
 
 def _are_unlabelled(drafts: Sequence[Draft]) -> bool:

@@ -27,7 +27,7 @@ _NOT_REQUIREMENTS = re.compile(
     r"(?i)[\W\d]*(?:user (?:stor(?:y|ies)|journeys?)|tasks|todo|questions|next steps|roadmap|milestones"
     r"|(?:current |implementation )?(?:progress|status)(?: notes?| log)?"
     r"|(?:dev|implementation) notes|(?:execution|implementation) plan"
-    r"|(?:\w+ ){0,2}(?:timeline|philosophy)|prerequisites|installation|visual design|the problem"
+    r"|(?:\w+ ){0,2}(?:timeline|philosophy)|prerequisites|installation|the problem"
     r"|test(?:ing)? (?:requirements|strategy|approach)|documentation (?:requirements|index|updates)"
     r"|(?:deployment|migration|rollout|rollback|mitigation) (?:plan|strateg(?:y|ies))|file modifications"
     r"|risk (?:assessment|analysis|mitigation)|current (?:state|behaviou?r|implementation)(?: analysis)?"
@@ -38,7 +38,11 @@ _NOT_REQUIREMENTS = re.compile(
     r"|技[术術][栈棧]|技術スタック|기술 스택|(?:开发|项目)(?:路线图?|计划)"
     r"|里程碑|(?:移行|迁移|デプロイ\w*|部署)(?:計画|计划|戦略)|スケジュール|일정|cronograma"
     r"|(?:项目|專案|系统|プロジェクト|システム|프로젝트 ?)(?:概[述要]|背景|개요)"
-    r"|existing code to leverage|reusable components|(?:\w+ )?not (?:implemented|included))(?: ?\(.*\))?\W*"
+    r"|(?:\w+ )?not (?:implemented|included))(?: ?\(.*\))?\W*"
+)
+# Agent OS describes mock-ups and old code here. A rule may stand among that, so these are named in a note.
+_MOSTLY_DESIGN = re.compile(
+    r"(?i)[\W\d]*(?:visual design|existing code to leverage|reusable components)(?: ?\(.*\))?\W*"
 )
 _APPENDIX = re.compile(r"(?i)(?:[\W\d]*|.*[(（])(?:appendix\b|付録|附[录錄]).*")
 _EXCLUDING = re.compile(
@@ -54,9 +58,15 @@ _FIELD = re.compile(
     r"(?i)(?:(?:request |response )?body|(?:query |path )?param(?:eter)?s|inputs?|outputs?|response|result"
     r"|returns):"
 )
+_CAPTION = re.compile(r"(?:\S+ ){0,2}\S+[:：]|")
 # Such an item explains the rule next to it, or only suggests something.
 REMARK = re.compile(
     r"(?i)(?:location|files?): `|(?:reason|rationale|objective): |(?:[^:.]{1,40}: )?consider \w+ing\b"
+)
+# A thing for the team to do. It may also be a product's job, so its section is named in a note.
+_CHORE = re.compile(
+    r"(?i)(?:[^:.]{1,40}: )?(?:investigate\b|(?:add|write|update|run|verify|ensure)\b[^.:]{0,40}"
+    r"\b(?:(?:unit|integration|existing) tests|tests pass)\b)"
 )
 _GOALS = re.compile(r"(?i)[\W\d]*(?:goals?|objectives?|目標)(?: ?\(.*\))?\W*")
 # Even among the requirements, these name no part of the product.
@@ -96,6 +106,7 @@ def in_their_sections(
     """
     claimed, labels = {line for draft in labelled for line in draft.lines}, {each.id for each in labelled}
     left_out = lines_about_the_work(document) | _lines_under(document, _APPENDIX)
+    left_out |= _lines_under(document, _MOSTLY_DESIGN)
     goals = _lines_under(document, _GOALS)
     drafts: list[Draft] = []
     binding: list[Draft] = []
@@ -119,7 +130,7 @@ def in_their_sections(
         each
         for each in _joined(drafts, binding)
         if each.line not in left_out and not USER_STORY.match(each.text)
-        if not REMARK.match(each.text)
+        if not REMARK.match(each.text) and not _CHORE.match(each.text)
         if each.line not in goals or binds(each.text)
     ]
     # docs/requirements.md is as often the list of what a user must have installed.
@@ -234,7 +245,8 @@ def _with_their_fields(statements: list[Statement]) -> list[Statement]:
     joined: list[Statement] = []
     for each in statements:
         above, draft = joined[-1] if joined else None, each.draft
-        if above and above.form == each.form == "item" and _FIELD.match(draft.text):
+        is_part = _FIELD.match(draft.text) or (draft.examples and _CAPTION.fullmatch(draft.text))
+        if above and above.form == each.form == "item" and is_part:
             above.draft.text, above.draft.end_line = f"{above.draft.text} {draft.text}", draft.end_line
             above.draft.examples += draft.examples
         else:

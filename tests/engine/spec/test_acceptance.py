@@ -116,3 +116,32 @@ def test_an_example_does_not_answer_a_question(read, edge_case, is_open):
         f"## Edge Cases\n- {edge_case}\n## Requirements\n- **FR-001**: It MUST run."
     ).requirements[:1]
     assert bool(requirement.clarification) == is_open
+
+
+UNFILLED = """
+    # Feature Specification: [FEATURE NAME]
+    ## User Scenarios & Testing
+    Say in plain words what the user does.
+    ### Acceptance Scenarios
+    1. **Given** [a state], **When** [an action], **Then** [an outcome]
+    ### Edge Cases
+    - What happens when [some limit]?
+    ## Requirements
+    - **FR-001**: System MUST [do a thing, e.g., "lend books"]
+    - **FR-002**: System MUST keep data for [NEEDS CLARIFICATION: how long]
+"""
+
+
+def test_a_template_that_is_not_filled_in_states_nothing(read):
+    assert read(UNFILLED).requirements == []
+    spec = read(SPEC + UNFILLED)
+    assert [each.id for each in spec.requirements] == [each.id for each in read(SPEC).requirements]
+    assert spec.problems == []
+    assert [each.label for each in spec.passed_over] == ["SC-001", "the template's placeholders"]
+
+
+def test_a_question_counts_once_its_section_has_a_real_requirement(found):
+    assert list(found(UNFILLED + "    - **FR-003**: System MUST return [] for no loans.")) == [
+        "FR-002",
+        "FR-003",
+    ]

@@ -605,3 +605,28 @@ def test_a_phase_after_the_mvp_is_planned(read, first, second, status):
 def test_a_suggestion_is_no_requirement(read):
     rules = "## Requirements\n- The door locks when hot.\n- **Speed:** Consider using two threads."
     assert texts(read(rules, "conductor/tracks/door/spec.md")) == ["The door locks when hot."]
+
+
+@pytest.mark.parametrize(
+    ("more", "named"),
+    [
+        ("## Goals\n- Reject a firing with no schedule", '"Goals"'),
+        ("## Visual Design\nThe hot shelf is drawn in red.", '"Visual Design"'),
+        ("## Approach\n### Door\n- It must lock\n### Lamp\n- Turn it off when cold", '"Lamp"'),
+        ("### Checks\n- Update the unit tests for the new relay", '"Checks"'),
+        ("### Relay\n- Research: Investigate quieter relays", '"Relay"'),
+    ],
+)
+def test_what_a_spec_with_no_labels_leaves_out_is_named(read, more, named):
+    spec = read(f"# Kiln\n## Requirements\n- The kiln heats slowly\n{more}", "conductor/tracks/a/spec.md")
+    assert {each.text for each in spec.requirements} - {"It must lock"} == {"The kiln heats slowly"}
+    assert [each.label for each in spec.passed_over] == [named]
+
+
+@pytest.mark.parametrize("caption", ["**Example:**", "**New text:**"])
+def test_an_item_that_only_shows_code_belongs_to_the_one_above(read, caption):
+    text = (
+        f"## Requirements\n- The kiln reads its schedule from a file\n- {caption}\n  ```\n  peak: 900\n  ```"
+    )
+    (requirement,) = read(text, "conductor/tracks/a/spec.md").requirements
+    assert [each.text for each in requirement.examples] == ["peak: 900"]
