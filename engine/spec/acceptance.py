@@ -9,7 +9,7 @@ from ..core.spec import Example
 from .blocks import Block
 from .citing import cited_in_text, key
 from .drafts import Draft
-from .entries import GIVEN, number_entries, opens_an_entry, read_entries
+from .entries import GIVEN, number_entries, opens_an_entry, read_entries, with_captions_apart
 from .outline import Section
 from .sentences import sentences_in
 from .wording import plain
@@ -82,6 +82,7 @@ def _read(section: Section, story: str) -> Iterator[tuple[Draft, bool]]:
     # Scenarios may have headings of their own, below their caption.
     headed = list(takewhile(lambda inner: story and opens_an_entry(inner.heading), section.subsections))
     blocks = section.blocks + [block for inner in headed for block in (inner.heading, *inner.body())]
+    blocks = with_captions_apart(blocks, _SCENARIOS)
     scenarios, rest = _captioned(blocks, _SCENARIOS) if story else ([], blocks)
     edge_cases, rest = _captioned(rest, _EDGE_CASES) if story else ([], rest)
     entries = read_entries(scenarios or rest) if story else []

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 
 from .blocks import Block, table_rows
 from .citing import key
@@ -18,6 +19,7 @@ _OWN_NUMBER = re.compile(
 )
 _BEFORE_A_NUMBER = re.compile(r"\n(?=(?:\d+(?:\.\d+)+|\d\d?): )")
 _TITLE = re.compile(r"\*\*([^*?]{3,80})(?:\*\*[:：]|[:：]\*\*)")
+_BOLD_OPENING = re.compile(r"(?m)^\*\*[^*\n]+\*\*(?: ?[*_]?\([^()\n]*\)[*_]?)?[:：]?")
 _CAPTION = re.compile(r"(\*\*|__)(?:(?!\1).)+\1(?: ?\([^()]*\))?[:：]?")
 
 
@@ -58,6 +60,20 @@ def number_entries(drafts: Sequence[Draft], prefix: str) -> None:
         seen.add(own[position - 1])
         if draft.id and draft.id_kind != "label":
             draft.id, draft.id_kind = f"{prefix}{draft.id}", "position"
+
+
+def with_captions_apart(blocks: Sequence[Block], caption: re.Pattern[str]) -> list[Block]:
+    """With no blank line around it, Markdown runs a bold caption together with its neighbours."""
+    parts = []
+    for block in blocks:
+        bold = _BOLD_OPENING.finditer(block.text) if block.kind == "paragraph" else ()
+        cuts = [at for each in bold if caption.match(each[0]) for at in each.span()]
+        for start, end in pairwise([0, *cuts, len(block.text)]) if cuts else ():
+            if text := block.text[start:end].strip():
+                line = block.line + block.text.count("\n", 0, block.text.index(text, start))
+                parts.append(Block("paragraph", line, line + text.count("\n"), text))
+        parts += [block] * (not cuts)
+    return parts
 
 
 def opens_an_entry(block: Block) -> bool:

@@ -65,7 +65,8 @@ def read_outlines(outlines: Sequence[Outline]) -> list[Draft]:
 
 def without_repeated_outlines(specs: Sequence[Spec]) -> list[Spec]:
     """A story's own file counts before an epic, and an epic before the PRD."""
-    written = {_story_in_name(spec.path) for spec in specs if layout_of(spec.path) == "story"}
+    stories = [spec for spec in specs if layout_of(spec.path) == "story" and spec.requirements]
+    written = {_story_in_name(spec.path) for spec in stories}
     prds = [spec for spec in specs if layout_of(spec.path) == "bmad"]
     epics = [_without_inventory(spec, prds) for spec in specs if layout_of(spec.path) == "epic"]
     earlier: dict[str, list[str]] = {}

@@ -39,16 +39,23 @@ def drafts_of(items: Iterable[Item]) -> tuple[list[Draft], list[PassedOver]]:
     # One "must" among many descriptions of functions does not make their type a kind of requirement.
     votes: Counter[str] = Counter()
     for item in items:
-        votes[item.type] += 1 if binds(item.text) else -1
+        votes[item.type] += 1 if _binds(item) else -1
     for item in items:
-        is_binding = votes[item.type] >= 0 and binds(item.text)
-        is_rule = REQUIREMENT_TYPE.fullmatch(item.type) or is_binding
-        is_other = _OTHER_TYPE.fullmatch(item.type) and not re.match(r"(?i)(?!.*test).*req", item.type)
-        if is_rule and not is_other and (item.text.strip() or item.title):
+        is_rule = REQUIREMENT_TYPE.fullmatch(item.type) or (votes[item.type] >= 0 and _binds(item))
+        if is_rule and may_be_a_requirement(item) and (item.text.strip() or item.title):
             drafts.append(_draft(item))
         elif item.id:
             others.append(PassedOver(label=item.id, line=item.line, is_expected=True))
     return drafts, others
+
+
+def may_be_a_requirement(item: Item) -> bool:
+    return not _OTHER_TYPE.fullmatch(item.type) or bool(re.match(r"(?i)(?!.*test).*req", item.type))
+
+
+def _binds(item: Item) -> bool:
+    """Only a requirement is ranked as Must, Should or Could."""
+    return binds(item.text) or bool(re.fullmatch(r"(?i)(?:must|should|could)(?:.have)?", item.status))
 
 
 def with_text(draft: Draft, text: str, line: int) -> Draft:

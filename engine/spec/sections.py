@@ -65,8 +65,8 @@ REMARK = re.compile(
 )
 # A thing for the team to do. It may also be a product's job, so its section is named in a note.
 _CHORE = re.compile(
-    r"(?i)(?:[^:.]{1,40}: )?(?:investigate\b|(?:add|write|update|run|verify|ensure)\b[^.:]{0,40}"
-    r"\b(?:(?:unit|integration|existing) tests|tests pass)\b)"
+    r"(?i)(?:[^:.]{1,40}: )?(?:investigate\b|(?:add|write|create|implement|update|run|verify|ensure)\b"
+    r"[^.:]{0,40}\b(?:(?:unit|integration|existing|comprehensive) tests|tests pass)\b)"
 )
 _GOALS = re.compile(r"(?i)[\W\d]*(?:goals?|objectives?|目標)(?: ?\(.*\))?\W*")
 # Even among the requirements, these name no part of the product.

@@ -5,7 +5,7 @@ from itertools import takewhile
 
 from .blocks import Block, descendants
 from .drafts import Draft
-from .entries import number_entries, opens_an_entry, read_entries
+from .entries import number_entries, opens_an_entry, read_entries, with_captions_apart
 from .labels import status_named
 from .outline import Section
 from .wording import plain
@@ -81,9 +81,10 @@ def criteria_of(document: Section) -> list[Block]:
     if section := next((each for each in document.walk() if _CRITERIA.match(each.title)), None):
         return section.body()
     for section in document.walk():
-        for at, block in enumerate(section.blocks):
+        blocks = with_captions_apart(section.blocks, _CRITERIA)
+        for at, block in enumerate(blocks):
             if block.kind == "paragraph" and _CRITERIA.match(block.text):
-                rest = section.blocks[at + 1 :]
+                rest = blocks[at + 1 :]
                 has_topics = not all(map(_is_no_field, rest[:1]))
                 return rest if has_topics else list(takewhile(_is_no_field, rest))
     return []

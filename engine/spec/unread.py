@@ -15,7 +15,9 @@ from .discovery import (
     is_companion,
     spec_paths,
 )
+from .items import may_be_a_requirement
 from .labels import binds, is_requirement_id, read_label
+from .needs import read_needs
 from .outline import REQUIREMENT_WORD, outline
 from .sections import lines_about_the_work
 from .statements import statements_of
@@ -91,7 +93,9 @@ def _named_like_specs(files: set[str]) -> list[str]:
 def _is_named_like_a_spec(path: str) -> bool:
     *folders, name = path.split("/")
     folders = [each for each in folders if each != "epics"]
-    is_filed = bool(folders and _SPEC_NAME.fullmatch(folders[-1]))
+    # In the documentation, a folder of specs may have a sub-folder for each part.
+    homes = folders[1:] if folders[1:] and folders[0] in ("doc", "docs") else folders[-1:]
+    is_filed = any(map(_SPEC_NAME.fullmatch, homes))
     return bool(is_filed or _SPEC_NAME.search(name)) and not _ABOUT_A_SPEC.search(name)
 
 
@@ -106,8 +110,10 @@ def _is_of_another_project(path: str, packages: set[str]) -> bool:
 
 
 def _rules_in(text: str) -> Iterator[str]:
-    """What has a requirement's label, says "must", or is an item under a heading of requirements."""
-    document = outline(read_blocks(text.split("\n")))
+    """Needs, and what has a label, says "must", or is an item under a heading of requirements."""
+    lines = text.split("\n")
+    yield from (item.text or item.title for item in read_needs(lines) if may_be_a_requirement(item))
+    document = outline(read_blocks(lines))
     about_the_work = lines_about_the_work(document)
     for section in document.walk():
         if (label := read_label(section.title)) and is_requirement_id(label.id):

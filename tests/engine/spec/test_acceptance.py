@@ -145,3 +145,9 @@ def test_a_question_counts_once_its_section_has_a_real_requirement(found):
         "FR-002",
         "FR-003",
     ]
+
+
+def test_a_scenario_may_follow_its_caption_with_no_blank_line(found):
+    story = "## User Scenarios\n### User Story 1\nA member borrows.\n**Acceptance Scenarios**:\n"
+    text = f"{story}**Given** a book, **Then** it is lent.\n## Requirements\n- **FR-001**: It MUST lend."
+    assert found(text)["US1-AC1"] == "Given a book, Then it is lent."

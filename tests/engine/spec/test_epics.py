@@ -143,3 +143,21 @@ def test_a_summary_of_a_story_is_no_story(states):
     assert list(states({"docs/stories/1-1-start.md": STORY, "docs/stories/1-1-test-summary.md": STORY})) == [
         "docs/stories/1-1-start.md"
     ]
+
+
+@pytest.mark.parametrize(("before", "after"), [("\n\n", "\n"), ("\n", "\n"), ("\n\n", " ")])
+def test_the_caption_needs_no_blank_line_around_it(read, before, after):
+    story = f"### Story 1.1: Stop\nI want to stop.{before}**Acceptance Criteria:**{after}"
+    spec = read(
+        f"{story}**Given** heat\n**Then** it cools\n\n**Given** cold\n**Then** it rests", "docs/epics.md"
+    )
+    assert {each.id: each.text for each in spec.requirements} == {
+        "AC1.1.1": "Given heat Then it cools",
+        "AC1.1.2": "Given cold Then it rests",
+    }
+    assert spec.requirements[0].line == story.count("\n") + 1
+
+
+def test_a_story_file_with_no_criteria_leaves_them_to_the_epic(states):
+    found = states({"docs/epics.md": EPICS, "docs/stories/1-1-start.md": "# Story 1.1: Start\nStatus: done"})
+    assert "AC1.1.1" in found["docs/epics.md"]

@@ -176,3 +176,9 @@ def test_components_may_have_doorstop_documents_of_their_own(tree):
         "firmware/reqs/FW001.yml",
         "reqs/SYS001.yml",
     ]
+
+
+@pytest.mark.parametrize("rank", ["Must", "should", "Could have"])
+def test_a_need_of_any_type_is_a_requirement_if_it_is_ranked(found, rank):
+    page = f".. sys:: Door\n   :id: SYS-1\n   :status: {rank}\n\n   The door locks."
+    assert found(page, "docs/system.rst") == {"SYS-1": "Door: The door locks."}

@@ -189,3 +189,10 @@ def test_the_unmatched_deltas_of_a_file_share_one_note(tree):
 def test_a_report_on_a_story_gets_no_note(notes):
     report = "# Story 1.3: The door - Validation Report\nAll is well."
     assert notes({"spec.md": RULES, "docs/stories/1.3_validation.md": report}) == []
+
+
+@pytest.mark.parametrize(("kind", "count"), [("sys", 1), ("test", 0)])
+def test_a_page_of_needs_that_gives_no_requirement_is_named(notes, kind, count):
+    needs = [f".. {kind}:: Part\n   :id: P_{it}\n\n   The {it} locks.\n" for it in ("door", "lid", "vent")]
+    found = notes({"spec.md": RULES, "docs/requirements/parts/kiln.rst": "\n".join(needs)})
+    assert ["docs/requirements/parts/kiln.rst" in each for each in found] == [True] * count
