@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from ..base.globs import matches
 from ..core.citations import Citation, TestFunction
 from ..spec.citing import family, key, looks_like_an_id
-from ..spec.discovery import layout_of
+from ..spec.discovery import is_past_milestone, layout_of
 from ..spec.naming import is_named_alike, named_by, stem_of
 from .functions import WHOLE_FILE
 from .state import Doubt, Evidence, FileState, Link, Meaning, Requirements, TestState
@@ -67,7 +67,8 @@ class Linker:
             if citation.form == "title":
                 meanings = tuple(each for each in meanings if self._is_meant(function, citation, each))
             chosen, scope, evidence = self._choose(function, citation, meanings)
-            specs = sorted({self._spec(each) for each in chosen or meanings})
+            rivals = self._other_milestones(citation, chosen) & scope if evidence == "only spec" else ()
+            specs = sorted({*map(self._spec, chosen or meanings), *rivals})
             # Either several specs fit, or only those that have the id are ruled out.
             if (len(specs) > 1 and chosen) or (not chosen and specs and evidence in ("nearby", "only spec")):
                 if citation.form != "title" and (citation.form != "loose" or chosen):
@@ -102,10 +103,22 @@ class Linker:
             meanings = tuple(each for each in meanings if self._spec(each) not in self.closed)
         if self._is_open(meanings):
             # An open change to an OpenSpec requirement has the same name as the requirement.
+            # GSD may use the id of a deferred one again.
             meanings = tuple(each for each in meanings if not self._is_planned(each)) or meanings
         if self._is_open(meanings) and (came := tuple(each for each in meanings if each.came_with_test)):
             meanings, evidence = came, "commit"
         return meanings, scope, evidence
+
+    def _other_milestones(self, citation: Citation, chosen: tuple[Meaning, ...]) -> set[str]:
+        """A test written after its milestone ended may come from a branch that lacked the next one."""
+        if not any(is_past_milestone(each.spec) for each in chosen):
+            return set()
+        return {
+            path
+            for path, spec in self.requirements.specs.items()
+            for lineage in spec.lineages_by_id.get(key(citation.label), ())
+            if layout_of(path) == "gsd" and self.requirements.living[lineage].requirement.status != "planned"
+        }
 
     def _is_meant(self, function: TestFunction, title: Citation, meaning: Meaning) -> bool:
         """A title such as "error handling" may match by chance, so more must point to the spec."""
@@ -147,7 +160,9 @@ class Linker:
 
     def _is_planned(self, meaning: Meaning) -> bool:
         history = self.requirements.find(meaning.lineage)
-        return bool(history and history.requirement.status == "planned" and "/changes/" in history.spec)
+        if not history or history.requirement.status != "planned":
+            return False
+        return "/changes/" in history.spec or is_past_milestone(history.spec)
 
     def _spec(self, meaning: Meaning) -> str:
         history = self.requirements.find(meaning.lineage)

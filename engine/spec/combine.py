@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Collection, Sequence
 
-from rapidfuzz.fuzz import partial_ratio
+from rapidfuzz.fuzz import partial_ratio, token_set_ratio
 
 from ..base.globs import matches
 from ..base.text import decode
@@ -12,6 +12,7 @@ from ..core.spec import Example, Requirement, Spec
 from .blocks import read_blocks
 from .citing import key
 from .contracts import contracts_of, meaning_of, named_in
+from .discovery import is_past_milestone
 from .epics import without_repeated_outlines
 from .labels import binds
 from .outline import outline
@@ -19,6 +20,7 @@ from .references import Referents, referents_in
 from .wording import fingerprint, with_surroundings, words
 
 ALIKE = 85  # percent: a copy may gain a remark, while a later milestone may give its id to something else
+REWORDED = 50  # percent: a deferred requirement is often written anew when it is taken up
 NOTES = "notes"  # the format of a file that is no spec
 
 _FEATURE = re.compile(r"specs/\d{3}-[^/]+/spec\.md")
@@ -83,7 +85,7 @@ def _without_copies(specs: Sequence[Spec]) -> list[Spec]:
     """GSD copies requirements to milestones/, and takes deferred ones up again. The latest copy counts."""
 
     def age(spec: Spec) -> tuple[bool, list[int]]:
-        return "/milestones/" not in spec.path, [int(each) for each in re.findall(r"\d{1,9}", spec.path)]
+        return not is_past_milestone(spec.path), [int(each) for each in re.findall(r"\d{1,9}", spec.path)]
 
     later: dict[str, list[str]] = defaultdict(list)
     revised = {}
@@ -91,15 +93,18 @@ def _without_copies(specs: Sequence[Spec]) -> list[Spec]:
         kept = [
             each
             for each in spec.requirements
-            if "/milestones/" not in spec.path
-            or not any(
-                each.status == "planned" or partial_ratio(each.text, it) > ALIKE for it in later[each.id]
-            )
+            if not is_past_milestone(spec.path) or not any(_is_repeated(each, it) for it in later[each.id])
         ]
         revised[spec.path] = spec.model_copy(update={"requirements": kept})
         for each in kept:
             later[each.id].append(each.text)
     return [revised.get(spec.path, spec) for spec in specs]
+
+
+def _is_repeated(requirement: Requirement, later: str) -> bool:
+    if requirement.status == "planned" and token_set_ratio(requirement.text, later) > REWORDED:
+        return True
+    return partial_ratio(requirement.text, later) > ALIKE
 
 
 def _with_documents(spec: Spec, read: Callable[[str], bytes | None]) -> Spec:

@@ -96,6 +96,11 @@ def layout_of(path: str) -> str:
     return next((name for name, pattern in _LAYOUTS.items() if pattern.fullmatch(path)), "")
 
 
+def is_past_milestone(path: str) -> bool:
+    """GSD moves the requirements here when a milestone ends."""
+    return path.startswith(".planning/milestones/")
+
+
 def pages_among(paths: Collection[str]) -> list[str]:
     """The pages of documentation, which are specs if they hold sphinx-needs directives."""
     nested = _nested_projects(paths)

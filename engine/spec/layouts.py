@@ -18,7 +18,9 @@ BINDING_SHARE = 0.75
 
 _PROGRESS = re.compile(r"(?i)[\W\d]*(?:status|traceability(?: matrix)?|progress|change ?log)\W*")
 _STATES_PROGRESS = re.compile(r"(?i)status: [\w -]{1,20}$|.*\blast updated:")
-_PROGRESS_MARK = re.compile(r"(?i)(?<=\S)[ —–-]+[✅✓✔]\W*(?:plan|phase|done|completed?|shipped)\b.{0,30}$")
+_PROGRESS_MARK = re.compile(
+    r"(?i)(?<=\S)(?:[ —–-]+[✅✓✔]\W*(?:plan|phase|done|completed?|shipped)\b.{0,30}| [—–] phase \d+)$"
+)
 _NEVER_REQUIREMENTS = re.compile(r"US|SC|Q|OQ|ASM|TC|CHK|ADR|NG|OOS")
 
 

@@ -9,7 +9,7 @@ from ..core.spec import PassedOver, Requirement, Spec
 from .blocks import read_blocks
 from .citing import cited_in_text, key, spec_hints
 from .combine import NOTES
-from .discovery import layout_of
+from .discovery import is_past_milestone, layout_of
 from .epics import outlines_in
 from .layouts import TOOLS
 from .marked import NAME_WORDS
@@ -54,7 +54,7 @@ def _is_a_copy(spec: Spec) -> bool:
     """Its requirements count in other files: GSD's latest list, or the stories' own."""
     if layout_of(spec.path) == "epic":
         return bool(outlines_in(outline(read_blocks(spec.text.split("\n")))))
-    return spec.path.startswith(".planning/milestones/")
+    return is_past_milestone(spec.path)
 
 
 def passed_over_in(spec: Spec, *, is_expected: bool, known: Collection[str] = ()) -> Iterator[str]:

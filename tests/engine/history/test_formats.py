@@ -118,3 +118,33 @@ def test_a_page_that_became_a_strictdoc_file_was_no_spec(repo):
     repo.git("rm", "docs/guide.rst")
     repo.commit({"docs/guide.sdoc": f"[TEXT]\nSTATEMENT: >>>\n{steps}<<<\n"})
     assert repo.run("check") == 0
+
+
+PAST, IN_HAND = ".planning/milestones/v1.0-REQUIREMENTS.md", ".planning/REQUIREMENTS.md"
+NEXT = "## v1.1 Requirements\n- [ ] **DOOR-01**: A bell rings when a potter comes in.\n"
+
+
+def test_a_branch_that_lacked_the_next_milestone_is_not_linked_to_the_last(repo):
+    repo.commit({PAST: GSD})
+    repo.git("checkout", "-q", "-b", "agent")
+    repo.commit({"tests/test_door.py": cites("Checks DOOR-01.")})
+    repo.git("checkout", "-q", "-")
+    repo.commit({IN_HAND: NEXT})
+    repo.merge("agent")
+    assert repo.links() == set()
+    repo.commit({"specloop.toml": f'[spec."{IN_HAND}"]\ntests = ["tests/test_door.py"]'})
+    assert [spec for _, spec, _ in repo.links()] == [IN_HAND]
+
+
+def test_a_test_stays_with_the_milestone_that_it_was_written_in(repo):
+    repo.commit({IN_HAND: GSD, "tests/test_door.py": cites("Checks DOOR-01.")})
+    repo.commit({IN_HAND: None, PAST: GSD})
+    repo.commit({IN_HAND: NEXT})
+    assert [spec for _, spec, _ in repo.links()] == [PAST]
+
+
+def test_a_deferred_requirement_whose_id_is_used_again_stays_and_takes_no_citation(repo):
+    repo.commit({PAST: f"## v1 Requirements\n## v2 Requirements\n- **DOOR-01**: {LOCK}\n", IN_HAND: NEXT})
+    repo.commit({"tests/test_door.py": cites("Checks DOOR-01.")})
+    assert [each["spec"] for each in repo.json("requirements")["requirements"]] == [IN_HAND, PAST]
+    assert [spec for _, spec, _ in repo.links()] == [IN_HAND]

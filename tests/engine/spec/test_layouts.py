@@ -559,6 +559,10 @@ def test_an_appendix_is_named_and_not_read(read):
 def test_a_mark_of_progress_is_no_wording(found):
     text = "## v1 Requirements\n- [x] **HEAT-01**: It heats ✅ Plan 04-01\n- [x] **HEAT-02**: It shows ✅ when hot"
     assert list(found(text, ".planning/REQUIREMENTS.md").values()) == ["It heats", "It shows ✅ when hot"]
+    assert (
+        found(text.replace("✅ Plan 04-01", "— Phase 4"), ".planning/REQUIREMENTS.md")["HEAT-01"]
+        == "It heats"
+    )
 
 
 def test_a_field_of_an_endpoint_stays_with_it(found):
