@@ -41,6 +41,7 @@ _CLARIFICATION = re.compile(
     r"(?<!`)\[\s*NEEDS[ _]CLARIFICATION\b[\s:：–—-]*((?:[^\[\]]|\[[^\[\]]*\])*)\]", re.I
 )
 _STRUCTURE = re.compile(r"^(?:#{2,6}|[-*]|\d+\.) |^\W*[A-Z]+-?\d+\W*:", re.MULTILINE)
+_NUMBERED_CAPTION = re.compile(r"[\s*+-]*\*\*[\d.]+ ([^*]+)\*\*")
 _OPEN_CHANGE = re.compile(r"(?:^|/)openspec/changes/")
 
 
@@ -196,7 +197,7 @@ def _requirement(path: str, draft: Draft, lines: list[str], settings: SpecSettin
     if draft.question and not questions:
         questions = [draft.question]
     own_fingerprint = draft.own_fingerprint()
-    text, marks = _with_its_marks(draft, source)
+    text, marks = _as_written(draft, source)
     surroundings = [*draft.surroundings, *marks]
     return Requirement(
         spec=path,
@@ -222,9 +223,14 @@ def _requirement(path: str, draft: Draft, lines: list[str], settings: SpecSettin
     )
 
 
-def _with_its_marks(draft: Draft, source: str) -> tuple[str, list[str]]:
-    """The wording, and the parts that were put back. Stored fingerprints of the wording lack those."""
+def _as_written(draft: Draft, source: str) -> tuple[str, list[str]]:
+    """The wording with the right marks, and the parts that were put back.
+
+    This comes after the wording is hashed, so that the fingerprints in released locks still match.
+    """
     text, marks = draft.text, []
+    if (caption := _NUMBERED_CAPTION.match(source)) and text.startswith(f"{caption[1]}**"):
+        text = text.replace("**", "", 1)
     scenarios = "\n".join(each.text for each in draft.examples if each.kind == "scenario")
     for written, left in mistaken_for_emphasis(source).items():
         if left in text or written in scenarios:

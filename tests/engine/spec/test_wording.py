@@ -143,3 +143,8 @@ def test_the_marks_between_the_fields_of_a_pattern_are_no_emphasis(read, name):
     assert written.text == f"The export MUST be named {name} by default."
     assert written.fingerprint != without.fingerprint
     assert written.wording_fingerprint == without.wording_fingerprint  # as released locks hold it
+
+
+def test_a_caption_that_holds_the_number_leaves_no_mark_behind(read):
+    (requirement,) = read("## Requirements\n- **1.2 Door:** It locks when the kiln is hot.").requirements
+    assert (requirement.id, requirement.text) == ("1.2", "Door: It locks when the kiln is hot.")
