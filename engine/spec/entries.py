@@ -64,15 +64,10 @@ def number_entries(drafts: Sequence[Draft], prefix: str) -> None:
 
 def with_captions_apart(blocks: Sequence[Block], caption: re.Pattern[str]) -> list[Block]:
     """With no blank line around it, Markdown runs a bold caption together with its neighbours."""
-    parts = []
+    parts: list[Block] = []
     for block in blocks:
-        bold = _BOLD_OPENING.finditer(block.text) if block.kind == "paragraph" else ()
-        cuts = [at for each in bold if caption.match(each[0]) for at in each.span()]
-        for start, end in pairwise([0, *cuts, len(block.text)]) if cuts else ():
-            if text := block.text[start:end].strip():
-                line = block.line + block.text.count("\n", 0, block.text.index(text, start))
-                parts.append(Block("paragraph", line, line + text.count("\n"), text))
-        parts += [block] * (not cuts)
+        bold = _BOLD_OPENING.finditer(block.text)
+        parts += _cut(block, [at for each in bold if caption.match(each[0]) for at in each.span()])
     return parts
 
 
@@ -84,13 +79,21 @@ def opens_an_entry(block: Block) -> bool:
 
 def _numbered_lines(block: Block) -> Iterator[Block]:
     """Markdown runs lines such as "1.2.1: …" and "1.2.2: …" together into one paragraph."""
-    if block.kind != "paragraph":
+    return _cut(block, [each.start() for each in _BEFORE_A_NUMBER.finditer(block.text)])
+
+
+def _cut(block: Block, cuts: list[int]) -> Iterator[Block]:
+    """A paragraph's parts between these places in its text. Any other block stays whole."""
+    if block.kind != "paragraph" or not cuts:
         yield block
         return
     line = block.line
-    for text in _BEFORE_A_NUMBER.split(block.text):
-        yield Block("paragraph", line, line + text.count("\n"), text)
-        line += text.count("\n") + 1
+    for start, end in pairwise([0, *cuts, len(block.text)]):
+        part = block.text[start:end]
+        if text := part.strip():
+            first = line + part.count("\n", 0, part.index(text))
+            yield Block("paragraph", first, first + text.count("\n"), text)
+        line += part.count("\n")
 
 
 def _is_caption(block: Block) -> bool:

@@ -43,7 +43,7 @@ def passed_over(document: Section, drafts: Sequence[Draft], layout: str) -> list
         for section, line in leftovers(document, taken | unfilled, any_list=is_guessed)
         if drafts and section not in whole
     ]
-    labelled = [each for each in _labelled_lines(document, drafts) if each.line not in unfilled]
+    labelled = [each for each in _labelled_lines(document, drafts, taken) if each.line not in unfilled]
     return labelled + [PassedOver(label=it, line=line, is_expected=True) for it, line in parts] + unlabelled
 
 
@@ -51,10 +51,9 @@ def _are_unlabelled(drafts: Sequence[Draft]) -> bool:
     return bool(drafts) and all(each.id_kind != "label" for each in drafts)
 
 
-def _labelled_lines(document: Section, drafts: Sequence[Draft]) -> list[PassedOver]:
+def _labelled_lines(document: Section, drafts: Sequence[Draft], taken: set[int]) -> list[PassedOver]:
     """Leaves out the lines that mention a requirement which the document does define."""
     everything = [each for draft in drafts for each in (draft, *draft.named_by)]
-    claimed = {line for draft in everything for line in draft.lines}
     parts = [key(draft.id).split(".") for draft in everything]
     defined = {".".join(each[:end]) for each in parts for end in range(1, len(each) + 1)}
     found: dict[str, PassedOver] = {}
@@ -75,7 +74,7 @@ def _labelled_lines(document: Section, drafts: Sequence[Draft]) -> list[PassedOv
                 is_requirement_id(name.upper()) or not label or (may_be_id and (is_binding or is_at_home))
             )
             is_expected = section.role == "aside" or names_something_else(name) or not is_meant
-            if line not in claimed and (key(name) not in defined or not label):
+            if line not in taken and (key(name) not in defined or not label):
                 found.setdefault(name, PassedOver(label=name, line=line, is_expected=is_expected))
     return list(found.values())
 
