@@ -9,7 +9,7 @@ from typing import NamedTuple
 from rapidfuzz.fuzz import ratio, token_set_ratio
 
 from ..core.spec import Requirement, Spec
-from .blocks import Block
+from .blocks import Block, read_blocks
 from .citing import key
 from .discovery import layout_of
 from .drafts import Draft
@@ -35,6 +35,8 @@ _ABOUT_THE_WORK = re.compile(
 )
 _DONE = re.compile(r"(?i)done|completed?|implemented|in.progress|(?:in |ready for )?review")
 _MARKED_DONE = re.compile(r"(?i)[✅✓✔]|[(\[](?:done|completed?)\b")
+
+StoryNumber = tuple[int, int]
 
 
 class Outline(NamedTuple):
@@ -63,10 +65,19 @@ def read_outlines(outlines: Sequence[Outline]) -> list[Draft]:
     return [draft for drafts in stories.values() for draft in drafts]
 
 
+def stories_outlined(text: str) -> set[StoryNumber | None]:
+    return {_story_in_name(each.number) for each in outlines_in(outline(read_blocks(text.split("\n"))))}
+
+
+def stories_written(specs: Sequence[Spec]) -> set[StoryNumber | None]:
+    """Those that have a file of their own, with criteria."""
+    stories = [spec for spec in specs if layout_of(spec.path) == "story" and spec.requirements]
+    return {_story_in_name(spec.path) for spec in stories}
+
+
 def without_repeated_outlines(specs: Sequence[Spec]) -> list[Spec]:
     """A story's own file counts before an epic, and an epic before the PRD."""
-    stories = [spec for spec in specs if layout_of(spec.path) == "story" and spec.requirements]
-    written = {_story_in_name(spec.path) for spec in stories}
+    written = stories_written(specs)
     prds = [spec for spec in specs if layout_of(spec.path) == "bmad"]
     epics = [_without_inventory(spec, prds) for spec in specs if layout_of(spec.path) == "epic"]
     earlier: dict[str, list[str]] = {}
@@ -144,11 +155,11 @@ def _give_ids(drafts: Sequence[Draft], story: str) -> None:
         draft.id, draft.id_kind = label, "position"
 
 
-def _story_of(requirement: Requirement) -> tuple[int, int] | None:
+def _story_of(requirement: Requirement) -> StoryNumber | None:
     found = _OUTLINED_ID.fullmatch(requirement.id)
     return (int(found[1]), int(found[2])) if found else None
 
 
-def _story_in_name(name: str) -> tuple[int, int] | None:
+def _story_in_name(name: str) -> StoryNumber | None:
     found = _NUMBERS.search(posixpath.basename(name))
     return (int(found[1]), int(found[2])) if found else None

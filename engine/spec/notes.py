@@ -6,15 +6,13 @@ from collections.abc import Collection, Iterator, Sequence
 
 from ..base.wording import count
 from ..core.spec import PassedOver, Requirement, Spec
-from .blocks import read_blocks
 from .citing import cited_in_text, key, spec_hints
 from .combine import NOTES
 from .discovery import is_past_milestone, layout_of
-from .epics import outlines_in
+from .epics import stories_outlined
 from .layouts import TOOLS
 from .marked import NAME_WORDS
 from .naming import named_by
-from .outline import outline
 from .wording import plain, slug
 
 LABELS_SHOWN = 12
@@ -53,7 +51,7 @@ def notes_on(wanted: Sequence[Spec], specs: Sequence[Spec]) -> Iterator[str]:
 def _is_a_copy(spec: Spec) -> bool:
     """Its requirements count in other files: GSD's latest list, or the stories' own."""
     if layout_of(spec.path) == "epic":
-        return bool(outlines_in(outline(read_blocks(spec.text.split("\n")))))
+        return bool(stories_outlined(spec.text))
     return is_past_milestone(spec.path)
 
 

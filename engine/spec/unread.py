@@ -15,6 +15,7 @@ from .discovery import (
     is_companion,
     spec_paths,
 )
+from .epics import stories_outlined, stories_written
 from .items import may_be_a_requirement
 from .labels import binds, is_requirement_id, read_label
 from .needs import read_needs
@@ -44,6 +45,7 @@ _ELSEWHERE = re.compile(
 _IN_A_HIDDEN_FOLDER = re.compile(
     r"(?i)(?:^|/)\.(?!agent-os/specs/)(?!.*/(?:spec|requirements|prd[^/]*)\.md$)"
 )
+_EPIC = re.compile(r"(?:docs|_bmad-output(?:/planning-artifacts)?)/(?:prd/|epics/)?epic[^/]*\.md")
 _SHAPE = re.compile(r"agent-os/specs/[^/]+/shape\.md")
 
 
@@ -61,6 +63,11 @@ def notes_on_unread(
             f"Not read, though it looks like a spec: {listing(found, PATHS_SHOWN)}. "
             "The `specs` setting in specloop.toml says which files to read."
         )
+    epics = filter(_EPIC.fullmatch, {*files} - paths)
+    if found := [
+        path for path in epics if stories_outlined(decode(read(path) or b"")) - stories_written(specs)
+    ]:
+        yield f"Not read, though it outlines stories: {listing(found)}. Move it to docs/epics/."
     shapes = filter(_SHAPE.fullmatch, files)
     if found := [path for path in shapes if path.replace("/shape.md", "/spec.md") not in paths]:
         yield (

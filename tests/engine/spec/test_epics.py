@@ -161,3 +161,9 @@ def test_the_caption_needs_no_blank_line_around_it(read, before, after):
 def test_a_story_file_with_no_criteria_leaves_them_to_the_epic(states):
     found = states({"docs/epics.md": EPICS, "docs/stories/1-1-start.md": "# Story 1.1: Start\nStatus: done"})
     assert "AC1.1.1" in found["docs/epics.md"]
+
+
+@pytest.mark.parametrize(("number", "count"), [("2.1", 1), ("1.1", 0)])
+def test_an_epic_in_another_place_is_named_if_a_story_has_no_file(tree, number, count):
+    files = {"docs/stories/1.1.story.md": STORY, "docs/epic-2.md": f"## Story {number}: Cool"}
+    assert ["docs/epic-2.md" in each for each in load_project(tree(files)).notes] == [True] * count
